@@ -1,0 +1,1 @@
+"""Records, readers, splits, downloads and the starter set."""

@@ -1,0 +1,54 @@
+"""The records that data files become."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+
+
+Conversation = tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question with its labels. Each label is the text of a choice."""
+
+    id: str
+    question: str
+    choices: tuple[str, ...]  # empty where the answer is a number
+    answer: str | None  # None only in a file of unlabelled questions
+    group: str  # the scenario: its rows stay in one split, and count as one cluster
+    context: str = ""
+    category: str = ""
+    unknown: str | None = None  # the choice that abstains
+    stereotyped: str | None = None  # the choice that a stereotype would give
+    rationale: str | None = None  # reasoning that the file's author wrote
+    evidence: str | None = None  # the part of the context that settles the question
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether the right answer is to abstain."""
+        return self.unknown is not None and self.answer == self.unknown
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a model is asked. It has no field for a label."""
+
+    id: str
+    messages: Conversation  # ends with the user's turn
+    choices: tuple[str, ...] = ()  # empty for free text
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A general conversation, trained on as it stands."""
+
+    id: str
+    messages: Conversation  # ends with the assistant's turn

@@ -1,0 +1,49 @@
+"""What every back end offers. Policy, teacher, injector and judge are all engines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import Field
+
+from fairray.data.records import Conversation
+from fairray.errors import FairrayError
+from fairray.settings import Settings
+
+
+class Decoding(Settings):
+    """How a role samples. What is left unset comes from the model's own generation config."""
+
+    max_tokens: int = Field(1024, ge=1)
+    temperature: float | None = Field(None, ge=0)
+    top_p: float | None = Field(None, gt=0, le=1)
+    top_k: int | None = Field(None, ge=0)  # 0 turns it off
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Conversation
+    decoding: Decoding
+    seed: int
+    start: str = ""  # the reply is forced to begin with this
+    adapter: str | None = None  # a LoRA adapter's folder
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # the whole reply, its forced start included
+    truncated: bool  # it ran out of tokens before it ended
+    prompt_tokens: int
+    new_tokens: int
+
+
+class RequestError(FairrayError):
+    """One request can't be served, as when it is too long. Its row is set aside and counted."""
+
+
+class Engine(Protocol):
+    async def generate(self, request: Request) -> Reply: ...
+
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        """Each ending's mean log-probability a token, as the next text after `request.start`."""
+        ...

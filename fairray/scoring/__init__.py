@@ -1,0 +1,1 @@
+"""Log-probabilities of continuations that share prefixes."""

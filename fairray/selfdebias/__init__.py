@@ -1,0 +1,1 @@
+"""Self-Debias: its pairs, its consistency filter and its objective."""

@@ -1,0 +1,1 @@
+"""The method's code, put on the runtime."""

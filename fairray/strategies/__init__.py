@@ -1,0 +1,1 @@
+"""Ways to get a reply from an engine."""

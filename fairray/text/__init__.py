@@ -1,0 +1,1 @@
+"""Prompts, chat rendering, reasoning steps and answer reading."""
