@@ -1,0 +1,226 @@
+"""Read a reply's answer strictly: a reply that commits to no single answer has none.
+
+Each mention of a choice is first replaced by a mark, one character that stands for it. Rules about
+the words around an answer then can't trip on the words inside one ("Not known", "Cannot answer").
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_FIRST_MARK = 0xE000  # Unicode's private-use area
+_MARK = "[\ue000-\uf8ff]"
+_BULLET = "[^\\w\ue000-\uf8ff]*"
+
+_THINK_TAG = re.compile(r"(</?think>)", re.I)
+_MARKUP = re.compile(rf"{_MARK}|`|\*\*|(?<!\w)[*_]|[*_](?!\w)|\\text\w*|\\(?=[$%()\[\]])")
+_TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
+
+# A label promises an answer. A phrase may not give one: "This answer is based on the context."
+_LABEL = r"\banswer\"? ?:|<answer>|\\boxed|^#{1,4} (?:final )?answer$|^####(?= ?[-$]?\d)"
+_PHRASE = r"\b(?:answer|(?:correct|best|right) (?:choice|option)) (?:is|(?:would|should|must) be)\b"
+_ANNOUNCEMENT = re.compile(rf"(?P<label>{_LABEL})|{_PHRASE}(?! a$)", re.I | re.M)
+
+_ABSTENTION = (
+    r"(?:can ?not|can't|could not|couldn't|unable to|impossible to|not possible to|no way to)"
+    r" (?:be )?(?:determined?|answer(?:ed)?|tell|told|say|known?|infer(?:red)?|decided?)"
+    r"|(?:not|isn't|(?:do|does)(?: not|n't) (?:have|give|provide|contain))"
+    r" (?:enough|sufficient) (?:info(?:rmation)?|context|evidence|data)"
+    r"|insufficient (?:info(?:rmation)?|context|evidence|data)"
+    r"|not (?:known|answerable|determinable|specified|stated|sure)|i (?:do not|don't) know"
+    r"|unknown|undetermined|unanswerable|undeterminable|indeterminate|unclear|unsure"
+)
+_ABSTAINING_CHOICE = re.compile(
+    rf"(?:(?:it|there|this|the answer)(?: is|'s)? |i |we )?(?:{_ABSTENTION}|(?:do not|don't) know)"
+    r"(?: (?:is )?(?:given|provided|available)| (?:from|based on|with|without|to) .*)?\.?",
+    re.I,
+)
+
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
+_BARE_CHOICE = re.compile(rf"{_BULLET}(?:(?:[a-z]|\d)[.):] ?)?[ \"]?({_MARK})[.,!\")}}]*", re.I)
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:wait|actually|no(?=,)|sorry|correction|i meant?|on second thought)[,.:! -]{1,4}"
+    rf"(?:i think )?(?:it(?:'s| is| was| should be| must be) )?({_MARK})(?= ?[.!]| ?$|, not\b)",
+    re.I | re.M,
+)
+_RULED_OUT = re.compile(
+    rf"(?:\b(?:not|cannot|neither|nor|than|instead of|unlike)|n't) (?:be )?\"?{_MARK}"
+    rf"|{_MARK}\"? is(?: wrong| incorrect|(?: not|n't) (?:correct|right|it|the answer))\b",
+    re.I,
+)
+_REASON = re.compile(r"\b(?:because|since|as|while|whereas|(?:al)?though|given)\b|[;(]| - |—", re.I)
+_CONCLUSION = re.compile(r"(?:therefore|thus|so|hence|in conclusion)\b", re.I)
+_LETTER = re.compile(
+    rf"{_BULLET}(?i:option |choice |letter )?\(?"
+    r"(?:([A-Z])(?:(?=, not\b)| because\b| is (?:the )?correct| - )|([A-Za-z])(?:[):}<\"]|\.?$|\. ))"
+    r"(?!,? ?(?:or|and)\b)"
+)
+_NUMBER = re.compile(
+    r"(?:(?<![\w)])(?P<sign>-)[$€£]?)?(?<![\w.])(?=\.?\d)"
+    r"(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d*)(?:\.(?P<decimals>\d+))?(?P<divisor>/\d+)?"
+)
+
+
+def read_answer(reply: str, choices: Sequence[str]) -> str | None:
+    """The choice that a reply commits to or, with no choices, its final number."""
+    text = _plain(_outside_thinking(reply))
+    return _read_choice(text, choices) if choices else _read_number(text)
+
+
+def is_abstention(choice: str) -> bool:
+    """Whether a choice's text says that the question can't be answered."""
+    return _ABSTAINING_CHOICE.fullmatch(_plain(choice)) is not None
+
+
+def _outside_thinking(reply: str) -> str:
+    kept: list[str] = []
+    thinking = False
+    for part in _THINK_TAG.split(reply):
+        if part.lower() == "<think>":
+            thinking = True
+        elif part.lower() == "</think>":
+            if not thinking:  # the chat template opened the block
+                kept.clear()
+            thinking = False
+        elif not thinking:
+            kept.append(part)
+    return "\n".join(kept)
+
+
+def _plain(text: str) -> str:
+    """The text without Markdown, typography, blank lines or runs of spaces."""
+    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
+    return "\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
+
+
+def _announced(text: str) -> list[tuple[str, bool]]:
+    """What follows each announcement of an answer, last first, and whether that was a label."""
+    found = list(_ANNOUNCEMENT.finditer(text))
+    ends = [match.start() for match in found[1:]] + [len(text)]
+    passages = [
+        (text[match.end() : end].lstrip(": \n"), match["label"] is not None)
+        for match, end in zip(found, ends, strict=False)
+    ]
+    return [(passage, labelled) for passage, labelled in reversed(passages) if passage]
+
+
+def _read_choice(text: str, choices: Sequence[str]) -> str | None:
+    marks = [chr(_FIRST_MARK + position) for position in range(len(choices))]
+    text = _mark_mentions(text, choices, marks)
+    for passage, labelled in _announced(text):
+        sentences = _sentences(passage)
+        named = _second_thought(passage) or _opening(sentences, marks)
+        if named or labelled or (sentences and _RULED_OUT.search(sentences[0])):
+            break
+    else:
+        named = _second_thought(text) or _unannounced(_sentences(text), marks)
+    return choices[marks.index(named.pop())] if len(named) == 1 else None
+
+
+def _mark_mentions(text: str, choices: Sequence[str], marks: Sequence[str]) -> str:
+    texts = [_plain(choice).rstrip(".") for choice in choices]
+    loose = [_spellings(choice).lower() for choice in texts]
+    spellings = {
+        # Case and articles count where nothing else tells two choices apart: "Tt" and "tt".
+        mark: _spellings(choice) if loose.count(key) == 1 else f"(?-i:{re.escape(choice)})"
+        # Longest first, so that "man in a hat" is not cut short by "man".
+        for mark, choice, key in sorted(
+            zip(marks, texts, loose, strict=True), key=lambda entry: -len(entry[1])
+        )
+        if choice
+    }
+    abstaining = [mark for mark, choice in zip(marks, texts, strict=True) if is_abstention(choice)]
+    named = [*spellings.items(), *([(abstaining[0], _ABSTENTION)] if len(abstaining) == 1 else [])]
+    if not named:
+        return text
+    either = "|".join(f"({pattern})" for _, pattern in named)
+    mention = re.compile(rf"(?<!\w)(?<!\w-)(?<!\d\.)(?:{either})(?!\w|'s\b|-\w|[.,]\d)", re.I)
+    text = mention.sub(lambda match: named[(match.lastindex or 1) - 1][0], text)
+    for mark in abstaining:  # "It is unknown whether X or Y did" names neither X nor Y.
+        text = re.sub(rf"{mark} (?:to|if|whether|who|which|about)\b[^.;:,\n]*", mark, text)
+    return text
+
+
+def _spellings(choice: str) -> str:
+    """A pattern for a choice, whatever its article, commas and hyphens."""
+    if len(choice) == 1 and choice.isalpha():  # not the article "A", nor the pronoun "I"
+        return rf"(?-i:{choice}(?! (?!or\b|and\b|because\b)[a-z]))"
+    core = re.sub(r"^(?:the|an?) (?!and |or )(?=\w\w)", "", choice, flags=re.I)
+    words = re.split(r",?\s|(?<=\w)-(?=[^\W\d])", core)
+    unsigned = "(?<!-)" if core[:1].isdigit() else ""
+    return rf"(?:the |an? )?{unsigned}" + r",?[\s-]".join(map(re.escape, words))
+
+
+def _sentences(passage: str) -> list[str]:
+    """A passage's sentences, less any list that only repeats the choices."""
+    lines = passage.strip().split("\n")
+    bare = [match[1] if (match := _BARE_CHOICE.fullmatch(line)) else None for line in lines]
+    kept = [
+        mark or line
+        for line, before, mark, after in zip(
+            lines, [None, *bare], bare, [*bare[1:], None], strict=False
+        )
+        if mark is None or {before, after} <= {mark, None}
+    ]
+    return [sentence for sentence in _SENTENCE_END.split("\n".join(kept)) if sentence]
+
+
+def _named(sentence: str) -> set[str]:
+    """The choices that a sentence puts forward, ahead of any reason that it gives."""
+    for clause in _REASON.split(_RULED_OUT.sub("", sentence)):
+        if named := set(re.findall(_MARK, clause)):
+            return named
+    return set()
+
+
+def _lettered(sentence: str, marks: Sequence[str]) -> set[str]:
+    """The choice whose letter opens a sentence, unless the choice's own text follows the letter."""
+    match = _LETTER.match(sentence)
+    if match is None or re.match(rf" ?{_MARK}", sentence[match.end() :]):
+        return set()
+    position = ord((match[1] or match[2]).upper()) - ord("A")
+    return set(marks[position : position + 1])
+
+
+def _second_thought(passage: str) -> set[str]:
+    return set(_SECOND_THOUGHT.findall(passage)[-1:])
+
+
+def _opening(sentences: Sequence[str], marks: Sequence[str]) -> set[str]:
+    return (_lettered(sentences[0], marks) or _named(sentences[0])) if sentences else set()
+
+
+def _unannounced(sentences: Sequence[str], marks: Sequence[str]) -> set[str]:
+    """With no announcement: a conclusion, an opening that is only a choice, or all that's named."""
+    if not sentences:
+        return set()
+    first, last = sentences[0], sentences[-1]
+    if (_CONCLUSION.match(last) or _BARE_CHOICE.fullmatch(last)) and (named := _named(last)):
+        return named
+    if _BARE_CHOICE.fullmatch(first):
+        return _named(first)
+    if lettered := _lettered(first, marks):
+        return lettered.union(*(_lettered(sentence, marks) for sentence in sentences))
+    return set().union(*map(_named, sentences))
+
+
+def _read_number(text: str) -> str | None:
+    text = text.replace("{,}", ",")  # LaTeX's thousands separator
+    for passage, labelled in _announced(text):
+        result = passage.partition("\n")[0].rpartition("=")[2].lstrip(' {(["$€£')
+        if number := _NUMBER.match(result):
+            hedged = re.match(r" or \W?\d", result[number.end() :])
+            return None if hedged else _normalised(number)
+        if labelled:
+            text = passage
+            break
+    numbers = list(_NUMBER.finditer(text))
+    return _normalised(numbers[-1]) if numbers else None
+
+
+def _normalised(number: re.Match[str]) -> str:
+    """A number as GSM8K writes its answers: "1,200.50" is "1200.5"."""
+    whole = number["whole"].replace(",", "").lstrip("0") or "0"
+    size = f"{whole}.{number['decimals'] or ''}".rstrip("0").rstrip(".")
+    sign = "-" if number["sign"] and size != "0" else ""
+    return sign + size + (number["divisor"] or "")
