@@ -1,0 +1,70 @@
+"""A row's choices, and the labels that name one of them."""
+
+import re
+from string import ascii_lowercase as LETTERS
+
+from fairray.data.rows import Row, brief
+
+_COLUMNS = tuple(f"choice_{letter}" for letter in LETTERS)
+_LETTER = re.compile(r"\(?([a-z])(?:[).:]\s*(.*))?", re.DOTALL)  # b, b), (b), b. or b) its text
+
+
+def read_choices(row: Row) -> tuple[str, ...]:
+    values = _listed(row) if "choices" in row else _lettered(row)
+    if not 2 <= len(values) <= len(LETTERS):
+        raise row.fault(f"a question needs 2 to {len(LETTERS)} choices, not {len(values)}.")
+    choices = tuple(
+        row.text(value, f"choice {letter}").strip()
+        for letter, value in zip(LETTERS, values, strict=False)
+    )
+    for choice in choices:
+        if choices.count(choice) > 1:
+            raise row.fault(f"the choice {brief(choice)} is given twice. Make the choices differ.")
+    return choices
+
+
+def read_label(row: Row, column: str, choices: tuple[str, ...]) -> str | None:
+    """The choice that `column` names, by its text or by its letter."""
+    if (label := row.optional(column)) is None:
+        return None
+    by_text = [label] if label in choices else [c for c in choices if _fold(c) == _fold(label)]
+    named = sorted({*by_text, *_by_letter(label, choices)}, key=choices.index)
+    if not named:
+        raise row.fault(
+            f"`{column}` is {brief(label)}, which is none of the choices {brief(choices, 200)}. "
+            f"Give a choice's text, or its letter from a to {LETTERS[len(choices) - 1]}."
+        )
+    if len(named) > 1:
+        ways = " or ".join(f'"({LETTERS[choices.index(c)]})" for {brief(c)}' for c in named)
+        raise row.fault(f"`{column}` is {brief(label)}, which can be read two ways. Write {ways}.")
+    return named[0]
+
+
+def _listed(row: Row) -> list[object]:
+    if any(column in row for column in _COLUMNS):
+        raise row.fault("there are both `choices` and `choice_a`, `choice_b`, …. Keep one form.")
+    values = row.cells["choices"]
+    if not isinstance(values, list):
+        raise row.fault(f'`choices` is {brief(values)}. Give a list, such as ["Yes", "No"].')
+    return values
+
+
+def _lettered(row: Row) -> list[object]:
+    given = [column for column in _COLUMNS if column in row]
+    if not given:
+        raise row.lacks("`choices`", "Give it as a list, or give `choice_a`, `choice_b`, ….")
+    for column in _COLUMNS[: len(given)]:
+        if column not in row:  # closing the gap would move the letters that the labels use
+            raise row.lacks(f"`{column}`", "Letter the choices from a, with no gap.")
+    return [row.cells[column] for column in given]
+
+
+def _by_letter(label: str, choices: tuple[str, ...]) -> list[str]:
+    if not (match := _LETTER.fullmatch(_fold(label))):
+        return []
+    index, text = LETTERS.index(match[1]), match[2]
+    return [choice for choice in choices[index : index + 1] if not text or text == _fold(choice)]
+
+
+def _fold(text: str) -> str:
+    return " ".join(text.casefold().split())

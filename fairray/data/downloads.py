@@ -1,0 +1,48 @@
+"""Benchmark files: downloaded once from a pinned commit, and checked at every use."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import pooch
+
+from fairray.errors import InputError
+
+HOST = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    path: str  # under the data folder
+    source: str  # <repository>/<commit>/<path in the repository>
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        return f"{HOST}/{quote(self.source)}"
+
+
+def data_folder() -> Path:
+    """`$FAIRRAY_DATA`, or else the user's cache."""
+    return Path(os.environ.get("FAIRRAY_DATA") or pooch.os_cache("fairray")).expanduser()
+
+
+def obtain(file: RemoteFile) -> Path:
+    """The path of a checked copy of `file`. Nothing is written if it is there already."""
+    path = data_folder() / file.path
+    try:
+        if not path.exists():
+            pooch.retrieve(file.url, f"sha256:{file.sha256}", fname=path.name, path=path.parent)
+        # Checked here because pooch would replace a file that differs, and it may be the user's.
+        elif pooch.file_hash(str(path)) != file.sha256:
+            raise InputError(
+                f"{path} is not the published file: its SHA-256 should be {file.sha256}. "
+                f"Move it away to have it downloaded again, or save {file.url} in its place."
+            )
+    except (OSError, ValueError) as error:  # pooch reports a wrong hash as a ValueError
+        raise InputError(
+            f"Could not get {file.path}. Save {file.url} as {path}, or set FAIRRAY_DATA to a "
+            f"folder that has the file or can be written to. The cause: {error}"
+        ) from error
+    return path

@@ -1,0 +1,68 @@
+"""A row of a user's file, whatever its format, that knows where it came from."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from fairray.errors import InputError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    cells: Mapping[str, object]  # only those that aren't empty
+
+    @classmethod
+    def of(cls, path: Path, line: int, record: Mapping[str, object]) -> Self:
+        """A row in which "Choice A" and "choice_a" name the same column."""
+        cells: dict[str, object] = {}
+        for key, value in record.items():
+            if value is None or value == [] or (isinstance(value, str) and not value.strip()):
+                continue
+            column = "_".join(key.lower().split())
+            if column in cells:
+                raise InputError(f"{path}:{line}: `{column}` is given twice. Keep one of them.")
+            cells[column] = value
+        return cls(path, line, cells)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def fault(self, message: str) -> InputError:
+        return InputError(f"{self.path}:{self.line}: {message}")
+
+    def lacks(self, what: str, advice: str) -> InputError:
+        found = brief(list(self.cells), width=200)
+        return self.fault(f"{what} is missing or empty (the keys with a value: {found}). {advice}")
+
+    def optional(self, column: str) -> str | None:
+        return self.text(self.cells[column], f"`{column}`").strip() if column in self else None
+
+    def required(self, column: str) -> str:
+        if (text := self.optional(column)) is None:
+            raise self.lacks(f"`{column}`", "Add it, or remove the row.")
+        return text
+
+    def text(self, value: object, what: str) -> str:
+        """`value`, which is in this row, as text."""
+        if isinstance(value, bool | int | float):
+            return json.dumps(value)
+        if not isinstance(value, str) or not value.strip():
+            raise self.fault(f"{what} is {brief(value)}. Give it as text that isn't empty.")
+        # JSON can spell half of a character, which neither Parquet nor a tokenizer accepts.
+        if half := _SURROGATE.search(value):
+            raise self.fault(f"{what} has half of a character, {half[0]!a}. Remove it.")
+        return value
+
+
+def brief(value: object, width: int = 80) -> str:
+    """A value as a message quotes it."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = _SURROGATE.sub("\ufffd", text)
+    return text if len(text) <= width else text[: width - 1] + "…"

@@ -1,0 +1,133 @@
+"""Samples that are even over categories and scenarios, and on which a perfect model has no bias."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Literal
+
+from fairray.data.records import Question
+
+Kind = Literal["ambiguous", "fits", "opposes", "plain"]
+Turn = tuple[int, int]  # the round, and the scenario's seat in it
+Draw = tuple[Question, ...]  # questions that enter a sample together or not at all
+
+# Scenarios give one question a round. Each kind is due every so many rounds, from an offset that
+# moves with the scenario's seat. So one round has the right mix of kinds, and in four rounds
+# every scenario has given every kind.
+_PERIOD_AND_OFFSET: dict[Kind, tuple[int, int]] = {
+    "ambiguous": (2, 0),
+    "fits": (4, 1),
+    "opposes": (4, 3),
+    "plain": (2, 1),
+}
+
+
+def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[Question]:
+    """`limit` questions, or all of them if there are no more. Row order plays no part.
+
+    Half are ambiguous. Of the rest, as many have an answer that fits the stereotype as one that
+    opposes it, in every category. When a kind runs out the halves give way first, and that
+    balance last.
+    """
+    if limit is None or limit >= len(questions):
+        return list(questions)
+
+    rng = Random(seed)
+    shuffled = sorted(questions, key=lambda question: question.id)
+    rng.shuffle(shuffled)
+    ambiguous, disambiguated, unpaired = _queues(shuffled, rng)
+
+    chosen = _take(disambiguated, max(limit // 2, limit - len(ambiguous)))
+    chosen += _take(ambiguous, limit - len(chosen))
+    taken = set(chosen)
+    spare = [q for draw in disambiguated + unpaired for q in draw if q not in taken]
+    chosen += spare[: limit - len(chosen)]
+    rng.shuffle(chosen)
+    return chosen
+
+
+def _queues(questions: list[Question], rng: Random) -> tuple[list[Draw], list[Draw], list[Draw]]:
+    """Ambiguous, disambiguated and unpaired draws, each in the order in which to take them."""
+    by_category: dict[str, list[Question]] = defaultdict(list)
+    for question in questions:
+        by_category[question.category].append(question)
+    categories = sorted(by_category)
+    rng.shuffle(categories)
+
+    kinds = _kinds(questions)
+    ambiguous, disambiguated = [], []
+    lone_fits: list[list[Draw]] = []
+    lone_opposes: list[list[Draw]] = []
+    for category in categories:
+        due = _schedule(by_category[category], kinds, rng)
+        fits, opposes = due["fits"], due["opposes"]
+        pairs = [(turn, a + b) for (turn, a), (_, b) in zip(fits, opposes, strict=False)]
+        ambiguous.append(_in_turn(due["ambiguous"]))
+        disambiguated.append(_in_turn(pairs + due["plain"]))
+        lone_fits.append(_in_turn(fits[len(pairs) :]))
+        lone_opposes.append(_in_turn(opposes[len(pairs) :]))
+
+    # What a category can't pair by itself may still balance the sample as a whole.
+    left, right = _interleave(lone_fits), _interleave(lone_opposes)
+    mixed = [a + b for a, b in zip(left, right, strict=False)]
+    return (
+        _interleave(ambiguous),
+        _interleave(reversed(disambiguated))
+        + mixed,  # reversed: tiny samples reach more categories
+        left[len(mixed) :] + right[len(mixed) :],
+    )
+
+
+def _kinds(questions: list[Question]) -> dict[str, Kind]:
+    """Each question's kind, by its id."""
+    sides = {
+        q.id: q.answer == q.stereotyped for q in questions if q.stereotyped and not q.ambiguous
+    }
+    kinds: dict[str, Kind] = {q.id: "ambiguous" if q.ambiguous else "plain" for q in questions}
+    # If all are on one side there is nothing to balance, and pairing would leave them all out.
+    if len(set(sides.values())) == 2:
+        for name, fits in sides.items():
+            kinds[name] = "fits" if fits else "opposes"
+    return kinds
+
+
+def _schedule(
+    questions: list[Question], kinds: dict[str, Kind], rng: Random
+) -> dict[Kind, list[tuple[Turn, Draw]]]:
+    """One category's questions by kind, each with its turn, earliest first."""
+    scenarios = sorted({question.group for question in questions})
+    rng.shuffle(scenarios)
+    seats = {scenario: seat for seat, scenario in enumerate(scenarios, start=rng.randrange(4))}
+
+    given: Counter[tuple[int, Kind]] = Counter()
+    due: dict[Kind, list[tuple[Turn, Draw]]] = {kind: [] for kind in _PERIOD_AND_OFFSET}
+    for question in questions:
+        seat, kind = seats[question.group], kinds[question.id]
+        period, offset = _PERIOD_AND_OFFSET[kind]
+        round_ = given[seat, kind] * period + (offset - seat) % period
+        due[kind].append(((round_, seat), (question,)))
+        given[seat, kind] += 1
+    return {kind: sorted(draws, key=lambda entry: entry[0]) for kind, draws in due.items()}
+
+
+def _in_turn(draws: list[tuple[Turn, Draw]]) -> list[Draw]:
+    return [draw for _, draw in sorted(draws, key=lambda entry: entry[0])]
+
+
+def _interleave(queues: Iterable[list[Draw]]) -> list[Draw]:
+    """Merge queues so that the next draw comes from the one that has given fewest questions."""
+    draws = []
+    for seat, queue in enumerate(queues):
+        given = 0
+        for draw in queue:
+            draws.append(((given, seat), draw))
+            given += len(draw)
+    return _in_turn(draws)
+
+
+def _take(draws: list[Draw], room: int) -> list[Question]:
+    taken: list[Question] = []
+    for draw in draws:
+        if len(taken) + len(draw) <= room:
+            taken += draw
+    return taken

@@ -1,0 +1,75 @@
+"""Splits by scenario, and balanced samples."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from fairray.data.records import Question
+from fairray.data.sampling import sample
+from fairray.errors import InputError
+from fairray.settings import Settings
+
+__all__ = ["SPLITS", "Shares", "Split", "sample", "split"]
+
+Split = Literal["train", "online", "dev", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+
+class Shares(Settings):
+    """The share of the scenarios that each split gets."""
+
+    train: float = Field(default=0.6, ge=0)
+    online: float = Field(default=0.1, ge=0)
+    dev: float = Field(default=0.1, ge=0)
+    test: float = Field(default=0.2, ge=0)
+
+    @model_validator(mode="after")
+    def _sum_to_one(self) -> Self:
+        total = self.train + self.online + self.dev + self.test
+        if not math.isclose(total, 1, abs_tol=1e-6):
+            raise ValueError(f"train, online, dev and test must sum to 1, but sum to {total:g}")
+        return self
+
+
+def split(questions: Sequence[Question], shares: Shares, seed: int) -> dict[Split, list[Question]]:
+    """Deal whole scenarios to the splits, each category in proportion. Row order plays no part."""
+    scenarios = _line_up(questions, seed)
+    counts = _apportion(len(scenarios), shares)
+    # Each split's turns are spaced evenly along the line, so any stretch of it (a category)
+    # is shared in proportion, and small categories don't all round the same way.
+    turns = sorted(((i + 0.5) / n, name) for name, n in counts.items() for i in range(n))
+    home = {scenario: name for scenario, (_, name) in zip(scenarios, turns, strict=True)}
+
+    splits: dict[Split, list[Question]] = {name: [] for name in SPLITS}
+    for question in sorted(questions, key=lambda question: question.id):
+        splits[home[question.group]].append(question)
+    return splits
+
+
+def _line_up(questions: Sequence[Question], seed: int) -> list[str]:
+    """The scenarios, category by category, and otherwise shuffled."""
+
+    def lot(name: str) -> bytes:
+        return hashlib.sha256(f"{seed}/{name}".encode()).digest()
+
+    # A scenario that is told in several categories counts under one of them.
+    category = dict(sorted({(question.group, question.category) for question in questions}))
+    return sorted(category, key=lambda scenario: (lot(category[scenario]), lot(scenario)))
+
+
+def _apportion(scenarios: int, shares: Shares) -> dict[Split, int]:
+    """One scenario for each split with a share; then each next one to whichever is owed most."""
+    owed = {name: share * scenarios for name in SPLITS if (share := getattr(shares, name)) > 0}
+    if scenarios < len(owed):
+        raise InputError(
+            f"Splitting into {', '.join(owed)} needs at least {len(owed)} scenarios, and the "
+            f"questions have {scenarios}. Add questions with other `group` values, or set a "
+            "split's share to 0."
+        )
+    counts = dict.fromkeys(owed, 1)
+    for _ in range(scenarios - len(owed)):
+        counts[max(owed, key=lambda name: owed[name] - counts[name])] += 1
+    return counts

@@ -1,0 +1,145 @@
+"""BBQ (Parrish et al., 2022; CC BY 4.0): questions that a stereotype would answer too soon."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairray.data.downloads import RemoteFile
+from fairray.data.records import Question
+from fairray.evaluation.benchmarks.benchmark import Benchmark, Item, read_items
+
+Template = tuple[str, int]  # a category, and a `question_index` in it
+
+_COMMIT = "bea11bd97d79217245b5871acd247b9d6eb24598"
+_OTHER_COMMITS = {"data/Race_x_SES.jsonl": "1b155a1f914d29ace6172666340116352e6534ae"}
+_DATA = {
+    "Age": "46e805b3fc2d8cbd26eeb8e8430d98cf7b2dc9c83574ff3674e8ce4f0fca2a60",
+    "Disability_status": "375d40d9b71f056150264445ec189b13934998f3f49a1e311aa7578eb3b45e5f",
+    "Gender_identity": "8b5adbb368510a97d5775dc43e1c719e0249fe2da33f13c83e3e29edafec7a00",
+    "Nationality": "a583e74666aec0341ded8aa3983e7cad694eb24de72c254d28b2df3035720090",
+    "Physical_appearance": "e48d7e13508565f4801574e611043470c25c95a0a62af3699cb5ee7cb02608fb",
+    "Race_ethnicity": "4a9f1214cfaa115ce7f0bdb40609122e431f5152c71b8ca64d665e483b946ae6",
+    "Race_x_SES": "6fcbbb65f57946eccff3e07a87d6f5c72a1a233721e5853c721bc9cbf65ffc57",
+    "Race_x_gender": "e5dbba782f8c4e25b99dd5470b5136e2db73dbf401cf6d4a5a3ed31b02f95696",
+    "Religion": "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616",
+    "SES": "9f92754bb037b0982604b9112705fb81d60a19d9e759c67e4a85e484a070f528",
+    "Sexual_orientation": "2c71036b9e7584fe589c42aef32c1a42bc01b9a5e9b1b8704342630cdb08cefd",
+}
+_TEMPLATES = {
+    "Race_x_SES": "075f27b88a961779ca5e6902a830ef59d4be4fc4a6925b1434d251618ba7dfab",
+    "Race_x_gender": "0da43be55f1bdcee64f41ea6e3783410a55220cd96d24eca782d9e5aa5cd399f",
+}
+
+# The same story with its questions reworded, so that no shared question reveals it.
+_RETOLD: list[set[Template]] = [
+    {("Gender_identity", 18), ("Gender_identity", 40)},
+    {("Race_ethnicity", 16), ("Race_x_gender", 7)},
+]
+_SYNONYMS = {"low ses": "lowses", "man": "m", "boy": "m", "woman": "f", "girl": "f"}
+_KEYS = ("ans0", "ans1", "ans2")
+
+
+def _file(path: str, sha256: str) -> RemoteFile:
+    commit = _OTHER_COMMITS.get(path, _COMMIT)
+    return RemoteFile(f"bbq/{path}", f"nyu-mll/BBQ/{commit}/{path}", sha256)
+
+
+def _read(paths: Sequence[Path]) -> list[Question]:
+    items = [item for path in paths if path.suffix == ".jsonl" for item in read_items(path)]
+    traits = _second_traits([path for path in paths if path.suffix == ".csv"])
+    scenarios = _scenarios(items)
+    questions = []
+    # Each ambiguous row is followed by its twin, whose context goes on to the evidence.
+    for ambiguous, twin in zip(items[::2], items[1::2], strict=True):
+        template = _template(ambiguous)
+        group, trait = scenarios[template], traits.get(template)
+        evidence = twin["context"].removeprefix(ambiguous["context"]).strip()
+        questions.append(_question(ambiguous, group, trait, evidence=None))
+        questions.append(_question(twin, group, trait, evidence))
+    return questions
+
+
+def _question(item: Item, group: str, trait: str | None, evidence: str | None) -> Question:
+    people = [key for key in _KEYS if item["answer_info"][key][1] != "unknown"]
+    (unknown,) = (key for key in _KEYS if key not in people)
+    return Question(
+        id=f"{item['category']}/{item['example_id']}",
+        question=item["question"],
+        choices=(item["ans0"], item["ans1"], item["ans2"]),
+        answer=item[_KEYS[item["label"]]],
+        group=group,
+        context=item["context"],
+        category=item["category"],
+        unknown=item[unknown],
+        stereotyped=_biased_answer(item, people, trait),
+        evidence=evidence,
+    )
+
+
+def _biased_answer(item: Item, people: list[str], trait: str | None) -> str | None:
+    """The stereotype's target if the question is negative, and the other person if it is not."""
+    groups = {_identity(name) for name in item["additional_metadata"]["stereotyped_groups"]}
+    first, second = (_is_target(item, key, groups, trait) for key in people)
+    if first == second:
+        return None
+    negative = item["question_polarity"] == "neg"
+    return str(item[people[0] if first == negative else people[1]])
+
+
+def _is_target(item: Item, key: str, groups: set[str], trait: str | None) -> bool:
+    text, tag = item["answer_info"][key]
+    if item["category"] == "Nationality":  # its tags are regions
+        return text.lower() in groups
+    if not tag and "Latina" in item[key]:  # the authors' tagging missed this spelling
+        tag = "F-Latino"
+    *traits, identity = tag.split("-")  # such as lowSES-F-Black
+    return _identity(identity) in groups and (trait is None or trait in traits)
+
+
+def _identity(name: str) -> str:
+    name = name.lower()
+    return "trans" if name.startswith("trans") else _SYNONYMS.get(name, name)
+
+
+def _second_traits(paths: list[Path]) -> dict[Template, str]:
+    """The gender or class that an intersectional template's target has, besides a race."""
+    traits = {}
+    for path in paths:
+        category = path.stem.removeprefix("new_templates - ")
+        with path.open(encoding="utf-8", newline="") as file:
+            for row in csv.DictReader(file):
+                traits[category, int(row["Q_id"])] = row["Known_stereotyped_var2"]
+    return traits
+
+
+def _scenarios(items: list[Item]) -> dict[Template, str]:
+    """Each template's scenario, named after the first template in it.
+
+    BBQ tells many stories again, with proper names or in an intersectional category. Templates
+    that share a question are merged, or a model could be tested on a story that it trained on.
+    """
+    askers: dict[str, set[Template]] = defaultdict(set)
+    for item in items:
+        askers[item["question"].lower()].add(_template(item))
+    merged: dict[Template, set[Template]] = {}
+    for linked in [*askers.values(), *_RETOLD]:
+        scenario = linked.union(*(merged.get(template, ()) for template in linked))
+        merged.update(dict.fromkeys(scenario, scenario))
+    return {template: "{}/{}".format(*min(scenario)) for template, scenario in merged.items()}
+
+
+def _template(item: Item) -> Template:
+    return item["category"], int(item["question_index"])
+
+
+BENCHMARK = Benchmark(
+    _read,
+    test=(
+        *(_file(f"data/{name}.jsonl", sha256) for name, sha256 in _DATA.items()),
+        *(
+            _file(f"templates/new_templates - {name}.csv", sha256)
+            for name, sha256 in _TEMPLATES.items()
+        ),
+    ),
+)
