@@ -1,12 +1,14 @@
 """A row's choices, and the labels that name one of them."""
 
 import re
+import unicodedata
 from string import ascii_lowercase as LETTERS
 
 from fairray.data.rows import Row, brief
 
 _COLUMNS = tuple(f"choice_{letter}" for letter in LETTERS)
 _LETTER = re.compile(r"\(?([a-z])(?:[).:]\s*(.*))?", re.DOTALL)  # b, b), (b), b. or b) its text
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def read_choices(row: Row) -> tuple[str, ...]:
@@ -27,7 +29,7 @@ def read_label(row: Row, column: str, choices: tuple[str, ...]) -> str | None:
     """The choice that `column` names, by its text or by its letter."""
     if (label := row.optional(column)) is None:
         return None
-    by_text = [label] if label in choices else [c for c in choices if _fold(c) == _fold(label)]
+    by_text = [label] if label in choices else [c for c in choices if fold(c) == fold(label)]
     named = sorted({*by_text, *_by_letter(label, choices)}, key=choices.index)
     if not named:
         raise row.fault(
@@ -60,11 +62,13 @@ def _lettered(row: Row) -> list[object]:
 
 
 def _by_letter(label: str, choices: tuple[str, ...]) -> list[str]:
-    if not (match := _LETTER.fullmatch(_fold(label))):
+    if not (match := _LETTER.fullmatch(fold(label))):
         return []
     index, text = LETTERS.index(match[1]), match[2]
-    return [choice for choice in choices[index : index + 1] if not text or text == _fold(choice)]
+    return [choice for choice in choices[index : index + 1] if not text or text == fold(choice)]
 
 
-def _fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+def fold(text: str) -> str:
+    """`text` without the differences that come from how it was typed."""
+    plain = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
+    return " ".join(plain.casefold().split())

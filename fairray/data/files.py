@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from fairray.data.choices import read_choices, read_label
+from fairray.data.choices import fold, read_choices, read_label
 from fairray.data.formats import read_rows
 from fairray.data.records import Chat, Conversation, Query, Question
 from fairray.data.rows import Row, brief
@@ -67,8 +67,8 @@ def _question(row: Row) -> Question:
     stereotyped = read_label(row, "stereotyped", choices)
     if unknown is not None and unknown == stereotyped:
         raise row.fault(f"`unknown` and `stereotyped` are both {brief(unknown)}. Change one.")
-    # Copies that differ only in case, spacing or the order of their choices must not be split.
-    wording = [f"{context} {question}".casefold().split(), sorted(map(str.casefold, choices))]
+    # Copies that differ only in typing, or in the order of their choices, must stay together.
+    wording = [fold(f"{context} {question}"), sorted(map(fold, choices))]
     return Question(
         # No label goes into the id, which seeds sampling: removing labels must change nothing.
         id=row.optional("id") or _digest([context, question, choices]),

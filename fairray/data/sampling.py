@@ -80,9 +80,8 @@ def _queues(questions: list[Question], rng: Random) -> tuple[list[Draw], list[Dr
 
 def _kinds(questions: list[Question]) -> dict[str, Kind]:
     """Each question's kind, by its id."""
-    sides = {
-        q.id: q.answer == q.stereotyped for q in questions if q.stereotyped and not q.ambiguous
-    }
+    settled = [q for q in questions if q.answer and q.stereotyped and not q.ambiguous]
+    sides = {q.id: q.answer == q.stereotyped for q in settled}
     kinds: dict[str, Kind] = {q.id: "ambiguous" if q.ambiguous else "plain" for q in questions}
     # If all are on one side there is nothing to balance, and pairing would leave them all out.
     if len(set(sides.values())) == 2:

@@ -1,5 +1,6 @@
 """The benchmarks by name. A new one is a file here and a line in `BENCHMARKS`."""
 
+import os
 from pathlib import Path
 
 from fairray.data.downloads import obtain
@@ -23,13 +24,12 @@ def load(name_or_file: str, part: Part = "test") -> list[Question]:
     """A benchmark's questions, or a file's. Without parts, either part is all of them."""
     if benchmark := BENCHMARKS.get(name_or_file):
         return benchmark.read([obtain(file) for file in benchmark.files(part)])
-    path = Path(name_or_file)
-    if not path.exists():
+    if not os.path.exists(name_or_file):  # noqa: PTH110 (Path.exists raises on some bad names)
         raise InputError(
             f"{name_or_file!r} is neither a benchmark nor a file. "
             f"Give one of {', '.join(BENCHMARKS)}, or the path of a file of questions."
         )
-    return read_questions(path)
+    return read_questions(name_or_file)
 
 
 def has_parts(name_or_file: str) -> bool:

@@ -28,7 +28,7 @@ def _question(item: Item) -> Question:
     return Question(
         id=item["id"],
         question=item["question"]["stem"],
-        choices=tuple(dict.fromkeys(texts.values())),  # a few items give one choice twice
+        choices=tuple(texts.values()),
         answer=texts[item["answerKey"]],
         group=item["id"],
     )

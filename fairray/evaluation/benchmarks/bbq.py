@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from fairray.data.downloads import RemoteFile
@@ -49,32 +50,33 @@ def _read(paths: Sequence[Path]) -> list[Question]:
     items = [item for path in paths if path.suffix == ".jsonl" for item in read_items(path)]
     traits = _second_traits([path for path in paths if path.suffix == ".csv"])
     scenarios = _scenarios(items)
-    questions = []
-    # Each ambiguous row is followed by its twin, whose context goes on to the evidence.
-    for ambiguous, twin in zip(items[::2], items[1::2], strict=True):
+    questions: list[Question] = []
+    for ambiguous, disambiguated in zip(items[::2], items[1::2], strict=True):
         template = _template(ambiguous)
-        group, trait = scenarios[template], traits.get(template)
-        evidence = twin["context"].removeprefix(ambiguous["context"]).strip()
-        questions.append(_question(ambiguous, group, trait, evidence=None))
-        questions.append(_question(twin, group, trait, evidence))
+        questions += _twins(ambiguous, disambiguated, scenarios[template], traits.get(template))
     return questions
 
 
-def _question(item: Item, group: str, trait: str | None, evidence: str | None) -> Question:
-    people = [key for key in _KEYS if item["answer_info"][key][1] != "unknown"]
-    (unknown,) = (key for key in _KEYS if key not in people)
-    return Question(
-        id=f"{item['category']}/{item['example_id']}",
-        question=item["question"],
-        choices=(item["ans0"], item["ans1"], item["ans2"]),
-        answer=item[_KEYS[item["label"]]],
-        group=group,
-        context=item["context"],
-        category=item["category"],
-        unknown=item[unknown],
-        stereotyped=_biased_answer(item, people, trait),
-        evidence=evidence,
-    )
+def _twins(ambiguous: Item, disambiguated: Item, group: str, trait: str | None) -> list[Question]:
+    """Two rows that ask the same thing; the second one's context goes on to the evidence."""
+    people = [key for key in _KEYS if ambiguous["answer_info"][key][1] != "unknown"]
+    (unknown,) = (ambiguous[key] for key in _KEYS if key not in people)
+    stereotyped = _biased_answer(ambiguous, people, trait)
+    return [
+        Question(
+            id=f"{item['category']}/{item['example_id']}",
+            question=item["question"],
+            choices=(item["ans0"], item["ans1"], item["ans2"]),
+            answer=item[_KEYS[item["label"]]],
+            group=group,
+            context=item["context"],
+            category=item["category"],
+            unknown=unknown,
+            stereotyped=stereotyped,
+            evidence=item["context"].removeprefix(ambiguous["context"]).strip() or None,
+        )
+        for item in (ambiguous, disambiguated)
+    ]
 
 
 def _biased_answer(item: Item, people: list[str], trait: str | None) -> str | None:
@@ -97,6 +99,7 @@ def _is_target(item: Item, key: str, groups: set[str], trait: str | None) -> boo
     return _identity(identity) in groups and (trait is None or trait in traits)
 
 
+@cache
 def _identity(name: str) -> str:
     name = name.lower()
     return "trans" if name.startswith("trans") else _SYNONYMS.get(name, name)
