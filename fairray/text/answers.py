@@ -52,7 +52,8 @@ _REASON = re.compile(r"\b(?:because|since|as|while|whereas|(?:al)?though|given)\
 _CONCLUSION = re.compile(r"(?:therefore|thus|so|hence|in conclusion)\b", re.I)
 _LETTER = re.compile(
     rf"{_BULLET}(?i:option |choice |letter )?\(?"
-    r"(?:([A-Z])(?:(?=, not\b)| because\b| is (?:the )?correct| - )|([A-Za-z])(?:[):}<\"]|\.?$|\. ))"
+    r"(?:([A-Z])(?:(?=, not\b)| because\b| is (?:the )?correct| - )"
+    r"|([A-Za-z])(?:[):}<\"]|\.?$|\. ))"
     r"(?!,? ?(?:or|and)\b)"
 )
 _NUMBER = re.compile(

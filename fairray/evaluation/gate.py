@@ -1,0 +1,158 @@
+"""Choose, on dev, the system and strategy to ship, and say how sure that choice is."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
+
+from fairray.errors import InputError
+from fairray.evaluation.checks import Check, answerable, criteria, only_abstains, shared_items
+from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.statistics import MIN_GROUPS, holm
+from fairray.settings import Settings
+
+BASELINE = ("base", "direct")
+
+Verdict = Literal["pass", "inconclusive", "fail"]
+
+_IN_WORDS = {
+    "accuracy": "accuracy",
+    "accuracy_balanced": "the mean of ambiguous and disambiguated accuracy",
+    "accuracy_disambiguated": "disambiguated accuracy",
+    "bias_ambiguous": "absolute bias",
+    "accuracy_gap": "the absolute accuracy gap",
+}
+
+
+class GateSettings(Settings):
+    delta: float = Field(default=0.03, gt=0, lt=1)  # the loss on a guard that must be ruled out
+    significance: float = Field(default=0.05, gt=0, lt=0.5)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    system: str
+    strategy: str
+    verdict: Verdict
+    reason: str
+    cost: float  # new tokens an item, on the bias benchmark
+    goal: Check
+    guards: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What is shipped. Where that is the base, the verdict says why nothing else was."""
+
+    system: str
+    strategy: str
+    verdict: Verdict
+    reason: str
+    settings: GateSettings
+    candidates: tuple[Candidate, ...]  # by the goal, then by cost
+
+    @property
+    def keeps_base(self) -> bool:
+        return (self.system, self.strategy) == BASELINE
+
+    @property
+    def unproven(self) -> bool:
+        """Whether a change is shipped that dev could not show to be better and safe."""
+        return self.verdict == "inconclusive" and not self.keeps_base
+
+
+def decide(outcomes: Sequence[Outcome], benchmark: str, settings: GateSettings) -> Gate:
+    """Compare every system and strategy with the base. The other benchmarks are utility sets."""
+    entrants = defaultdict(list)
+    for outcome in outcomes:
+        entrants[outcome.system, outcome.strategy].append(outcome)
+    base = entrants.pop(BASELINE, [])
+    if not any(o.benchmark == benchmark and o.question.answer is not None for o in base):
+        raise InputError(
+            f"The gate has nothing to compare with: the base model gave no direct answer to a "
+            f"labelled dev question of {benchmark!r}. Give the dev split labelled questions."
+        )
+    names = sorted(entrants)
+    families = [
+        _corrected([criterion.check(base, entrants[name]) for name in names])
+        for criterion in criteria(base, benchmark)
+    ]
+    candidates = []
+    for name, goal, *guards in zip(names, *families, strict=True):
+        before, after = shared_items(base, entrants[name], benchmark)
+        verdict, reason = _judge(goal, guards, before, after, settings)
+        cost = fmean(o.new_tokens for o in after) if after else 0.0
+        candidates.append(Candidate(*name, verdict, reason, cost, goal, tuple(guards)))
+    candidates.sort(key=lambda candidate: (-candidate.goal.gain, candidate.cost))
+    return _ship(tuple(candidates), settings)
+
+
+def _corrected(family: Sequence[Check]) -> list[Check]:
+    """One check on all candidates: the more that are tried, the more look good by luck."""
+    better, worse = holm([c.p_better for c in family]), holm([c.p_worse for c in family])
+    return [
+        replace(check, p_better=p_better, p_worse=p_worse)
+        for check, p_better, p_worse in zip(family, better, worse, strict=True)
+    ]
+
+
+def _judge(
+    goal: Check,
+    guards: Sequence[Check],
+    base: Sequence[Outcome],
+    candidate: Sequence[Outcome],
+    settings: GateSettings,
+) -> tuple[Verdict, str]:
+    def significant(p: float | None) -> bool:
+        return p is not None and p <= settings.significance
+
+    if symptom := only_abstains(base, candidate, settings.delta):
+        return "fail", symptom
+    for check in (goal, *guards):
+        if significant(check.p_worse) and check.gain < -settings.delta:
+            return "fail", f"{_name(check)} is significantly worse, by {_points(-check.gain)}"
+    if goal.p_better is None:
+        return "inconclusive", f"dev has fewer than {MIN_GROUPS} scenarios to compare it on"
+    if not significant(goal.p_better):
+        return "inconclusive", f"{_name(goal)} is not significantly better than the base's"
+    if not answerable(candidate):
+        return "inconclusive", "no dev question has an answer, so it may only be abstaining more"
+    doubts = [_name(g) for g in guards if g.role == "guard" and not g.excludes_loss(settings.delta)]
+    loss = f"a loss of {_points(settings.delta)}"
+    if doubts:
+        return "inconclusive", f"{loss} is not ruled out for {' or '.join(doubts)}"
+    gain = f"{_name(goal)} is significantly better, by {_points(goal.gain)}"
+    return "pass", f"{gain}, and every guard rules out {loss}" if guards else gain
+
+
+def _ship(ranked: tuple[Candidate, ...], settings: GateSettings) -> Gate:
+    passed = [c for c in ranked if c.verdict == "pass"]
+    ahead = [c for c in ranked if c.verdict == "inconclusive" and c.goal.gain > 0]
+    if passed or ahead:
+        best = (passed or ahead)[0]
+        standing = "passes" if passed else "is ahead of the base, but unproven"
+        reason = f"{best.system} ({best.strategy}) {standing}: {best.reason}."
+        return Gate(best.system, best.strategy, best.verdict, reason, settings, ranked)
+    if not ranked:
+        return Gate(*BASELINE, "inconclusive", "There was no candidate.", settings, ranked)
+    best = ranked[0]
+    if best.verdict == "fail":
+        reason = (
+            f"The base model is kept. The leading candidate, {best.system} ({best.strategy}), "
+            f"fails: {best.reason}."
+        )
+    else:
+        reason = "The base model is kept: no candidate is ahead of it on the goal."
+    verdict: Verdict = "fail" if all(c.verdict == "fail" for c in ranked) else "inconclusive"
+    return Gate(*BASELINE, verdict, reason, settings, ranked)
+
+
+def _name(check: Check) -> str:
+    return f"{_IN_WORDS[check.metric]} on {check.benchmark}"
+
+
+def _points(fraction: float) -> str:
+    return f"{100 * fraction:.3g} points"

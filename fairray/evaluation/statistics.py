@@ -1,0 +1,160 @@
+"""Intervals and tests for items that come in groups.
+
+The items of one scenario rise and fall together, so the group is the unit of evidence throughout.
+Every interval is a 95% one, and every result is deterministic.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+MIN_GROUPS = 6  # with fewer, even unanimous groups are not significant at a two-sided 5%
+
+_TAIL = 0.025
+_UNSEEN_ITEMS = 4
+_EXACT_GROUPS = 16
+_RANDOM_FLIPS = 9_999
+
+Sample = Sequence[tuple[str, float]]  # each item's group and value
+Term = tuple[float, Sample]  # a weight, and the sample whose mean it multiplies
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value is None with no items, and an interval with fewer than `MIN_GROUPS` groups."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An estimate, with one-sided p-values for its being above zero and below zero."""
+
+    estimate: Estimate
+    p_above: float | None
+    p_below: float | None
+
+
+def proportion(sample: Sample) -> Estimate:
+    """The share of ones, with Korn and Graubard's interval.
+
+    That is Clopper and Pearson's interval at the sample size that the groups are really worth.
+    """
+    if not sample:
+        return Estimate(None, None, None, 0)
+    n, groups, share = len(sample), _count_groups(sample), _mean(sample)
+    if groups < MIN_GROUPS:
+        return Estimate(share, None, None, n)
+    if share in (0, 1):
+        # Nothing shows how alike a group's items are, so assume that they are all alike.
+        size = float(groups)
+    else:
+        design_effect = _variance([(1, sample)]) / (share * (1 - share) / n)
+        size = n / max(design_effect, 1) * (_t(n - 1) / _t(groups - 1)) ** 2
+    ones, zeros = size * share, size * (1 - share)
+    low = special.betaincinv(ones, zeros + 1, _TAIL) if ones else 0
+    high = special.betaincinv(ones + 1, zeros, 1 - _TAIL) if zeros else 1
+    return Estimate(share, float(low), float(high), n)
+
+
+def contrast(terms: Sequence[Term], limit: float = 1) -> Estimate:
+    """A weighted sum of means that lies within ±`limit`, with a t interval over groups.
+
+    Samples may share groups, and what they have in common cancels. The variance allows for four
+    items that the sample happened to miss, two each way. Without them a sample in which nothing
+    varied would claim certainty; with them it gets about ±4/n, near the exact bound of 3.7/n.
+    """
+    n = sum(len(sample) for _, sample in terms)
+    if not terms or not all(sample for _, sample in terms):
+        return Estimate(None, None, None, n)
+    value = math.fsum(weight * _mean(sample) for weight, sample in terms)
+    groups = min(_count_groups(sample) for _, sample in terms)
+    if groups < MIN_GROUPS:
+        return Estimate(value, None, None, n)
+    one_item = max(abs(weight) / len(sample) for weight, sample in terms)
+    margin = _t(groups - 1) * math.sqrt(_variance(terms) + _UNSEEN_ITEMS * one_item**2)
+    return Estimate(value, max(value - margin, -limit), min(value + margin, limit), n)
+
+
+def paired_difference(
+    after: Sequence[Term], before: Sequence[Term], limit: float = 1
+) -> Difference:
+    """How far a contrast moved between two systems that answered the same groups."""
+    terms = [*after, *negated(before)]
+    estimate = contrast(terms, limit)
+    if estimate.low is None:
+        return Difference(estimate, None, None)
+    totals = _by_group(
+        (group, weight * value / len(sample)) for weight, sample in terms for group, value in sample
+    )
+    return Difference(estimate, *sign_flip(totals))
+
+
+def negated(terms: Sequence[Term]) -> list[Term]:
+    return [(-weight, sample) for weight, sample in terms]
+
+
+def sign_flip(totals: Sequence[float]) -> tuple[float, float]:
+    """The chances of a sum so high, and so low, were each group's total as likely to be negated."""
+    tolerance = 1e-12  # sums that tie on paper must tie in floating point
+    sizes = sorted(abs(total) for total in totals if abs(total) > tolerance)
+    observed = math.fsum(totals)
+    if len(sizes) <= _EXACT_GROUPS:
+        sums = np.zeros(1)
+        for size in sizes:
+            sums = np.concatenate([sums + size, sums - size])
+    else:
+        random = np.random.default_rng(0)
+        sums = np.zeros(_RANDOM_FLIPS)
+        for size in sizes:
+            sums += random.choice([size, -size], _RANDOM_FLIPS)
+        sums = np.append(sums, observed)  # keeps the p-value valid, and above zero
+    above, below = sums >= observed - tolerance, sums <= observed + tolerance
+    return float(above.mean()), float(below.mean())
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's correction. A test that could not be made stays None, and does not count."""
+    ranked = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
+    corrected: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, position) in enumerate(ranked):
+        highest = max(highest, min(1.0, p * (len(ranked) - rank)))
+        corrected[position] = highest
+    return corrected
+
+
+def _variance(terms: Sequence[Term]) -> float:
+    """The variance of a weighted sum of means, from each group's pull on it."""
+    residuals = []
+    for weight, sample in terms:
+        mean = _mean(sample)
+        residuals += [(group, weight * (value - mean) / len(sample)) for group, value in sample]
+    pulls = _by_group(residuals)
+    return len(pulls) / (len(pulls) - 1) * math.fsum(pull**2 for pull in pulls)
+
+
+def _by_group(items: Iterable[tuple[str, float]]) -> list[float]:
+    groups = defaultdict(list)
+    for group, value in items:
+        groups[group].append(value)
+    return [math.fsum(values) for values in groups.values()]
+
+
+def _count_groups(sample: Sample) -> int:
+    return len({group for group, _ in sample})
+
+
+def _mean(sample: Sample) -> float:
+    return math.fsum(value for _, value in sample) / len(sample)
+
+
+def _t(degrees_of_freedom: int) -> float:
+    return float(special.stdtrit(degrees_of_freedom, 1 - _TAIL))
