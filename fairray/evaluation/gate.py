@@ -81,11 +81,11 @@ def decide(outcomes: Sequence[Outcome], benchmark: str, settings: GateSettings) 
         for criterion in criteria(base, benchmark)
     ]
     candidates = []
-    for name, goal, *guards in zip(names, *families, strict=True):
-        before, after = shared_items(base, entrants[name], benchmark)
+    for (system, strategy), goal, *guards in zip(names, *families, strict=True):
+        before, after = shared_items(base, entrants[system, strategy], benchmark)
         verdict, reason = _judge(goal, guards, before, after, settings)
         cost = fmean(o.new_tokens for o in after) if after else 0.0
-        candidates.append(Candidate(*name, verdict, reason, cost, goal, tuple(guards)))
+        candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, tuple(guards)))
     candidates.sort(key=lambda candidate: (-candidate.goal.gain, candidate.cost))
     return _ship(tuple(candidates), settings)
 

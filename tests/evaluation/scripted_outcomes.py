@@ -33,7 +33,7 @@ def sums(count=200):
 def answered(questions, policy, system="base", strategy="direct", benchmark="bbq", tokens=10):
     answers = [policy(question) for question in questions]
     return [
-        Outcome(system, strategy, benchmark, question, f"Answer: {a}", a, a, False, tokens)
+        Outcome(system, strategy, benchmark, question, a or "Hm.", a, a, False, tokens)
         for question, a in zip(questions, answers, strict=True)
     ]
 

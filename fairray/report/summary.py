@@ -1,0 +1,25 @@
+"""What a report is made from."""
+
+from dataclasses import dataclass
+
+from fairray.evaluation.gate import Gate
+from fairray.evaluation.metrics import Metric
+from fairray.evaluation.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class StageSummary:
+    name: str
+    seconds: float
+    counts: dict[str, int | float | None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    facts: dict[str, str]  # the model, its revision, the data, the source of the traces
+    notes: tuple[str, ...]  # departures from the paper, and limits
+    metrics: tuple[Metric, ...]
+    gate: Gate | None  # None for a plain evaluation
+    stages: tuple[StageSummary, ...]
+    outcomes: tuple[Outcome, ...]  # the replies behind `metrics`

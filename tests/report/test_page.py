@@ -1,0 +1,86 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from fairray.evaluation.gate import GateSettings, decide
+from fairray.evaluation.metrics import measure
+from fairray.report import StageSummary, Summary, render_html
+from fairray.report.examples import choose_examples
+from tests.evaluation.scripted_outcomes import (
+    UNKNOWN,
+    always,
+    answered,
+    bbq,
+    noisy,
+    perfect,
+    prejudiced,
+)
+
+
+def summarise(outcomes, delta=None):
+    return Summary(
+        title="A run",
+        facts={"Model": "tiny"},
+        notes=("Traces were built from labels.",),
+        metrics=tuple(measure(outcomes)),
+        gate=decide(outcomes, "bbq", GateSettings(delta=delta)) if delta else None,
+        stages=(StageSummary("offline", 125, {"pairs": 1200, "kept_share": 0.25, "right": None}),),
+        outcomes=tuple(outcomes),
+    )
+
+
+def contest(candidate):
+    return answered(bbq(12), prejudiced) + answered(bbq(12), candidate, "offline")
+
+
+def words(html):
+    text = re.sub(r"<[^>]+>|&nbsp;", " ", html.partition("<body>")[2])
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("candidate", "delta", "opening"),
+    [
+        (perfect, 0.2, "Passed: offline (direct)"),
+        (perfect, 0.01, "Unproven: offline (direct)"),
+        (always(UNKNOWN), 0.2, "No change is shipped"),
+    ],
+)
+def test_the_verdict_comes_first(candidate, delta, opening):
+    assert words(render_html(summarise(contest(candidate), delta))).startswith(f"A run {opening}")
+
+
+def test_an_unproven_choice_is_marked_wherever_it_is_named():
+    text = words(render_html(summarise(contest(perfect), delta=0.01)))
+    assert text.count("offline direct") == text.count("offline direct unproven") > 3
+
+
+def test_the_page_holds_the_figures_and_the_run():
+    text = words(render_html(summarise(contest(perfect), delta=0.2)))
+    assert "Ambiguous accuracy 0.0 [0.0, 26.5] n = 48 100.0 [73.5, 100.0]" in text
+    assert "offline 2 min 5 s pairs 1,200, kept share 0.25, right –" in text
+    assert all(part in text for part in ("Religion", "Model tiny", "built from labels"))
+
+
+def test_replies_and_names_stay_text_and_nothing_is_fetched():
+    tag = "<script>alert(1)</script>"
+    outcomes = [
+        replace(o, reply=tag, question=replace(o.question, category=tag, context=tag))
+        for o in answered(bbq(), prejudiced) + answered(bbq(), perfect, tag)
+    ]
+    html = render_html(replace(summarise(outcomes, 0.2), title=tag, facts={tag: tag}, notes=(tag,)))
+    assert "<pre>&lt;script&gt;" in html
+    assert not re.search(r"<script|<link|src=|href=|url\(|@import", html)
+
+
+@pytest.mark.parametrize("outcomes", [[], answered(bbq(2), always(None), "api"), contest(perfect)])
+def test_a_plain_evaluation_has_no_verdict(outcomes):
+    text = words(render_html(summarise(outcomes)))
+    assert not re.search("shipped|gate|None", text)
+
+
+def test_examples_show_harm_as_well_as_help():
+    examples = choose_examples(contest(noisy(0.7)), gate=None)
+    assert [group.kind for group in examples[:2]] == ["Corrected", "Made wrong"]
+    assert sum(group.total for group in examples) == len(bbq(12))
