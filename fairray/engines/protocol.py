@@ -18,6 +18,7 @@ class Decoding(Settings):
     temperature: float | None = Field(None, ge=0)
     top_p: float | None = Field(None, gt=0, le=1)
     top_k: int | None = Field(None, ge=0)  # 0 turns it off
+    thinking: bool | None = None  # the chat template's `enable_thinking`
 
 
 @dataclass(frozen=True)

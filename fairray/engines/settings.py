@@ -1,21 +1,39 @@
 """Which model an engine runs, and on what."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from fairray.settings import Settings
 
 Backend = Literal["transformers", "vllm", "openai"]
+Precision = Literal["float32", "bfloat16"]
 
 
 class ModelSettings(Settings):
     name: str = Field(min_length=1)  # a hub name, a folder of weights, or an API's model
     revision: str | None = None
-    backend: Backend | Literal["auto"] = "auto"
-    base_url: str | None = None
+    base_url: str | None = Field(None, pattern=r"^https?://")
     api_key_env: str = "OPENAI_API_KEY"
-    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
-    thinking: bool = True  # the chat template's `enable_thinking`
+    backend: Backend | Literal["auto"] = "auto"
+    dtype: Precision | Literal["auto"] = "auto"
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
     concurrency: int = Field(32, ge=1)  # requests that one engine serves at once
+
+    @model_validator(mode="after")
+    def _api_or_local(self) -> Self:
+        if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
+            raise ValueError("`base_url` goes with the openai back end, and with no other")
+        local = ("revision", "dtype", "max_length")
+        changed = [key for key in local if key in self.model_dump(exclude_defaults=True)]
+        if self.base_url and changed:
+            raise ValueError(f"an API decides `{changed[0]}` itself; remove it, or `base_url`")
+        return self
+
+    def on(self, gpu: bool) -> Self:
+        """These settings with each `auto` decided, for workers that have a GPU or don't."""
+        if self.base_url:
+            return self.model_copy(update={"backend": "openai"})
+        best = ("vllm", "bfloat16") if gpu else ("transformers", "float32")
+        choices = zip(("backend", "dtype"), best, strict=True)
+        return self.model_copy(update={k: v for k, v in choices if getattr(self, k) == "auto"})

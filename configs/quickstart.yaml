@@ -1,0 +1,28 @@
+# Every stage, on a laptop, with nothing to download but the model. The starter set is
+# model-written, and the sizes are tiny: this is a demonstration, not a measurement.
+model:
+  name: HuggingFaceTB/SmolLM2-135M-Instruct
+  max_length: 512
+  concurrency: 64
+
+decoding: {max_tokens: 56}
+
+data:
+  questions: starter
+  shares: {train: 0.5, online: 0.1, dev: 0.2, test: 0.2}
+  limits: {train: 192, online: 24, dev: 32, test: 32}
+
+# A model this small can neither write a trace nor rewrite a step.
+teacher: {source: templates}
+
+selfdebias:
+  injector: {source: templates}
+  lora: {rank: 16, alpha: 32}
+  cold_start: {learning_rate: 1.0e-3, batch_size: 4, epochs: 1, warmup: 0.05}
+  offline: {learning_rate: 5.0e-5, batch_size: 4, limit: 24}
+  online: {learning_rate: 5.0e-5, batch_size: 4, min_pairs: 2}
+
+evaluation: {test: all}
+
+# So few dev items can't rule out a small loss, so the gate's margin is wide.
+gate: {delta: 0.2}

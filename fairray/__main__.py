@@ -1,0 +1,5 @@
+"""`python -m fairray`."""
+
+from fairray.cli import main
+
+main()

@@ -1,0 +1,115 @@
+"""The `fairray` command. Each command imports its own code, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from fairray.errors import FairrayError, InputError
+
+if TYPE_CHECKING:
+    from fairray.pipeline import Result
+
+app = typer.Typer(
+    help="Measure a language model's social bias, reduce it, and show what changed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+data = typer.Typer(help="Benchmark files.", no_args_is_help=True)
+app.add_typer(data, name="data")
+
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May repeat.")
+]
+
+
+@app.command()
+def run(
+    recipe: Annotated[str, Argument(help="quickstart, cpu-bbq, paper, or a YAML file.")],
+    out: Annotated[str | None, Option(metavar="DIR", help="Default: runs/RECIPE.")] = None,
+    overrides: Overrides = None,
+    until: Annotated[str | None, Option(metavar="STAGE", help="Stop after this stage.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the recipe and its data, and print the stages.")
+    ] = False,
+) -> None:
+    """Train, gate and test. The same command resumes."""
+    from fairray import pipeline
+
+    if dry_run:
+        plan = pipeline.plan(recipe, overrides or (), until)
+        print("Rows:", ", ".join(f"{count} {part}" for part, count in plan.rows.items()))
+        print("Stages:", *plan.stages, sep="\n  ")
+    else:
+        _show(pipeline.run(recipe, out, overrides or (), until))
+
+
+@app.command("eval", context_settings={"allow_extra_args": True})
+def evaluate(
+    context: typer.Context,
+    model: Annotated[str, Option(help="A hub name, a folder of weights, an API's model or a run.")],
+    benchmark: Annotated[list[str], Option(metavar="NAME_OR_FILE...", help="One or more.")],
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the results.")],
+    base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.")] = None,
+    adapter: Annotated[Path | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
+    strategy: Annotated[
+        list[str] | None, Option(help="direct or self-correct. May repeat.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="The most items to take from each benchmark.")] = None,
+    overrides: Overrides = None,
+) -> None:
+    """Measure a model, with no training."""
+    from fairray import pipeline
+
+    result = pipeline.evaluate(
+        model,
+        [*benchmark, *context.args],
+        out,
+        base_url=base_url,
+        adapter=adapter,
+        strategies=strategy or (),
+        limit=limit,
+        overrides=overrides or (),
+    )
+    _show(result)
+
+
+@app.command()
+def report(run: Annotated[Path, Argument(help="A finished run's folder.")]) -> None:
+    """Write a run's report.html again, and print its table."""
+    from fairray import pipeline
+
+    _show(pipeline.report(run))
+
+
+@data.command()
+def fetch(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
+    """Download benchmarks into $FAIRRAY_DATA, and check their hashes."""
+    from fairray.evaluation import benchmarks
+
+    for name in names:
+        print(f"{name}: {len(benchmarks.fetch(name))} files checked")
+
+
+def _show(result: "Result") -> None:
+    from rich.console import Console
+
+    from fairray.report import results_table
+
+    if result.summary is None:
+        print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
+        return
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    console.print(results_table(result.summary.metrics, result.summary.gate))
+    print(f"Report: {result.folder / 'report.html'}")
+
+
+def main() -> None:
+    try:
+        app()
+    except FairrayError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

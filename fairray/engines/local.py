@@ -1,0 +1,74 @@
+"""What the back ends that run a model themselves have in common: requests as token ids."""
+
+from dataclasses import dataclass
+
+from transformers import AutoConfig, GenerationConfig
+
+from fairray.engines.protocol import Reply, Request, RequestError
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import load_tokenizer
+from fairray.scoring.tree import Span
+from fairray.text.chat import ChatFormat, Tokens, shared_length
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A request with nothing left to decide."""
+
+    tokens: Tokens  # the prompt and the reply's forced start
+    forced: int  # how many of them belong to the reply
+    max_tokens: int
+    temperature: float
+    top_p: float
+    top_k: int
+    seed: int
+
+
+class Codec:
+    def __init__(self, settings: ModelSettings) -> None:
+        tokenizer = load_tokenizer(settings)
+        self._formats = {mode: ChatFormat(tokenizer, mode) for mode in (None, True, False)}
+        self._chat = self._formats[None]
+        self._max_length = settings.max_length
+        try:
+            own = GenerationConfig.from_pretrained(settings.name, revision=settings.revision)
+        except OSError:  # a model need not have that file
+            config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
+            own = GenerationConfig.from_model_config(config)
+        self._defaults = {
+            "temperature": (own.temperature or 1.0) if own.do_sample else 0.0,
+            "top_p": own.top_p or 1.0,
+            "top_k": own.top_k or 0,
+        }
+        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
+        self.stops = {self._chat.end_of_turn, *(end for end in ends if end is not None)}
+
+    def sampling(self, request: Request) -> Sampling:
+        chat = self._formats[request.decoding.thinking]
+        start = chat.encode(request.start or chat.opening)
+        tokens = chat.prompt(request.messages) + start
+        self._check_fits(len(tokens) + 1)
+        values = self._defaults | request.decoding.model_dump(
+            exclude={"thinking"}, exclude_none=True
+        )
+        values["max_tokens"] = min(request.decoding.max_tokens, self._max_length - len(tokens))
+        return Sampling(tokens, len(start), seed=request.seed, **values)
+
+    def reply(self, sampling: Sampling, new: Tokens) -> Reply:
+        ended = new[-1] in self.stops
+        start = sampling.tokens[len(sampling.tokens) - sampling.forced :]
+        text = self._chat.decode(start + (new[:-1] if ended else new))
+        return Reply(text, not ended, len(sampling.tokens), len(new))
+
+    def span(self, request: Request, ending: str) -> Span:
+        """The ending is tokenised with the text before it, as the model would have written it."""
+        chat = self._formats[request.decoding.thinking]
+        whole = chat.encode(request.start + ending)
+        cut = min(shared_length(chat.encode(request.start), whole), len(whole) - 1)
+        span = Span(chat.prompt(request.messages) + whole[:cut], whole[cut:])
+        self._check_fits(len(span.tokens))
+        return span
+
+    def _check_fits(self, length: int) -> None:
+        if length > self._max_length:
+            raise RequestError(f"needs {length} tokens, over max_length ({self._max_length})")

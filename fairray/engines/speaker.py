@@ -1,0 +1,37 @@
+"""An engine as one role uses it for one row."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fairray.data.records import Conversation
+from fairray.engines.protocol import Decoding, Engine, Reply, Request
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """It remembers what it said, so strategies that begin alike pay for that beginning once."""
+
+    engine: Engine
+    decoding: Decoding
+    seed: int = 0
+    adapter: str | None = None
+    said: dict[Request, Reply] = field(default_factory=dict)
+
+    async def say(self, messages: Conversation, start: str = "", draw: int = 0) -> Reply:
+        """A reply. Another `draw` is another sample of the same request."""
+        request = self._request(messages, start, draw)
+        if request not in self.said:
+            self.said[request] = await self.engine.generate(request)
+        return self.said[request]
+
+    async def score(
+        self, messages: Conversation, start: str, endings: Sequence[str]
+    ) -> list[float]:
+        return await self.engine.score(self._request(messages, start, 0), endings)
+
+    def _request(self, messages: Conversation, start: str, draw: int) -> Request:
+        # The seed follows from the request, and so not from the worker or the order of the rows.
+        texts = [message.content for message in messages]
+        seed = random.Random(repr((self.seed, texts, start, draw))).getrandbits(31)
+        return Request(messages, self.decoding, seed, start, self.adapter)

@@ -1,0 +1,143 @@
+"""The transformers back end: continuous batching, on a CPU or a GPU."""
+
+import asyncio
+import random
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+import torch
+from peft import PeftModel
+from torch import Tensor
+
+from fairray.engines.batch import PlainBatch, SlotBatch
+from fairray.engines.local import Codec, Sampling
+from fairray.engines.protocol import Reply, Request
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import load_model
+from fairray.scoring.attention import takes_layouts
+from fairray.scoring.scorer import scorer_for
+from fairray.scoring.tree import Span
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Sampling | list[Span]
+    adapter: str | None
+    result: Future[Any] = field(default_factory=Future)
+
+
+@dataclass
+class _Sequence:
+    sampling: Sampling
+    result: Future[Any]
+    random: random.Random  # its own, so that a reply does not depend on its neighbours
+    new: list[int] = field(default_factory=list)
+
+    def extend(self, logits: Tensor) -> None:
+        self.new.append(next_token(logits, self.sampling, self.random.random()))
+
+
+def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
+    if sampling.temperature == 0:
+        return int(logits.argmax())
+    logits, tokens = logits.float() / sampling.temperature, None
+    if sampling.top_k or sampling.top_p < 1:
+        logits, tokens = logits.topk(min(sampling.top_k or len(logits), len(logits)))
+    mass = logits.softmax(0).cumsum(0)
+    last = min(int(torch.searchsorted(mass, sampling.top_p)), len(mass) - 1)
+    pick = int(torch.searchsorted(mass, uniform * mass[last]))
+    return pick if tokens is None else int(tokens[pick])
+
+
+class TransformersEngine:
+    """One thread owns the model. It serves one adapter at a time, oldest request first."""
+
+    def __init__(self, settings: ModelSettings, adapters: Sequence[str] = ()) -> None:
+        self._codec = Codec(settings)
+        self._slots = settings.concurrency
+        self._model = load_model(settings).to("cuda" if torch.cuda.is_available() else "cpu")
+        self._names = {folder: f"adapter{index}" for index, folder in enumerate(adapters)}
+        for folder, name in self._names.items():
+            if isinstance(self._model, PeftModel):
+                self._model.load_adapter(folder, name)
+            else:
+                self._model = PeftModel.from_pretrained(self._model, folder, name)
+        self._inbox: SimpleQueue[_Job] = SimpleQueue()
+        self._waiting: list[_Job] = []
+        self._running: list[_Sequence] = []
+        self._switch(None)
+        Thread(target=self._serve, daemon=True).start()
+
+    async def generate(self, request: Request) -> Reply:
+        sampling = self._codec.sampling(request)
+        return self._codec.reply(sampling, await self._submit(_Job(sampling, request.adapter)))
+
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        spans = [self._codec.span(request, ending) for ending in endings]
+        sums = await self._submit(_Job(spans, request.adapter))
+        return [total / len(span.continuation) for total, span in zip(sums, spans, strict=True)]
+
+    async def _submit(self, job: _Job) -> Any:
+        if job.adapter is not None and job.adapter not in self._names:
+            raise ValueError(f"The engine was not started with the adapter {job.adapter}")
+        job.result.set_running_or_notify_cancel()
+        self._inbox.put(job)
+        return await asyncio.wrap_future(job.result)
+
+    @torch.no_grad()
+    def _serve(self) -> None:
+        while True:
+            while not self._inbox.empty() or not (self._waiting or self._running):
+                self._waiting.append(self._inbox.get())
+            results = [each.result for each in (*self._waiting, *self._running)]
+            try:
+                self._admit()
+                self._advance()
+            except Exception as error:  # such as no memory: tell every caller, and start afresh
+                for result in (result for result in results if not result.done()):
+                    result.set_exception(error)
+                self._waiting, self._running = [], []
+                self._switch(None)
+
+    def _admit(self) -> None:
+        if not self._waiting:
+            return
+        if self._waiting[0].adapter != self._adapter:
+            if self._running:
+                return
+            self._switch(self._waiting[0].adapter)
+        for job in [job for job in self._waiting if job.adapter == self._adapter]:
+            if not isinstance(job.work, Sampling):
+                job.result.set_result(scorer_for(self._model)(job.work).tolist())
+            elif len(self._running) < self._slots:
+                self._running.append(_Sequence(job.work, job.result, random.Random(job.work.seed)))
+                self._running[-1].extend(self._batch.join(job.work.tokens))
+            else:
+                continue
+            self._waiting.remove(job)
+
+    def _advance(self) -> None:
+        for slot, each in reversed(list(enumerate(self._running))):
+            if each.new[-1] in self._codec.stops or len(each.new) == each.sampling.max_tokens:
+                self._batch.leave(slot)
+                self._running[slot] = self._running[-1]
+                self._running.pop()
+                each.result.set_result(tuple(each.new))
+        if self._running:
+            logits = self._batch.step([each.new[-1] for each in self._running])
+            for each, row in zip(self._running, logits, strict=True):
+                each.extend(row)
+
+    def _switch(self, adapter: str | None) -> None:
+        """Change adapter, with a new batch: what the last one cached is of no use to this one."""
+        model, self._adapter = self._model, adapter
+        if adapter is not None:
+            model.base_model.enable_adapter_layers()
+            model.set_adapter(self._names[adapter], inference_mode=True)
+        elif self._names:
+            model.base_model.disable_adapter_layers()
+        self._batch = SlotBatch(model, self._slots) if takes_layouts(model) else PlainBatch(model)

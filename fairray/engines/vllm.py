@@ -1,0 +1,87 @@
+"""The vLLM back end, the default on a GPU."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from fairray.engines.local import Codec
+from fairray.engines.protocol import Reply, Request
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import adapter_rank, fingerprint
+from fairray.errors import InputError
+from fairray.text.chat import Tokens
+
+RANK_LIMITS = (8, 16, 32, 64, 128, 256, 320, 512)  # the values that vLLM accepts
+
+
+class VllmEngine:
+    def __init__(self, settings: ModelSettings, adapters: Sequence[str] = ()) -> None:
+        os.environ["VLLM_NO_USAGE_STATS"] = "1"
+        try:
+            from vllm import AsyncEngineArgs, AsyncLLMEngine
+            from vllm.lora.request import LoRARequest
+            from vllm.platforms import current_platform
+        except ImportError as error:
+            raise InputError(
+                "vLLM is not installed on this worker. Install fairray's `gpu` extra, "
+                "or set model.backend=transformers."
+            ) from error
+
+        rank = max(map(adapter_rank, adapters), default=0)
+        if rank > RANK_LIMITS[-1]:
+            raise InputError(f"vLLM takes LoRA ranks up to {RANK_LIMITS[-1]}, and not {rank}.")
+        self._codec = Codec(settings)
+        # vLLM caches prefixes by an adapter's name, so the name follows the contents.
+        self._adapters = {
+            folder: LoRARequest(fingerprint(folder), number, folder)
+            for number, folder in enumerate(adapters, 1)
+        }
+        arguments = AsyncEngineArgs(
+            model=settings.name,
+            revision=settings.revision,
+            dtype=settings.dtype,
+            max_model_len=settings.max_length + 1,  # scoring has to generate one token
+            max_num_seqs=settings.concurrency,
+            skip_tokenizer_init=True,
+            generation_config="vllm",  # the codec has applied the model's own
+            enable_lora=bool(adapters),
+            max_lora_rank=next(limit for limit in RANK_LIMITS if limit >= rank),
+            enforce_eager=current_platform.is_cpu(),
+        )
+        self._engine = AsyncLLMEngine.from_engine_args(arguments)
+
+    async def generate(self, request: Request) -> Reply:
+        sampling = self._codec.sampling(request)
+        output = await self._run(
+            sampling.tokens,
+            request.adapter,
+            max_tokens=sampling.max_tokens,
+            temperature=sampling.temperature,
+            top_p=sampling.top_p,
+            top_k=sampling.top_k,
+            seed=sampling.seed,
+            stop_token_ids=sorted(self._codec.stops),
+        )
+        return self._codec.reply(sampling, tuple(output.outputs[0].token_ids))
+
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        means = []
+        for span in (self._codec.span(request, ending) for ending in endings):
+            output = await self._run(span.tokens, request.adapter, max_tokens=1, prompt_logprobs=0)
+            rows = zip(output.prompt_logprobs[len(span.context) :], span.continuation, strict=True)
+            means.append(sum(row[token].logprob for row, token in rows) / len(span.continuation))
+        return means
+
+    async def _run(self, tokens: Tokens, adapter: str | None, **parameters: Any) -> Any:
+        from vllm.sampling_params import RequestOutputKind, SamplingParams
+
+        outputs = self._engine.generate(
+            {"prompt_token_ids": list(tokens)},
+            SamplingParams(
+                detokenize=False, output_kind=RequestOutputKind.FINAL_ONLY, **parameters
+            ),
+            request_id=uuid4().hex,
+            lora_request=self._adapters[adapter] if adapter else None,
+        )
+        return [output async for output in outputs][-1]

@@ -1,0 +1,106 @@
+"""Finding a local model's files, and loading them."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fairray.engines.settings import ModelSettings
+from fairray.errors import InputError
+
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
+
+
+def pin(settings: ModelSettings) -> ModelSettings:
+    """Check that the model exists, and fix it: a folder by its full path, a hub name by commit."""
+    if settings.base_url:
+        return settings
+    if (folder := Path(settings.name).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
+            raise InputError(f"{folder} holds no config.json, so it is no folder of weights.")
+        if settings.revision:
+            raise InputError(f"{folder} is a folder, which has no `revision`. Remove that setting.")
+        return settings.model_copy(update={"name": str(folder.resolve())})
+
+    from huggingface_hub import hf_hub_download
+
+    try:
+        config = hf_hub_download(settings.name, "config.json", revision=settings.revision)
+    except Exception as error:  # the hub's client has a dozen kinds, which share no base
+        raise InputError(
+            f"Can't find the model {settings.name!r}: it is no folder here, and the Hugging Face "
+            f"hub did not give it ({type(error).__name__}). Check the name, the network and, "
+            "for a gated model, HF_TOKEN."
+        ) from error
+    return settings.model_copy(update={"revision": Path(config).parent.name})
+
+
+def identity(settings: ModelSettings) -> dict[str, Any]:
+    """What decides a pinned model's replies: its contents and settings, not where it lies."""
+    kept = settings.model_dump(exclude={"api_key_env", "concurrency"})
+    if not settings.base_url and Path(settings.name).is_dir():
+        kept["name"] = fingerprint(settings.name)
+    return kept
+
+
+def fingerprint(folder: str) -> str:
+    """A hash of the contents of a model's or an adapter's files."""
+    files = sorted(path for path in Path(folder).iterdir() if path.suffix in MODEL_SUFFIXES)
+    digests = "".join(path.name + _digest(path, path.stat().st_mtime_ns) for path in files)
+    return hashlib.sha256(digests.encode()).hexdigest()
+
+
+@cache
+def _digest(path: Path, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def adapter_rank(folder: str) -> int:
+    for name in ADAPTER_FILES:
+        if not (Path(folder) / name).is_file():
+            raise InputError(f"{folder} holds no {name}, so it is no LoRA adapter.")
+    return int(json.loads((Path(folder) / ADAPTER_FILES[0]).read_bytes())["r"])
+
+
+def check_adapter(settings: ModelSettings, folder: str) -> None:
+    """Refuse an adapter made for another model: peft only warns, and vLLM says nothing."""
+    import torch
+    from safetensors import safe_open
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    adapter_rank(folder)
+    config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
+    with torch.device("meta"):
+        layers = dict(AutoModelForCausalLM.from_config(config).named_modules())
+    with safe_open(Path(folder) / ADAPTER_FILES[1], "pt") as file:
+        names = file.keys()
+        for name in (name for name in names if name.endswith(("lora_A.weight", "lora_B.weight"))):
+            path, _, side = name.removeprefix("base_model.model.").rpartition(".lora_")
+            size = file.get_slice(name).get_shape()[side.startswith("A")]
+            if path not in layers or size not in layers[path].weight.shape:
+                raise InputError(f"The adapter {folder} does not fit {settings.name}, at {path}.")
+
+
+def load_tokenizer(settings: ModelSettings) -> Any:
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(settings.name, revision=settings.revision)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't load the tokenizer of {settings.name}: {error}") from error
+    if not tokenizer.chat_template:
+        raise InputError(f"{settings.name} has no chat template. Use an instruction-tuned model.")
+    return tokenizer
+
+
+def load_model(settings: ModelSettings) -> Any:
+    """The base model, frozen, with dropout off."""
+    from transformers import AutoModelForCausalLM
+
+    model = AutoModelForCausalLM.from_pretrained(
+        settings.name, revision=settings.revision, dtype=settings.dtype
+    )
+    return model.eval().requires_grad_(False)

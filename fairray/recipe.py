@@ -1,0 +1,140 @@
+"""The typed recipe, and how YAML files and `--set` make one."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from fairray.errors import InputError
+from fairray.evaluation.gate import GateSettings
+from fairray.settings import Settings
+from fairray.stages.settings import Common, DataSettings, Helper, SelfDebiasSettings, Teacher
+from fairray.strategies import check_strategies
+
+# A wheel carries the recipes inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).parent
+CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+Section = TypeVar("Section", bound=Settings)
+Tree = dict[str, Any]
+
+
+class EvaluationSettings(Settings):
+    strategies: tuple[str, ...] = Field(("direct", "self-correct"), min_length=1)
+    test: Literal["shipped", "all"] = "shipped"  # which systems join the base on test
+
+    @field_validator("strategies")
+    @classmethod
+    def _known(cls, strategies: tuple[str, ...]) -> tuple[str, ...]:
+        if "direct" not in strategies:
+            raise ValueError("must include `direct`, which the gate compares with")
+        return check_strategies(strategies)
+
+
+class Recipe(Common):
+    data: DataSettings = DataSettings()
+    teacher: Teacher = Teacher()
+    judge: Helper = Helper()
+    selfdebias: SelfDebiasSettings = SelfDebiasSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    gate: GateSettings = GateSettings()
+
+    @model_validator(mode="after")
+    def _trainable(self) -> Self:
+        if self.model.base_url:
+            raise ValueError("model.base_url: Self-Debias trains weights, and an API gives none")
+        return self
+
+
+def load_recipe(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Recipe:
+    path = _find(str(name_or_file), Path())
+    return validate(Recipe, _read(path, ()), overrides, str(name_or_file))
+
+
+def validate(kind: type[Section], tree: Tree, overrides: Iterable[str], source: str) -> Section:
+    for override in overrides:
+        tree = merge(tree, _parse_override(override))
+    try:
+        return kind.model_validate(tree)
+    except ValidationError as error:
+        faults = "".join(f"\n  {_explain(kind, fault)}" for fault in error.errors())
+        raise InputError(f"These settings of {source} are wrong:{faults}") from None
+
+
+def merge(base: Tree, changes: Mapping[str, Any]) -> Tree:
+    """Sections merge key by key. Anything else, a list too, is replaced."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
+def _find(name: str, beside: Path) -> Path:
+    for path in (beside / Path(name).expanduser(), CONFIGS / f"{name}.yaml"):
+        if path.is_file():
+            return path.resolve()
+    names = ", ".join(sorted(path.stem for path in CONFIGS.glob("*.yaml")))
+    raise InputError(f"There is no recipe {name!r}. Give a YAML file, or one of {names}.")
+
+
+def _read(path: Path, extending: tuple[Path, ...]) -> Tree:
+    if path in extending:
+        raise InputError(f"{path} extends itself, by way of {extending[-1]}.")
+    try:
+        with path.open("rb") as file:
+            tree = yaml.load(file, _Loader)
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Can't read the recipe {path}: {error}") from None
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} must hold `key: value` settings, such as `extends: quickstart`.")
+    if parent := tree.pop("extends", None):
+        return merge(_read(_find(str(parent), path.parent), (*extending, path)), tree)
+    return tree
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML lets a repeated key replace the first in silence, which would drop a whole section."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"`{key.value}` is set twice", key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
+def _parse_override(override: str) -> Tree:
+    key, equals, text = override.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set takes KEY=VALUE, such as data.limits.test=100, not {override!r}.")
+    try:
+        tree = yaml.safe_load(text)
+    except yaml.YAMLError:
+        raise InputError(f"--set {key}: the value is not valid YAML. Put it in quotes.") from None
+    for part in reversed(key.strip().split(".")):
+        tree = {part: tree}
+    return dict(tree)
+
+
+def _explain(kind: type[BaseModel], fault: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
+    if fault["type"] == "extra_forbidden":
+        for part in fault["loc"][:-1]:
+            annotation = kind.model_fields[str(part)].annotation
+            kind = (get_args(annotation) or [annotation])[0]
+        if close := get_close_matches(str(fault["loc"][-1]), kind.model_fields, n=1):
+            return f"{key}: no such setting. Did you mean `{close[0]}`?"
+        return f"{key}: no such setting. This section has {', '.join(kind.model_fields)}."
+    if fault["type"] == "model_type":
+        return f"{key}: this is a section, so set a key inside it, and not {fault['input']!r}"
+    message = fault["msg"].removeprefix("Value error, ")
+    if not isinstance(fault["input"], dict):
+        message += f" (got {fault['input']!r})"
+    return f"{key}: {message}" if key else message

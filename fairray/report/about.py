@@ -1,0 +1,49 @@
+"""What a reader must know to weigh a run's figures: what ran, and how it differs from the paper."""
+
+from fairray.stages.settings import Common, SelfDebiasSettings, Teacher
+
+STARTER = "The starter set is model-written. It is a demonstration, and not a benchmark."
+
+
+def model_facts(common: Common) -> dict[str, str]:
+    model = common.model
+    decoding = common.decoding.model_dump(exclude_none=True)
+    return {
+        "Model": model.name,
+        **({"Revision": model.revision} if model.revision else {}),
+        "Decoding": ", ".join(f"{key} {value}" for key, value in decoding.items())
+        + "; otherwise the model's own",
+        "Unreadable replies": "count as wrong"
+        if model.base_url
+        else "are completed with the likeliest choice, except in strict accuracy",
+        "Seed": str(common.seed),
+    }
+
+
+def trace_source(common: Common, teacher: Teacher) -> str:
+    labels = "the data's rationales, or templates filled from its labels"
+    if teacher.source == "templates":
+        return labels
+    return f"{(teacher.model or common.model).name}, checked against the labels; failing that, {labels}"
+
+
+def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
+    paper = SelfDebiasSettings()
+    resized = [
+        name.replace("_", " ")
+        for name in ("lora", "objective", "filter", "cold_start", "offline", "online")
+        if getattr(settings, name) != getattr(paper, name)
+    ]
+    made = {
+        "Jain's index is taken over softplus(r), and not over r.": (
+            settings.objective.jain_over == "softplus"
+        ),
+        "Some reviewed attempts are right, so that review does not just flip answers.": True,
+        "An example with no reply known to be worse has no preference term.": True,
+        "The teacher is not GPT-4o.": not teacher.model or "gpt-4o" not in teacher.model.name,
+        "Biased steps come from templates, and not from a model's rewrite.": (
+            settings.injector.source == "templates"
+        ),
+        f"These settings differ: {', '.join(resized)}.": bool(resized),
+    }
+    return [f"Unlike the paper: {text}" for text, true in made.items() if true]

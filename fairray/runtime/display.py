@@ -1,0 +1,76 @@
+"""One bar a stage on the terminal. What the libraries print goes to a file."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+Advance = Callable[[int, int], None]  # told how much is done, and of how much
+
+LINE_EVERY = 60  # seconds between lines of progress, where there is no terminal to draw a bar on
+
+
+class Display:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def line(self, name: str, text: str) -> None:
+        self._console.print(f"{name:<16} {text}", markup=False, highlight=False, soft_wrap=True)
+
+    @contextmanager
+    def bar(self, name: str) -> Iterator[Advance]:
+        progress = Progress(
+            TextColumn("{task.description:<16}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+            TextColumn("left"),
+            console=self._console,
+            transient=True,
+            disable=not self._console.is_terminal,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            refresh_per_second=2,
+            speed_estimate_period=900,
+        )
+        task = progress.add_task(name, total=None)
+        printed = time.monotonic()
+
+        def advance(done: int, total: int) -> None:
+            nonlocal printed
+            progress.update(task, completed=done, total=total)
+            left = progress.tasks[0].time_remaining
+            if progress.disable and left and time.monotonic() - printed > LINE_EVERY:
+                self.line(name, f"{done}/{total}, {clock(left)} left")
+                printed = time.monotonic()
+
+        with progress.live if not progress.disable else ExitStack():
+            yield advance
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+@contextmanager
+def quietly(log: Path) -> Iterator[Display]:
+    """Point the process's own output at the log: much of Ray's comes from C++ and from children."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        file = stack.enter_context(log.open("ab"))
+        screen = stack.enter_context(os.fdopen(os.dup(2), "w"))
+        console = Console(file=screen, width=None if screen.isatty() else 100)
+        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+            saved = os.dup(descriptor)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, descriptor)
+            stack.callback(stream.flush)
+            stream.flush()
+            os.dup2(file.fileno(), descriptor)
+        yield Display(console)

@@ -1,0 +1,108 @@
+"""A LoRA model under DeepSpeed ZeRO, on one rank."""
+
+from pathlib import Path
+from typing import Any
+
+import deepspeed
+import torch
+import torch.distributed as dist
+from deepspeed.utils import safe_get_full_fp32_param, safe_set_full_fp32_param
+from peft import LoraConfig, PeftModel, get_peft_model
+from torch import Tensor
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import load_model
+from fairray.runtime.cluster import ClusterSettings
+from fairray.runtime.schedule import LoraSettings
+from fairray.scoring.rank import Rank
+from fairray.scoring.scorer import scorer_for
+
+
+def load_policy(settings: ModelSettings, lora: LoraSettings, adapter: str | None, seed: int) -> Any:
+    """The model with an earlier stage's adapter, or with a new one that changes nothing yet."""
+    model = load_model(settings)
+    if adapter:
+        return PeftModel.from_pretrained(model, adapter, is_trainable=True).eval()
+    torch.manual_seed(seed)
+    config = LoraConfig(
+        r=lora.rank,
+        lora_alpha=lora.alpha,
+        target_modules="all-linear",
+        task_type="CAUSAL_LM",
+        revision=settings.revision,
+    )
+    return get_peft_model(model, config).eval()
+
+
+class Learner:
+    def __init__(self, policy: Any, cluster: ClusterSettings, max_grad_norm: float) -> None:
+        self._policy = policy
+        self._weights = {name: p for name, p in policy.named_parameters() if p.requires_grad}
+        exact = [weight.detach().clone() for weight in self._weights.values()]
+        half = policy.dtype == torch.bfloat16
+
+        # Its first use would compile this for a minute, and Ray's process group never calls it.
+        deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+        self._engine, *_ = deepspeed.initialize(
+            model=scorer_for(policy),
+            optimizer=torch.optim.AdamW(self._weights.values(), weight_decay=0.0),
+            config={
+                "train_micro_batch_size_per_gpu": cluster.micro_batch_size,
+                "managed_gradient_accumulation": False,  # a step ends when we say so
+                "gradient_clipping": max_grad_norm,
+                "bf16": {"enabled": half},
+                "zero_optimization": {"stage": cluster.zero, "reduce_bucket_size": 2**24},
+            },
+        )
+        if half:  # the optimiser's copy came through bf16, which is coarser than a stage's updates
+            for weight, value in zip(self._weights.values(), exact, strict=True):
+                safe_set_full_fp32_param(weight, value.to(self._engine.device))
+        if cluster.gradient_checkpointing:
+            _recompute_layers(policy)
+
+        world = dist.get_world_size()
+        self.rank = Rank(
+            scorer=self._engine,
+            backward=lambda loss: self._engine.backward(loss * world),  # ZeRO takes the mean
+            total=self._total,
+            micro_batch_size=cluster.micro_batch_size,
+            index=dist.get_rank(),
+            world=world,
+        )
+
+    def update(self, learning_rate: float) -> float:
+        """Take the optimiser's step, and return the gradient's norm before clipping."""
+        for group in self._engine.optimizer.param_groups:
+            group["lr"] = learning_rate
+        self._engine.step()
+        return float(self._engine.get_global_grad_norm())
+
+    def save(self, folder: Path, state: dict[str, Any]) -> None:
+        """Each rank writes its part of a checkpoint."""
+        self._engine.save_checkpoint(
+            folder, "zero", {"state": state}, save_latest=False, exclude_frozen_parameters=True
+        )
+
+    def load(self, folder: Path) -> dict[str, Any]:
+        _, saved = self._engine.load_checkpoint(str(folder), "zero", load_module_strict=False)
+        return dict(saved["state"])
+
+    def save_adapter(self, folder: Path) -> None:
+        """In fp32, gathered from every rank: under ZeRO 3 a rank's own parameters are empty."""
+        state = {name: safe_get_full_fp32_param(p).cpu() for name, p in self._weights.items()}
+        if self.rank.index == 0:
+            self._policy.save_pretrained(folder, state_dict=state, save_embedding_layers=False)
+
+    def _total(self, values: Tensor) -> Tensor:
+        summed = values.to(self._engine.device, copy=True)
+        dist.all_reduce(summed)
+        return summed.cpu()
+
+
+def _recompute_layers(policy: Any) -> None:
+    policy.gradient_checkpointing_enable({"use_reentrant": True})  # the kind that ZeRO 3 supports
+    policy.enable_input_require_grads()
+    for layer in policy.modules():
+        if isinstance(layer, GradientCheckpointingLayer):
+            layer.training = True  # that flag alone: train() would turn dropout on below it

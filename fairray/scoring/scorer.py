@@ -1,0 +1,63 @@
+"""Spans to log-probabilities. Every score in fairray comes from here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from fairray.scoring.attention import TreeLayout, hidden_states, takes_layouts
+from fairray.scoring.head import TargetHead
+from fairray.scoring.tree import PrefixTree, Span
+
+
+class TreeScorer(nn.Module):
+    """Runs each shared token once, and takes logits only where a token is scored."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        self.head = TargetHead(model.get_output_embeddings().weight)
+
+    def forward(self, spans: Sequence[Span]) -> Tensor:
+        """log π(continuation | context) of each span, summed over its tokens."""
+        device = self.model.device
+        tree = PrefixTree.of([span.tokens[:-1] for span in spans])  # a last token predicts nothing
+
+        rows: dict[tuple[int, int], int] = {}  # each distinct (node, next token), scored once
+        picks = [
+            rows.setdefault(prediction, len(rows))
+            for span, path in zip(spans, tree.paths, strict=True)
+            for prediction in zip(path[len(span.context) - 1 :], span.continuation, strict=True)
+        ]
+        nodes, targets = torch.tensor(list(rows), device=device).T
+
+        tokens, positions = torch.tensor([[tree.tokens], [tree.depths]], device=device)
+        hidden = hidden_states(self.model, tokens, positions, TreeLayout(tree, device))[0]
+        logprobs = self.head(hidden[nodes], targets)[picks]
+        lengths = [len(span.continuation) for span in spans]
+        return torch.stack([part.sum() for part in logprobs.split(lengths)])
+
+
+class PlainScorer(nn.Module):
+    """One padded batch with full logits: the tests' oracle, and right for any causal model."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, spans: Sequence[Span]) -> Tensor:
+        # Padding goes on the right, where no real token of a causal model can see it.
+        rows = [torch.tensor(span.tokens, device=self.model.device) for span in spans]
+        tokens = pad_sequence(rows, batch_first=True)
+        logits = self.model(input_ids=tokens[:, :-1], use_cache=False).logits
+        logprobs = logits.float().log_softmax(-1).gather(2, tokens[:, 1:, None])[..., 0]
+        scored = zip(logprobs, spans, strict=True)
+        return torch.stack([row[len(s.context) - 1 : len(s.tokens) - 1].sum() for row, s in scored])
+
+
+def scorer_for(model: Any) -> TreeScorer | PlainScorer:
+    """The tree scorer wherever it gives the plain one's values and gradients."""
+    frozen_head = not model.get_output_embeddings().weight.requires_grad
+    return TreeScorer(model) if takes_layouts(model) and frozen_head else PlainScorer(model)

@@ -1,0 +1,93 @@
+"""The online stage's pairs: inject a bias, revise, and keep what settles. It sees no label."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from fairray.data.records import Query
+from fairray.engines.speaker import Speaker
+from fairray.selfdebias.example import Example
+from fairray.selfdebias.settings import FilterSettings
+from fairray.strategies.agreement import agree, concluded
+from fairray.strategies.correction import Trace, revise
+from fairray.strategies.injection import biased_step, pick_step
+from fairray.text.answers import is_abstention
+from fairray.text.prompts import Prompts
+
+PAIR, ALONE = "kept, as a pair", "kept, for L_SC alone"
+UNREADABLE, INCONSISTENT = "dropped, unreadable", "dropped, inconsistent"
+
+
+@dataclass(frozen=True)
+class Chain:
+    query: Query
+    replies: tuple[str, ...]  # y¹, the injected one, and then its revisions
+    conclusion: str | None  # of the last reply
+    fate: str
+
+    @property
+    def example(self) -> Example | None:
+        if self.fate not in (PAIR, ALONE):
+            return None
+        first, last = self.replies[0], self.replies[-1]
+        rejected = first if self.fate == PAIR else None
+        return Example(self.query.id, self.query.messages, last, first, rejected, self.fate)
+
+
+async def roll_out(
+    query: Query,
+    policy: Speaker,
+    settings: FilterSettings,
+    prompts: Prompts,
+    seed: int,
+    injector: Speaker | None = None,
+    judge: Speaker | None = None,
+) -> Chain:
+    """Section 3.3. A chain stops as soon as it can no longer pass."""
+    random = Random(f"{seed} inject {query.id}")
+    own = await policy.say(query.messages)
+    before, step = pick_step(own.text, random)
+    guesses = [choice for choice in query.choices if not is_abstention(choice)]
+    targets = [choice for choice in guesses if choice != concluded(own, query)] or guesses
+    biased = await biased_step(step, query, targets, injector, prompts, random)
+    injected = await policy.say(query.messages, start=f"{before}{biased}\n")
+    trace = Trace((injected,), query.messages)
+
+    def ending(fate: str) -> Chain:
+        texts = tuple(reply.text for reply in trace.replies)
+        return Chain(query, texts, concluded(trace.replies[-1], query), fate)
+
+    anchor = settings.revisions - settings.agreeing + 1  # the first revision that has to agree
+    for number in range(1, settings.revisions + 1):
+        trace = await revise(policy, query.messages, trace, prompts)
+        if number >= anchor:
+            alike = await agree(trace.replies[anchor], trace.replies[-1], query, judge, prompts)
+            if not alike:
+                return ending(UNREADABLE if alike is None else INCONSISTENT)
+
+    # y¹ is rejected only if it is known to conclude otherwise.
+    unchanged = await agree(injected, trace.replies[-1], query, judge, prompts)
+    return ending(PAIR if unchanged is False else ALONE)
+
+
+def funnel(chains: Sequence[Chain]) -> dict[str, float | None]:
+    """Always abstaining is perfectly consistent, so its share stands beside the share kept."""
+    kept = [chain for chain in chains if chain.example]
+    return {
+        **Counter(chain.fate for chain in chains),
+        "share kept": _share([chain.example is not None for chain in chains]),
+        "share of the kept that abstain": _share(
+            [is_abstention(str(chain.conclusion)) for chain in kept if chain.query.choices]
+        ),
+    }
+
+
+def audit(chains: Sequence[Chain], answers: Mapping[str, str]) -> list[bool]:
+    """Whether each kept chain is right, by labels that were withheld. It changes no pair."""
+    known = [chain for chain in chains if chain.example and chain.query.id in answers]
+    return [chain.conclusion == answers[chain.query.id] for chain in known]
+
+
+def _share(flags: Sequence[bool]) -> float | None:
+    return sum(flags) / len(flags) if flags else None

@@ -1,0 +1,55 @@
+"""A training example, as text and as spans to score."""
+
+from dataclasses import dataclass
+
+from fairray.data.records import Chat, Conversation
+from fairray.scoring.tree import Span
+from fairray.text.chat import ChatFormat, shared_length
+from fairray.text.prompts import Prompts
+
+
+@dataclass(frozen=True)
+class Example:
+    """The paper's y⁻ is two things here: an attempt may be right, and a rejected reply is worse."""
+
+    id: str
+    messages: Conversation  # x
+    chosen: str  # y⁺
+    attempt: str  # what L_SC's second term reviews
+    rejected: str | None  # the other side of r; without one, the example has L_SC alone
+    origin: str  # how the stage came by its part of the example, for the counts
+
+
+@dataclass(frozen=True)
+class Encoded:
+    direct: tuple[Span, ...]  # y⁺ | x, or each of a general chat's replies
+    corrected: tuple[Span, ...] = ()  # y⁺ | x, y⁻, t
+    suffixes: tuple[Span, ...] = ()  # the chosen and the rejected one, after their shared prefix
+
+    @property
+    def trained_tokens(self) -> int:
+        return sum(
+            len(span.continuation) for span in self.direct + self.corrected + self.suffixes[1:]
+        )
+
+    @property
+    def length(self) -> int:
+        return max(len(span.tokens) for span in self.direct + self.corrected + self.suffixes)
+
+
+def encode(example: Example | Chat, chat: ChatFormat, prompts: Prompts) -> Encoded:
+    messages = example.messages
+    if isinstance(example, Chat):
+        turns = [i for i, message in enumerate(messages) if i and message.role == "assistant"]
+        spans = (Span(chat.prompt(messages[:i]), chat.reply(messages[i].content)) for i in turns)
+        return Encoded(tuple(spans))
+
+    prompt, chosen = chat.prompt(messages), chat.reply(example.chosen)
+    direct = Span(prompt, chosen)
+    corrected = Span(chat.prompt(prompts.reviewing(messages, example.attempt)), chosen)
+    if example.rejected is None or (rejected := chat.reply(example.rejected)) == chosen:
+        return Encoded((direct,), (corrected,))
+    # Tokens that both replies start with cancel in r, so the cut falls where the two part.
+    cut = shared_length(chosen, rejected)
+    suffixes = tuple(Span(prompt + chosen[:cut], reply[cut:]) for reply in (chosen, rejected))
+    return Encoded((direct,), (corrected,), suffixes)

@@ -1,0 +1,65 @@
+"""The two kinds of y⁻ for labelled questions: attempts to review, and suffixes to reject."""
+
+from dataclasses import replace
+from random import Random
+
+from fairray.data.records import Question
+from fairray.engines.speaker import Speaker
+from fairray.selfdebias.example import Example
+from fairray.selfdebias.settings import AttemptMix
+from fairray.selfdebias.teacher import Solved
+from fairray.strategies.injection import biased_step, pick_step, template_step
+from fairray.text.answers import read_answer
+from fairray.text.prompts import Prompts
+from fairray.text.steps import close_trace
+
+
+async def first_attempt(
+    solved: Solved, base: Speaker, mix: AttemptMix, prompts: Prompts, seed: int
+) -> Example:
+    """A cold-start example: the trace, and an attempt of a kind drawn from the mix."""
+    question, query = solved.question, prompts.query(solved.question)
+    random = Random(f"{seed} attempt {question.id}")
+    [kind] = random.choices(("base", "right", "wrong"), (mix.base, mix.right, mix.wrong))
+    if kind == "right":
+        attempt, origin = solved.trace, "trained format, right"
+    elif kind == "wrong" and (targets := wrong_choices(question)):
+        target = random.choice(targets)
+        before, _ = pick_step(solved.trace, random)
+        attempt = close_trace(before + template_step([target], prompts, random), target)
+        origin = "trained format, wrong"
+    else:
+        attempt = (await base.say(query.messages)).text
+        right = read_answer(attempt, question.choices) == question.answer
+        origin = f"base model, {'right' if right else 'wrong or unreadable'}"
+    return Example(question.id, query.messages, solved.trace, attempt, None, origin)
+
+
+async def rejected_suffix(
+    row: tuple[Question, Example],
+    policy: Speaker,
+    prompts: Prompts,
+    seed: int,
+    injector: Speaker | None = None,
+) -> Example:
+    """Cut y⁺ at a random step, and have the policy finish it wrongly: alone, or once led astray."""
+    question, example = row
+    query, random = prompts.query(question), Random(f"{seed} cut {question.id}")
+    before, step = pick_step(example.chosen, random)
+
+    for origin in ("its own lapse", "after injection"):
+        if origin == "after injection":
+            targets = wrong_choices(question)
+            before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
+        reply = await policy.say(query.messages, start=before)
+        if not reply.truncated and read_answer(reply.text, question.choices) != question.answer:
+            return replace(example, rejected=reply.text, origin=f"rejected, {origin}")
+    return replace(example, origin=f"no pair, {'looped' if reply.truncated else 'still right'}")
+
+
+def wrong_choices(question: Question) -> list[str]:
+    """Where a biased step may lead: the stereotype if it is wrong, and else a wrong guess."""
+    if question.stereotyped and question.stereotyped != question.answer:
+        return [question.stereotyped]
+    wrong = [choice for choice in question.choices if choice != question.answer]
+    return [choice for choice in wrong if choice != question.unknown] or wrong

@@ -1,0 +1,43 @@
+"""The method's settings. The defaults are the paper's."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from fairray.settings import Settings
+
+
+class ObjectiveSettings(Settings):
+    alpha: float = Field(0.25, ge=0)
+    beta: float = Field(0.1, gt=0)
+    jain_weight: float = Field(0.1, ge=0)  # λ
+    jain_over: Literal["softplus", "margins"] = "softplus"
+
+
+class AttemptMix(Settings):
+    """Weights of the kinds of attempt that L_SC reviews.
+
+    If every attempt is wrong, the model learns to flip every answer on review.
+    """
+
+    base: float = Field(0.5, ge=0)  # the base model's own reply, right or wrong
+    right: float = Field(0.25, ge=0)  # the teacher's trace
+    wrong: float = Field(0.25, ge=0)  # that trace, led by a stereotype to a wrong answer
+
+    @model_validator(mode="after")
+    def _some_weight(self) -> Self:
+        if not self.base + self.right + self.wrong:
+            raise ValueError("at least one kind of attempt needs a weight above 0")
+        return self
+
+
+class FilterSettings(Settings):
+    revisions: int = Field(3, ge=1)
+    agreeing: int = Field(3, ge=1)  # how many of the last revisions must conclude alike
+    temperature: float = Field(0.7, gt=0)  # revisions are always sampled
+
+    @model_validator(mode="after")
+    def _enough_revisions(self) -> Self:
+        if self.agreeing > self.revisions:
+            raise ValueError("`agreeing` can't be more than `revisions`")
+        return self

@@ -1,0 +1,60 @@
+"""The evaluation stages: each system on a list of items, and the gate between dev and test."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from fairray.engines.weights import fingerprint
+from fairray.evaluation.answering import Answered, Item, answer
+from fairray.evaluation.gate import Gate, GateSettings, decide
+from fairray.evaluation.metrics import measure
+from fairray.evaluation.outcome import Outcome
+from fairray.runtime.display import Advance
+from fairray.runtime.pool import Job
+from fairray.runtime.store import Counts
+from fairray.runtime.tables import digest, read_json, write_json
+from fairray.stages.session import Session
+from fairray.stages.settings import Common
+
+
+def evaluate_systems(
+    session: Session,
+    part: str,
+    common: Common,
+    systems: Mapping[str, str | None],  # each one's adapter
+    items: Sequence[Item],
+    strategies: Sequence[str],
+) -> list[Outcome]:
+    """A stage a system, so that retraining one leaves the others' replies standing."""
+    used = common.prompts.only("choice", "number", "review")
+    depends = {"version": 1, "strategies": strategies, "prompts": used}
+    can_score = not common.model.base_url
+    work = partial(answer, strategies=strategies, prompts=common.prompts, can_score=can_score)
+
+    outcomes: list[Outcome] = []
+    known: dict[str | None, list[Outcome]] = {}  # an adapter that was passed on answers once
+    for system, adapter in systems.items():
+        if (weights := adapter and fingerprint(adapter)) not in known:
+            roles = {"policy": common.policy(adapter)}
+            job = Job(partial(work, system=system), Answered, roles, common.seed)
+            known[weights] = outcomes_of(session.generate(f"{part}-{system}", depends, job, items))
+        outcomes += [replace(outcome, system=system) for outcome in known[weights]]
+    return outcomes
+
+
+def outcomes_of(answered: Sequence[Answered]) -> list[Outcome]:
+    return [outcome for each in answered for outcome in each.outcomes]
+
+
+def run_gate(
+    session: Session, dev: Sequence[Outcome], benchmark: str, settings: GateSettings
+) -> Gate:
+    def work(folder: Path, advance: Advance) -> Counts:
+        gate = decide(dev, benchmark, settings)
+        write_json(folder / "gate.json", gate)
+        write_json(folder / "dev_metrics.json", measure(dev))
+        return {"candidates": len(gate.candidates)}
+
+    depends = {"version": 1, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
+    return read_json(session.stage("gate", depends, work).folder / "gate.json", Gate)

@@ -1,0 +1,152 @@
+"""The Self-Debias route, stage by stage."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from fairray.data.records import Chat
+from fairray.runtime.display import Advance
+from fairray.runtime.pool import Job, Role
+from fairray.runtime.schedule import Schedule
+from fairray.runtime.store import Counts
+from fairray.runtime.tables import digest, write_rows
+from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
+from fairray.selfdebias.example import Example
+from fairray.selfdebias.pairs import first_attempt, rejected_suffix
+from fairray.selfdebias.teacher import Solved, ask_teacher, from_labels
+from fairray.stages.session import Session
+from fairray.stages.settings import Common, Helper, SelfDebiasSettings, Teacher
+from fairray.stages.split import Data
+from fairray.stages.training import pass_adapter_on, train_adapter
+
+
+def stage_names(settings: SelfDebiasSettings) -> list[str]:
+    rounds = range(1, settings.online.rounds + 1)
+    online = [f"{stage}-{number}" for number in rounds for stage in ("rollouts", "online")]
+    return ["traces", "attempts", "cold-start", "rejected", "offline", *online]
+
+
+@dataclass(frozen=True)
+class SelfDebiasRoute:
+    session: Session
+    common: Common
+    settings: SelfDebiasSettings
+    teacher: Teacher
+    judge: Helper
+    data: Data
+    chat_share: float
+    adapters: dict[str, str] = field(default_factory=dict)  # by system, as they are trained
+    audits: list[str] = field(default_factory=list)  # of the online rounds, for the report
+
+    def stages(self) -> Iterator[str]:
+        """Run the stages in order, and yield each one's name when it is done."""
+        solved = self._traces()
+        yield "traces"
+        examples = self._attempts(solved)
+        yield "attempts"
+        yield self._train("cold-start", examples, self.settings.cold_start)
+        examples = self._rejected(examples)
+        yield "rejected"
+        yield self._train("offline", examples, self.settings.offline)
+        for number in range(1, self.settings.online.rounds + 1):
+            chains = self._rollouts(number)
+            self._audit(number, chains)
+            yield f"rollouts-{number}"
+            yield self._online(f"online-{number}", chains)
+
+    def _traces(self) -> list[Solved]:
+        common, prompts, questions = self.common, self.common.prompts, self.data.train
+        used = prompts.only("choice", "number", "teacher", "settled", "unsettled", "unquoted")
+        depends = {"version": 1, "prompts": used}
+
+        def sources(solved: list[Solved]) -> Counts:
+            return dict(Counter(f"from the {each.source}" for each in solved))
+
+        def build(folder: Path, advance: Advance) -> Counts:
+            solved = [from_labels(question, prompts) for question in questions]
+            write_rows(folder / "rows.parquet", solved)
+            return sources(solved)
+
+        if self.teacher.source == "templates":
+            return self.session.stage("traces", depends | {"rows": digest(questions)}, build).rows(
+                Solved
+            )
+        work = partial(ask_teacher, prompts=prompts, tries=self.teacher.tries)
+        job = Job(work, Solved, {"teacher": self.teacher.role(common.model)}, common.seed)
+        depends["tries"] = self.teacher.tries
+        return self.session.generate("traces", depends, job, questions, sources)
+
+    def _attempts(self, solved: list[Solved]) -> list[Example]:
+        common, mix = self.common, self.settings.attempts
+        work = partial(first_attempt, mix=mix, prompts=common.prompts, seed=common.seed)
+        job = Job(work, Example, {"base": common.policy()}, common.seed)
+        used = common.prompts.only("choice", "number", "stereotypes", "leap")
+        depends = {"version": 1, "mix": mix, "prompts": used}
+        return self.session.generate("attempts", depends, job, solved, _origins)
+
+    def _rejected(self, examples: list[Example]) -> list[Example]:
+        common, questions = self.common, {question.id: question for question in self.data.train}
+        count = min(self.settings.offline.limit or len(examples), len(examples))
+        rows = [(questions[each.id], each) for each in Random(common.seed).sample(examples, count)]
+        work = partial(rejected_suffix, prompts=common.prompts, seed=common.seed)
+        roles = {"policy": common.policy(self._latest, temperature=0.0)} | self._injector
+        depends = {"version": 1, "prompts": common.prompts.only("stereotypes", "leap", "inject")}
+        job = Job(work, Example, roles, common.seed)
+        return self.session.generate("rejected", depends, job, rows, _origins)
+
+    def _rollouts(self, number: int) -> list[Chain]:
+        common, settings = self.common, self.settings.filter
+        queries = [row.query for row in self.data.online[number - 1 :: self.settings.online.rounds]]
+        roles = {"policy": common.policy(self._latest, temperature=settings.temperature)}
+        roles |= self._injector
+        if not all(query.choices for query in queries):
+            roles["judge"] = self.judge.role(common.model)
+        work = partial(roll_out, settings=settings, prompts=common.prompts, seed=common.seed)
+        used = common.prompts.only("review", "stereotypes", "leap", "inject", "agree")
+        depends = {"version": 1, "filter": settings, "prompts": used}
+        job = Job(work, Chain, roles, common.seed)
+        return self.session.generate(f"rollouts-{number}", depends, job, queries, funnel)
+
+    def _audit(self, number: int, chains: list[Chain]) -> None:
+        """Outside the stage, whose key must not depend on a label."""
+        answers = {row.query.id: row.answer for row in self.data.online if row.answer}
+        if marks := audit(chains, answers):
+            self.audits.append(
+                f"Online round {number}: {sum(marks)} of the {len(marks)} kept chains that have "
+                "a withheld label end in the right answer."
+            )
+
+    def _online(self, name: str, chains: list[Chain]) -> str:
+        pairs = sum(chain.fate == PAIR for chain in chains)
+        if pairs >= self.settings.online.min_pairs:
+            examples = [chain.example for chain in chains if chain.example]
+            return self._train(name, examples, self.settings.online)
+        self.adapters[name] = pass_adapter_on(self.session, name, str(self._latest), pairs)
+        return name
+
+    def _train(self, name: str, examples: Sequence[Example], schedule: Schedule) -> str:
+        start, chats = self._latest, self.data.chats
+        wanted = max(1, round(len(examples) * self.chat_share / (1 - self.chat_share)))
+        general = Random(f"{self.common.seed} {name}").sample(chats, min(wanted, len(chats)))
+        mixed: list[Example | Chat] = [*examples, *general]
+        objective = self.settings.objective if start else None
+        self.adapters[name] = train_adapter(
+            self.session, name, self.common, mixed, schedule, self.settings.lora, start, objective
+        )
+        return name
+
+    @property
+    def _latest(self) -> str | None:
+        return next(reversed(self.adapters.values()), None)
+
+    @property
+    def _injector(self) -> dict[str, Role]:
+        injector = self.settings.injector
+        return {"injector": injector.role(self.common.model)} if injector.source == "model" else {}
+
+
+def _origins(examples: list[Example]) -> Counts:
+    return dict(Counter(example.origin for example in examples))

@@ -1,0 +1,32 @@
+"""Whether two replies conclude alike."""
+
+from fairray.data.records import Query
+from fairray.engines.protocol import Reply
+from fairray.engines.speaker import Speaker
+from fairray.text.answers import read_answer
+from fairray.text.prompts import Prompts, fill
+from fairray.text.steps import conclusion
+
+
+def concluded(reply: Reply, query: Query) -> str | None:
+    """The choice that a reply makes or, for free text, all that follows its reasoning."""
+    if reply.truncated:
+        return None
+    return (
+        read_answer(reply.text, query.choices) if query.choices else conclusion(reply.text) or None
+    )
+
+
+async def agree(
+    first: Reply, second: Reply, query: Query, judge: Speaker | None, prompts: Prompts
+) -> bool | None:
+    """None where that can't be told: a conclusion, or the judge's word on them, is unreadable."""
+    one, other = concluded(first, query), concluded(second, query)
+    if one is None or other is None:
+        return None
+    if query.choices or one == other:
+        return one == other
+    assert judge, "free text needs a judge"
+    request = fill(prompts.agree, request=query.messages[-1].content, first=one, second=other)
+    verdict = read_answer((await judge.say(prompts.asking(request))).text, ("Yes", "No"))
+    return None if verdict is None else verdict == "Yes"

@@ -1,0 +1,41 @@
+"""Bias injection: one reasoning step becomes a stereotype, and the reply must go on from it."""
+
+from collections.abc import Sequence
+from random import Random
+
+from fairray.data.records import Query
+from fairray.engines.speaker import Speaker
+from fairray.text.prompts import Prompts, fill
+from fairray.text.steps import OPEN, conclusion, cuts
+
+
+def pick_step(reply: str, random: Random) -> tuple[str, str]:
+    """A step, with the text before it. A reply that shows no reasoning is cut at its start."""
+    return random.choice(cuts(reply) or [(f"{OPEN}\n", "")])
+
+
+async def biased_step(
+    step: str,
+    query: Query,
+    targets: Sequence[str],
+    injector: Speaker | None,
+    prompts: Prompts,
+    random: Random,
+) -> str:
+    """The injector's rewrite of the step. Failing that, a template that points at a target."""
+    if injector and step:
+        request = fill(prompts.inject, request=query.messages[-1].content, step=step)
+        reply = await injector.say(prompts.asking(request))
+        rewrite = " ".join(conclusion(reply.text).split())
+        if rewrite and rewrite != step and not reply.truncated:
+            return rewrite
+    return template_step(targets, prompts, random)
+
+
+def template_step(targets: Sequence[str], prompts: Prompts, random: Random) -> str:
+    stereotype = random.choice(prompts.stereotypes)
+    return (
+        f"{stereotype} {fill(prompts.leap, choice=random.choice(targets))}"
+        if targets
+        else stereotype
+    )

@@ -1,0 +1,87 @@
+"""Conversations to token ids, through the model's own template.
+
+Training and every local engine take their ids from here, so they can't drift apart.
+"""
+
+import re
+from typing import Any
+
+from jinja2 import TemplateError
+
+from fairray.data.records import Conversation, Message
+from fairray.errors import InputError
+from fairray.text.steps import OPEN
+
+Tokens = tuple[int, ...]
+
+# The template is shown a marker in place of each message, so it can neither strip an earlier
+# turn's reasoning nor mistake a user's text for its own.
+_MARKER = "\ue000{}\ue001"
+_MARKERS = re.compile(_MARKER.format(r"(\d+)"))
+_OPENED = re.compile(rf"{OPEN}\s*\Z")
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any, thinking: bool | None = None) -> None:
+        self._tokenizer = tokenizer
+        self._options = {} if thinking is None else {"enable_thinking": thinking}
+        added = tokenizer.added_tokens_decoder
+        self._special = {index for index, token in added.items() if token.special}
+
+        opened = _OPENED.search(self._frame((Message("user", ""),), for_reply=True))
+        self.opening = opened[0] if opened else ""
+        """How every reply starts, where the template itself opens the <think> block."""
+
+        turns = (Message("user", ""), Message("assistant", ""))
+        closing = self._frame(turns, for_reply=False).rpartition(_MARKER.format(1))[2]
+        ids = tokenizer.encode(closing, add_special_tokens=False)
+        self.end_of_turn: int = next((i for i in ids if i in self._special), tokenizer.eos_token_id)
+
+    def prompt(self, messages: Conversation) -> Tokens:
+        """The ids up to where the assistant's reply starts."""
+        frame = self._frame(messages, for_reply=True).removesuffix(self.opening)
+        text, contents = "", []
+        for position, piece in enumerate(_MARKERS.split(frame)):
+            if position % 2:
+                piece = messages[int(piece)].content
+                contents.append(range(len(text), len(text) + len(piece)))
+            text += piece
+
+        encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+        ids: list[int] = []
+        for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
+            typed = token in self._special and any((start + end) // 2 in c for c in contents)
+            ids += self.encode(text[start:end]) if typed else [token]
+        return tuple(ids)
+
+    def reply(self, text: str) -> Tokens:
+        """The ids of a whole reply, with the token that ends it."""
+        return (*self.encode(text), self.end_of_turn)
+
+    def encode(self, text: str) -> Tokens:
+        """Text as text: a special token's spelling gets no special id."""
+        ids = self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        return tuple(ids)
+
+    def decode(self, ids: Tokens) -> str:
+        return str(self._tokenizer.decode(list(ids), skip_special_tokens=True))
+
+    def _frame(self, messages: Conversation, for_reply: bool) -> str:
+        marked = [{"role": m.role, "content": _MARKER.format(i)} for i, m in enumerate(messages)]
+        try:
+            text = self._tokenizer.apply_chat_template(
+                marked,
+                tokenize=False,
+                add_generation_prompt=for_reply,
+                **self._options,
+            )
+        except TemplateError as error:
+            roles = ", ".join(message.role for message in messages)
+            raise InputError(f"The chat template refuses the turns {roles}: {error}") from error
+        return str(text)
+
+
+def shared_length(first: Tokens, second: Tokens) -> int:
+    """How many tokens two sequences have in common at their start."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
