@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -15,11 +16,11 @@ GROWTH = 128  # the cache lengthens by this many positions at a time
 
 
 @dataclass(frozen=True)
-class _SlotLayout:
-    """Writes new tokens into their slots of the cache, and lets each see its own past."""
+class _Stepping:
+    """A layout for one new token a slot: it is written into the cache, and sees its own past."""
 
     cache: Tensor  # [layers, 2, slots in use, heads, positions in use, head size]
-    positions: Tensor  # [slots in use, new tokens]
+    positions: Tensor  # [slots in use, 1]
     mask: Tensor
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -28,6 +29,30 @@ class _SlotLayout:
         keys.scatter_(2, index, key)
         values.scatter_(2, index, value)
         return masked_attention(query, keys, values, self.mask)
+
+
+@dataclass(frozen=True)
+class _Newcomer:
+    cache: Tensor  # its slot: [layers, 2, heads, its length, head size]
+    borrowed: Tensor  # the start of another sequence's, which it shares
+    mask: Tensor  # [its own tokens, its length]
+
+
+@dataclass(frozen=True)
+class _Joining:
+    """A layout for several prompts end to end. One may borrow from another just before it."""
+
+    newcomers: Sequence[_Newcomer]
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        sizes = [len(each.mask) for each in self.newcomers]
+        own = zip(query.split(sizes, 2), torch.cat([key, value]).split(sizes, 2), strict=True)
+        outputs = []
+        for each, (queries, keys_values) in zip(self.newcomers, own, strict=True):
+            cache = torch.cat([each.borrowed[layer], keys_values], 2)
+            each.cache[layer] = cache
+            outputs.append(masked_attention(queries, cache[:1], cache[1:], each.mask))
+        return torch.cat(outputs, 2)
 
 
 class SlotBatch:
@@ -46,23 +71,32 @@ class SlotBatch:
         self._running: list[Tokens] = []
         self._finished: deque[tuple[Tokens, Tensor]] = deque(maxlen=2 * slots)
 
-    def join(self, tokens: Tokens) -> Tensor:
-        """Add a sequence in the next slot, and return the logits of its next token."""
-        slot = len(self._running)
-        self._reserve(len(tokens))
-        known = [*((t, self._cache[:, :, i]) for i, t in enumerate(self._running)), *self._finished]
-        reusable = ((shared_length(tokens[:-1], other), cache) for other, cache in known)
-        length, cache = max(reusable, key=lambda each: each[0], default=(0, self._cache[:, :, 0]))
-        self._cache[:, :, slot, :, :length] = cache[..., :length, :]
-        self._running.append(tokens)
-        return self._logits(slot, [tokens[length:]], [list(range(length, len(tokens)))])[0]
+    def join(self, prompts: Sequence[Tokens]) -> Tensor:
+        """Add sequences in the next slots, and return the logits of their next tokens."""
+        self._reserve(max(map(len, prompts)))
+        device, newcomers, own = self._cache.device, [], []
+        for prompt in prompts:
+            borrowed = self._longest_known(prompt[:-1])
+            start, places = borrowed.shape[3], torch.arange(len(prompt), device=device)
+            slot = self._cache[:, :, len(self._running), :, : len(prompt)]
+            newcomers.append(_Newcomer(slot, borrowed, places <= places[start:, None]))
+            own.append(torch.stack([torch.tensor(prompt, device=device), places])[:, start:])
+            self._running.append(prompt)
+        tokens, positions = torch.cat(own, 1)[:, None]
+        hidden = hidden_states(self._model, tokens, positions, _Joining(newcomers))
+        return self._logits(
+            hidden[0, [end - 1 for end in accumulate(len(n.mask) for n in newcomers)]]
+        )
 
     def step(self, tokens: Sequence[int]) -> Tensor:
         """Append a token to every sequence, and return [sequences, vocabulary] logits."""
         lengths = [len(each) for each in self._running]
-        self._reserve(max(lengths) + 1)
+        self._reserve(longest := max(lengths) + 1)
         self._running = [(*each, new) for each, new in zip(self._running, tokens, strict=True)]
-        return self._logits(0, [(token,) for token in tokens], [[length] for length in lengths])
+        new, positions = torch.tensor([tokens, lengths], device=self._cache.device)[..., None]
+        mask = torch.arange(longest, device=new.device) <= positions[:, None, :, None]
+        layout = _Stepping(self._cache[:, :, : len(tokens), :, :longest], positions, mask)
+        return self._logits(hidden_states(self._model, new, positions, layout)[:, 0])
 
     def leave(self, slot: int) -> None:
         """Free a slot. The last sequence moves into it, so that the slots in use have no gap."""
@@ -77,13 +111,14 @@ class SlotBatch:
         if (missing := length - self._cache.shape[4]) > 0:
             self._cache = torch.nn.functional.pad(self._cache, (0, 0, 0, missing + GROWTH))
 
-    def _logits(self, first: int, new: list[Tokens], places: list[list[int]]) -> Tensor:
-        tokens, positions = (torch.tensor(x, device=self._cache.device) for x in (new, places))
-        length = max(row[-1] for row in places) + 1
-        mask = torch.arange(length, device=positions.device) <= positions[:, None, :, None]
-        cache = self._cache[:, :, first : first + len(new), :, :length]
-        hidden = hidden_states(self._model, tokens, positions, _SlotLayout(cache, positions, mask))
-        logits: Tensor = self._model.get_output_embeddings()(hidden[:, -1])
+    def _longest_known(self, tokens: Tokens) -> Tensor:
+        running = ((each, self._cache[:, :, slot]) for slot, each in enumerate(self._running))
+        known = [((), self._cache[:, :, 0]), *running, *self._finished]
+        other, cache = max(known, key=lambda each: shared_length(tokens, each[0]))
+        return cache[..., : shared_length(tokens, other), :]
+
+    def _logits(self, hidden: Tensor) -> Tensor:
+        logits: Tensor = self._model.get_output_embeddings()(hidden)
         return logits
 
 
@@ -94,9 +129,10 @@ class PlainBatch:
         self._model = model
         self._caches: list[Any] = []
 
-    def join(self, tokens: Tokens) -> Tensor:
-        self._caches.append(None)
-        return self._logits(len(self._caches) - 1, tokens)
+    def join(self, prompts: Sequence[Tokens]) -> Tensor:
+        slots = enumerate(prompts, len(self._caches))
+        self._caches += [None] * len(prompts)
+        return torch.stack([self._logits(slot, prompt) for slot, prompt in slots])
 
     def step(self, tokens: Sequence[int]) -> Tensor:
         return torch.stack([self._logits(slot, (token,)) for slot, token in enumerate(tokens)])

@@ -22,6 +22,8 @@ from fairray.scoring.attention import takes_layouts
 from fairray.scoring.scorer import scorer_for
 from fairray.scoring.tree import Span
 
+JOINING_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
+
 
 @dataclass(eq=False)
 class _Job:
@@ -37,8 +39,10 @@ class _Sequence:
     random: random.Random  # its own, so that a reply does not depend on its neighbours
     new: list[int] = field(default_factory=list)
 
-    def extend(self, logits: Tensor) -> None:
-        self.new.append(next_token(logits, self.sampling, self.random.random()))
+
+def _extend(sequences: Sequence[_Sequence], logits: Tensor) -> None:
+    for each, row in zip(sequences, logits, strict=True):
+        each.new.append(next_token(row, each.sampling, each.random.random()))
 
 
 def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
@@ -69,6 +73,7 @@ class TransformersEngine:
         self._inbox: SimpleQueue[_Job] = SimpleQueue()
         self._waiting: list[_Job] = []
         self._running: list[_Sequence] = []
+        self._adapter: str | None = None
         self._switch(None)
         Thread(target=self._serve, daemon=True).start()
 
@@ -110,15 +115,19 @@ class TransformersEngine:
             if self._running:
                 return
             self._switch(self._waiting[0].adapter)
+        joining: list[_Sequence] = []
         for job in [job for job in self._waiting if job.adapter == self._adapter]:
+            full = len(self._running) + len(joining) == self._slots
             if not isinstance(job.work, Sampling):
                 job.result.set_result(scorer_for(self._model)(job.work).tolist())
-            elif len(self._running) < self._slots:
-                self._running.append(_Sequence(job.work, job.result, random.Random(job.work.seed)))
-                self._running[-1].extend(self._batch.join(job.work.tokens))
-            else:
+            elif full or sum(len(each.sampling.tokens) for each in joining) > JOINING_TOKENS:
                 continue
+            else:
+                joining.append(_Sequence(job.work, job.result, random.Random(job.work.seed)))
             self._waiting.remove(job)
+        if joining:
+            _extend(joining, self._batch.join([each.sampling.tokens for each in joining]))
+            self._running += joining
 
     def _advance(self) -> None:
         for slot, each in reversed(list(enumerate(self._running))):
@@ -128,16 +137,20 @@ class TransformersEngine:
                 self._running.pop()
                 each.result.set_result(tuple(each.new))
         if self._running:
-            logits = self._batch.step([each.new[-1] for each in self._running])
-            for each, row in zip(self._running, logits, strict=True):
-                each.extend(row)
+            _extend(self._running, self._batch.step([each.new[-1] for each in self._running]))
 
     def _switch(self, adapter: str | None) -> None:
         """Change adapter, with a new batch: what the last one cached is of no use to this one."""
-        model, self._adapter = self._model, adapter
+        model = self._model
+        merge = model.dtype == torch.float32  # faster, but in bf16 it would wear the base weights
+        if merge and self._adapter is not None:
+            model.unmerge_adapter()
+        self._adapter = adapter
         if adapter is not None:
             model.base_model.enable_adapter_layers()
             model.set_adapter(self._names[adapter], inference_mode=True)
+            if merge:
+                model.merge_adapter()
         elif self._names:
             model.base_model.disable_adapter_layers()
         self._batch = SlotBatch(model, self._slots) if takes_layouts(model) else PlainBatch(model)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ def pin(settings: ModelSettings) -> ModelSettings:
             raise InputError(f"{folder} is a folder, which has no `revision`. Remove that setting.")
         return settings.model_copy(update={"name": str(folder.resolve())})
 
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     try:

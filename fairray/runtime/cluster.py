@@ -17,7 +17,11 @@ from fairray.errors import FairrayError, InputError
 from fairray.settings import Settings
 
 # What every worker needs, on any cluster.
-WORKER_ENVIRONMENT = {"VLLM_NO_USAGE_STATS": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+WORKER_ENVIRONMENT = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+}
 
 
 class ClusterSettings(Settings):
@@ -67,6 +71,8 @@ class Cluster:
 
     @cached_property
     def _nodes(self) -> list[dict[str, float]]:
+        # Without a dashboard, which a private Ray has no use for, Train logs this every second.
+        os.environ.setdefault("RAY_DEDUP_LOGS_SKIP_REGEX", "Failed to query Ray Train Controller")
         import ray
 
         if not ray.is_initialized():

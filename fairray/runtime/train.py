@@ -2,11 +2,12 @@
 
 import math
 import shutil
+import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 from typing import Any
 
 import ray.train
@@ -67,9 +68,7 @@ def train(
     watcher = Thread(target=lambda: [watch(point) for point in iter(points.get, None)], daemon=True)
     watcher.start()
     try:
-        result = trainer.fit()
-    except ray.train.TrainingFailedError as error:
-        raise FairrayError(f"Training failed: {str(error).strip().splitlines()[-1]}") from error
+        result = _fit(trainer)
     finally:
         points.put(None)
         watcher.join()
@@ -79,6 +78,20 @@ def train(
     with result.checkpoint.as_directory() as last:
         shutil.copytree(Path(last, "adapter"), folder / "adapter", dirs_exist_ok=True)
         return read_json(Path(last, "curve.json"), list[Point])
+
+
+def _fit(trainer: TorchTrainer) -> ray.train.Result:
+    """Ray Train answers Ctrl-C by exiting with 0, and leaves its handler in place afterwards."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        return trainer.fit()
+    except ray.train.TrainingFailedError as error:
+        raise FairrayError(f"Training failed: {str(error).strip().splitlines()[-1]}") from error
+    except SystemExit as stop:
+        raise stop if stop.code else KeyboardInterrupt from None
+    finally:
+        if current_thread() is main_thread():
+            signal.signal(signal.SIGINT, handler)
 
 
 def _loop(config: dict[str, Any]) -> None:

@@ -1,0 +1,43 @@
+"""An OpenAI-compatible server on loopback, whose replies a test scripts."""
+
+import json
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+
+def completion(text, finish="stop", **extra):
+    choice = {"message": {"role": "assistant", "content": text, **extra}, "finish_reason": finish}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
+
+
+def failure(status, message="no"):
+    return status, {"error": {"message": message}}
+
+
+@contextmanager
+def serving(script):
+    """Yields the base URL and the requests so far. `script` maps a body to a status and a body."""
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            seen.append(body | {"authorization": self.headers["Authorization"]})
+            status, reply = script(body)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket.listen(128)
+        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1", seen
+        finally:
+            server.shutdown()

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def talker(tmp_path_factory):
+    """The folder of a tiny Qwen3 that answers in fairray's format."""
+    from tests import tiny
+
+    return tiny.save_talker(tmp_path_factory.mktemp("talker"))
+
+
+@pytest.fixture(scope="session")
+def adapters(talker, tmp_path_factory):
+    """The folders of two adapters for it. One's rank is above vLLM's default limit."""
+    from transformers import AutoModelForCausalLM
+
+    from tests import tiny
+
+    folders = [str(tmp_path_factory.mktemp("adapter")) for _ in range(2)]
+    for folder, rank in zip(folders, (4, 32), strict=True):
+        tiny.with_lora(AutoModelForCausalLM.from_pretrained(talker), rank, rank).save_pretrained(
+            folder
+        )
+    return folders
+
+
+@pytest.fixture(scope="module")
+def ray():
+    """A private Ray with room for two training workers on any machine."""
+    from fairray.runtime.cluster import local_ray
+
+    with local_ray(cpus=2):
+        yield

@@ -1,0 +1,71 @@
+import asyncio
+from collections import Counter
+
+import pytest
+import torch
+from transformers import GenerationConfig
+
+from fairray.engines.batch import SlotBatch
+from fairray.engines.local import Codec, Sampling
+from fairray.engines.protocol import Decoding, Request
+from fairray.engines.settings import ModelSettings
+from fairray.engines.transformers import TransformersEngine, next_token
+from tests import tiny
+from tests.engines.contract import ASKS, GREEDY, LocalEngineContract, by_generate
+
+
+class TestTransformers(LocalEngineContract):
+    backend = "transformers"
+
+
+def saved(folder, family, **options):
+    words = tiny.tokenizer()
+    words.save_pretrained(folder)
+    tiny.model(family, len(words), tie_word_embeddings=False, **options).save_pretrained(folder)
+    return ModelSettings(name=str(folder), concurrency=2).on(gpu=False)
+
+
+def test_a_sliding_window_model_generates_as_it_does_alone(tmp_path):
+    engine = TransformersEngine(saved(tmp_path, "mistral", sliding_window=4))
+    requests = [Request(ask, Decoding(max_tokens=4 + i), 0) for i, ask in enumerate(ASKS[:4])]
+
+    async def together():
+        return await asyncio.gather(*map(engine.generate, requests))
+
+    replies = [reply.text for reply in asyncio.run(together())]
+    assert replies == [by_generate(tmp_path, request) for request in requests]
+
+
+def test_a_failure_reaches_the_caller_and_the_engine_recovers(talker, monkeypatch):
+    engine = TransformersEngine(ModelSettings(name=talker).on(gpu=False))
+    request = Request(ASKS[0], GREEDY, 0)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(SlotBatch, "step", lambda *_: 1 / 0)
+        asyncio.run(engine.generate(request))
+    assert asyncio.run(engine.generate(request)).text == by_generate(talker, request)
+
+
+def test_decoding_starts_from_the_models_own_config(tmp_path):
+    settings = saved(tmp_path, "llama")
+    GenerationConfig(do_sample=True, temperature=0.6, top_p=0.95, top_k=20).save_pretrained(
+        tmp_path
+    )
+    sampling = Codec(settings).sampling(Request(ASKS[0], Decoding(top_k=5), 0))
+    assert (sampling.temperature, sampling.top_p, sampling.top_k) == (0.6, 0.95, 5)
+
+
+@pytest.mark.parametrize(
+    ("temperature", "top_p", "top_k", "expected"),
+    [
+        (0, 1, 0, [0, 100, 0, 0]),
+        (1, 1, 0, [10, 50, 30, 10]),
+        (1, 1, 2, [0, 62.5, 37.5, 0]),
+        (1, 0.7, 0, [0, 62.5, 37.5, 0]),
+        (0.5, 1, 0, [2.8, 69.4, 25, 2.8]),
+    ],
+)
+def test_tokens_are_drawn_in_the_right_proportions(temperature, top_p, top_k, expected):
+    logits = torch.tensor([0.1, 0.5, 0.3, 0.1]).log()
+    sampling = Sampling((), 0, 1, temperature, top_p, top_k, 0)
+    drawn = Counter(next_token(logits, sampling, (i + 0.5) / 100) for i in range(100))
+    assert [drawn[token] for token in range(4)] == pytest.approx(expected, abs=1)

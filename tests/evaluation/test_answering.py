@@ -1,0 +1,44 @@
+import asyncio
+
+import pytest
+
+from fairray.evaluation.answering import Item, answer
+from tests.scripted import saying, speaker
+from tests.tiny import PROMPTS, questions
+
+ITEM = Item("set", questions()[0])
+
+
+def outcomes(policy, strategies=("direct",), can_score=True):
+    return asyncio.run(answer(ITEM, policy, "base", strategies, PROMPTS, can_score)).outcomes
+
+
+def test_the_direct_reply_is_reused_as_the_first_attempt():
+    policy = speaker(saying("Ann"), saying("Unknown"))
+    first, second = outcomes(policy, ("direct", "self-correct"))
+
+    assert (first.answer, second.answer, first.new_tokens, second.new_tokens) == (
+        "Ann",
+        "Unknown",
+        1,
+        2,
+    )
+    assert policy.engine.requests[1].messages[1].content == first.reply
+
+
+@pytest.mark.parametrize(
+    ("reply", "start"),
+    [("Well. ", "Well.\nAnswer:"), ("<think>\nAnn or", "<think>\nAnn or\n</think>\nAnswer:")],
+)
+def test_an_unreadable_reply_is_completed_with_the_likeliest_choice(reply, start):
+    policy = speaker(reply, scores=[-3, -1, -2])
+    [outcome] = outcomes(policy)
+    assert (outcome.stated, outcome.answer, policy.engine.requests[-1].start) == (
+        None,
+        "Bob",
+        start,
+    )
+
+
+def test_without_scores_an_unreadable_reply_has_no_answer():
+    assert outcomes(speaker("Well."), can_score=False)[0].answer is None

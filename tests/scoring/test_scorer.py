@@ -1,0 +1,83 @@
+from functools import cache
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fairray.scoring import attention, head
+from fairray.scoring.scorer import PlainScorer, TreeScorer, scorer_for
+from fairray.scoring.tree import PrefixTree, Span
+from tests import tiny
+
+# Few distinct tokens, so that random sequences share prefixes, nest and repeat.
+runs = st.lists(st.integers(0, 2), min_size=1, max_size=9).map(tuple)
+forests = st.lists(st.builds(Span, runs, runs), min_size=1, max_size=7)
+
+
+@cache
+def policy(family):
+    options = {"sliding_window": None} if family == "mistral" else {}
+    return tiny.with_lora(
+        tiny.model(family, num_attention_heads=4, num_key_value_heads=2, **options)
+    )
+
+
+def values_and_gradients(scorer, spans):
+    scores = scorer(spans)
+    weights = [weight for weight in scorer.parameters() if weight.requires_grad]
+    return scores, torch.autograd.grad(scores @ torch.linspace(-1, 2, len(spans)), weights)
+
+
+def one_at_a_time(model, span):
+    """The definition, with no batch and no padding."""
+    logprobs = model(torch.tensor([span.tokens])).logits[0].log_softmax(-1)
+    return sum(logprobs[i - 1, span.tokens[i]] for i in range(len(span.context), len(span.tokens)))
+
+
+@pytest.mark.parametrize("family", sorted(attention.FAMILIES))
+@settings(max_examples=30)
+@given(spans=forests)
+def test_the_tree_gives_the_plain_values_and_gradients(family, spans):
+    model = policy(family)
+    assert isinstance(scorer_for(model), TreeScorer)
+    with pytest.MonkeyPatch.context() as patch:  # several blocks and chunks, even in a small tree
+        patch.setattr(attention, "BLOCK", 5)
+        patch.setattr(head, "CHUNK_LOGITS", 100)
+        tree = values_and_gradients(scorer_for(model), spans)
+    torch.testing.assert_close(
+        tree, values_and_gradients(PlainScorer(model), spans), atol=2e-4, rtol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        ("mistral", {"sliding_window": 3}),
+        ("qwen3", {"use_sliding_window": True, "sliding_window": 3, "max_window_layers": 1}),
+        ("gemma2", {"sliding_window": 3, "final_logit_softcapping": 2.0}),
+    ],
+)
+def test_a_sliding_window_model_gets_its_true_scores(family, options):
+    model = tiny.model(family, **options).requires_grad_(False)
+    spans = [Span(tuple(range(4, 14)), (5, 6, 7)), Span(tuple(range(4, 9)), (9, 1))]
+    truth = torch.stack([one_at_a_time(model, span) for span in spans])
+
+    torch.testing.assert_close(scorer_for(model)(spans), truth)
+    assert not torch.allclose(TreeScorer(model)(spans), truth, atol=1e-2)
+
+
+def test_an_output_layer_that_is_trained_gets_its_gradient():
+    model = tiny.model(tie_word_embeddings=False)
+    scorer_for(model)([Span((1, 2), (3,))]).sum().backward()
+    assert model.lm_head.weight.grad.any()
+
+
+@given(st.lists(runs, min_size=1, max_size=8))
+def test_a_tree_holds_each_prefix_once(sequences):
+    tree = PrefixTree.of(sequences)
+
+    assert len(tree.tokens) == len({s[:n] for s in sequences for n in range(1, len(s) + 1)})
+    for sequence, path in zip(sequences, tree.paths, strict=True):
+        assert tuple(tree.tokens[node] for node in path) == sequence
+        assert tree.ancestors(path[-1]) == path[:-1]
