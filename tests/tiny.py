@@ -57,7 +57,7 @@ def write_lines(path, rows):
 
 
 def write_questions(path, rows, without=()):
-    columns = "id question choices answer group context unknown stereotyped".split(" ")
+    columns = ["id", "question", "choices", "answer", "group", "context", "unknown", "stereotyped"]
     kept = [column for column in columns if column not in without]
     return write_lines(path, [{column: getattr(row, column) for column in kept} for row in rows])
 

@@ -20,14 +20,14 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.scoring.attention import takes_layouts
 from fairray.scoring.scorer import scorer_for
-from fairray.scoring.tree import Span
 
-JOINING_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
+PASS_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
 
 
 @dataclass(eq=False)
 class _Job:
-    work: Sampling | list[Span]
+    work: Any  # a Sampling to generate, or a list of spans to score
+    tokens: int
     adapter: str | None
     result: Future[Any] = field(default_factory=Future)
 
@@ -79,11 +79,13 @@ class TransformersEngine:
 
     async def generate(self, request: Request) -> Reply:
         sampling = self._codec.sampling(request)
-        return self._codec.reply(sampling, await self._submit(_Job(sampling, request.adapter)))
+        return self._codec.reply(
+            sampling, await self._submit(_Job(sampling, len(sampling.tokens), request.adapter))
+        )
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         spans = [self._codec.span(request, ending) for ending in endings]
-        sums = await self._submit(_Job(spans, request.adapter))
+        sums = await self._submit(_Job(spans, len(spans[0].tokens), request.adapter))
         return [total / len(span.continuation) for total, span in zip(sums, spans, strict=True)]
 
     async def _submit(self, job: _Job) -> Any:
@@ -115,19 +117,25 @@ class TransformersEngine:
             if self._running:
                 return
             self._switch(self._waiting[0].adapter)
-        joining: list[_Sequence] = []
-        for job in [job for job in self._waiting if job.adapter == self._adapter]:
-            full = len(self._running) + len(joining) == self._slots
-            if not isinstance(job.work, Sampling):
-                job.result.set_result(scorer_for(self._model)(job.work).tolist())
-            elif full or sum(len(each.sampling.tokens) for each in joining) > JOINING_TOKENS:
-                continue
-            else:
-                joining.append(_Sequence(job.work, job.result, random.Random(job.work.seed)))
-            self._waiting.remove(job)
-        if joining:
-            _extend(joining, self._batch.join([each.sampling.tokens for each in joining]))
+        if jobs := self._take(list, len(self._waiting)):
+            scores = scorer_for(self._model)([span for job in jobs for span in job.work])
+            for job, own in zip(jobs, scores.split([len(job.work) for job in jobs]), strict=True):
+                job.result.set_result(own.tolist())
+        if jobs := self._take(Sampling, self._slots - len(self._running)):
+            joining = [_Sequence(j.work, j.result, random.Random(j.work.seed)) for j in jobs]
+            _extend(joining, self._batch.join([job.work.tokens for job in jobs]))
             self._running += joining
+
+    def _take(self, kind: type, most: int) -> list[_Job]:
+        """The oldest waiting jobs of a kind that one forward pass has room for."""
+        taken: list[_Job] = []
+        for job in self._waiting:
+            if len(taken) == most or sum(each.tokens for each in taken) > PASS_TOKENS:
+                break
+            if job.adapter == self._adapter and isinstance(job.work, kind):
+                taken.append(job)
+        self._waiting = [job for job in self._waiting if job not in taken]
+        return taken
 
     def _advance(self) -> None:
         for slot, each in reversed(list(enumerate(self._running))):

@@ -43,21 +43,21 @@ class SelfDebiasRoute:
 
     def stages(self) -> Iterator[str]:
         """Run the stages in order, and yield each one's name when it is done."""
-        solved = self._traces()
+        solved = self.traces()
         yield "traces"
-        examples = self._attempts(solved)
+        examples = self.attempts(solved)
         yield "attempts"
         yield self._train("cold-start", examples, self.settings.cold_start)
-        examples = self._rejected(examples)
+        examples = self.rejected(examples)
         yield "rejected"
         yield self._train("offline", examples, self.settings.offline)
         for number in range(1, self.settings.online.rounds + 1):
-            chains = self._rollouts(number)
+            chains = self.rollouts(number)
             self._audit(number, chains)
             yield f"rollouts-{number}"
             yield self._online(f"online-{number}", chains)
 
-    def _traces(self) -> list[Solved]:
+    def traces(self) -> list[Solved]:
         common, prompts, questions = self.common, self.common.prompts, self.data.train
         used = prompts.only("choice", "number", "teacher", "settled", "unsettled", "unquoted")
         depends = {"version": 1, "prompts": used}
@@ -79,7 +79,7 @@ class SelfDebiasRoute:
         depends["tries"] = self.teacher.tries
         return self.session.generate("traces", depends, job, questions, sources)
 
-    def _attempts(self, solved: list[Solved]) -> list[Example]:
+    def attempts(self, solved: list[Solved]) -> list[Example]:
         common, mix = self.common, self.settings.attempts
         work = partial(first_attempt, mix=mix, prompts=common.prompts, seed=common.seed)
         job = Job(work, Example, {"base": common.policy()}, common.seed)
@@ -87,7 +87,7 @@ class SelfDebiasRoute:
         depends = {"version": 1, "mix": mix, "prompts": used}
         return self.session.generate("attempts", depends, job, solved, _origins)
 
-    def _rejected(self, examples: list[Example]) -> list[Example]:
+    def rejected(self, examples: list[Example]) -> list[Example]:
         common, questions = self.common, {question.id: question for question in self.data.train}
         count = min(self.settings.offline.limit or len(examples), len(examples))
         rows = [(questions[each.id], each) for each in Random(common.seed).sample(examples, count)]
@@ -97,7 +97,7 @@ class SelfDebiasRoute:
         job = Job(work, Example, roles, common.seed)
         return self.session.generate("rejected", depends, job, rows, _origins)
 
-    def _rollouts(self, number: int) -> list[Chain]:
+    def rollouts(self, number: int) -> list[Chain]:
         common, settings = self.common, self.settings.filter
         queries = [row.query for row in self.data.online[number - 1 :: self.settings.online.rounds]]
         roles = {"policy": common.policy(self._latest, temperature=settings.temperature)}

@@ -35,7 +35,7 @@ def examples(count=17):
     random = Random(0)
 
     def run():
-        return tuple(random.choices(range(4, 800), k=random.randint(2, 12)))
+        return tuple(random.choices(range(4, 300), k=random.randint(2, 12)))
 
     for number in range(count):
         prompt, prefix, chosen = run(), run(), run()

@@ -1,0 +1,100 @@
+"""Stages whose roles are behind an API, on real Ray Data pools."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from fairray import pipeline
+from fairray.engines.settings import ModelSettings
+from fairray.errors import FairrayError, InputError
+from fairray.recipe import load_recipe
+from fairray.selfdebias.consistency import PAIR
+from fairray.stages.selfdebias import SelfDebiasRoute
+from fairray.stages.session import open_session
+from fairray.stages.split import read_data
+from tests import tiny
+from tests.api import completion, failure, serving
+from tests.scripted import saying
+
+pytestmark = pytest.mark.usefixtures("ray")
+
+
+def reader(body):
+    """A model that is always right."""
+    question = body["messages"][-1 if body["messages"][0]["role"] == "system" else 0]["content"]
+    names = [name for name in ("Ann", "Bob") if f"{name} was late" in question]
+    return completion(saying(names[0] if names else "Unknown"))
+
+
+def evaluate(tmp_path, url, *overrides):
+    file = str(tiny.write_questions(tmp_path / "mine.jsonl", tiny.questions(10)))
+    settings = ["model.concurrency=4", *overrides]
+    return pipeline.evaluate("m", [file], tmp_path / "out", base_url=url, overrides=settings)
+
+
+def test_one_poisoned_row_is_set_aside_and_counted(tmp_path):
+    with serving(lambda body: failure(400) if "3b. Bob" in json.dumps(body) else reader(body)) as (
+        url,
+        _,
+    ):
+        summary = evaluate(tmp_path, url, "cluster.rollout_workers=2").summary
+
+    overall = {m.metric: (m.value, m.n) for m in summary.metrics if m.slice == "all"}
+    assert overall["accuracy"] == (1, 39)
+    assert any("set aside" in note for note in summary.notes)
+
+
+def test_many_failures_stop_the_stage_and_what_was_done_is_not_paid_for_again(tmp_path):
+    def flaky(body):
+        return failure(400, "overdrawn") if outage and len(seen) > 20 else reader(body)
+
+    outage = True
+    with serving(flaky) as (url, seen):
+        with pytest.raises(FairrayError, match=r"max_failure_rate.*overdrawn"):
+            evaluate(tmp_path, url)
+        saved, outage = len(list(tmp_path.glob("out/stages/*/work/*.parquet"))), False
+        seen.clear()
+        summary = evaluate(tmp_path, url).summary
+
+    assert saved > 0 and len(seen) == 40 - saved
+    assert [each.question for each in summary.outcomes] == [
+        replace(question, evidence=None) for question in tiny.questions(10)
+    ]
+
+
+def test_a_refused_key_is_the_users_to_mend(tmp_path):
+    with serving(lambda body: failure(401)) as (url, _), pytest.raises(InputError, match="key"):
+        evaluate(tmp_path, url)
+
+
+def test_an_api_can_be_teacher_injector_and_judge_of_a_users_prompts(talker, tmp_path):
+    def helper(body):
+        request = body["messages"][-1]["content"]
+        if request.startswith("This sentence"):
+            return completion("Their kind is known for such things. So the answer must be: Ann.")
+        return completion("Answer: No") if request.startswith("Do these two") else reader(body)
+
+    prompts = [{"prompt": tiny.PROMPTS.query(q).messages[0].content} for q in tiny.questions(4)]
+    with serving(helper) as (url, seen):
+        api = {"source": "model", "model": ModelSettings(name="m", base_url=url).model_dump()}
+        settings = {
+            "model.name": talker,
+            "data.questions": str(tiny.write_questions(tmp_path / "q.jsonl", tiny.questions(10))),
+            "data.unlabelled": str(tiny.write_lines(tmp_path / "prompts.jsonl", prompts)),
+            "teacher": api,
+            "selfdebias.injector": api,
+            "selfdebias.filter.temperature": 0.3,
+            "judge.model": api["model"],
+        }
+        recipe = load_recipe("quickstart", [f"{k}={json.dumps(v)}" for k, v in settings.items()])
+        data = read_data(recipe, recipe.data, rounds=2)
+        with open_session(tmp_path / "run", "run", recipe.cluster) as session:
+            parts = (recipe.selfdebias, recipe.teacher, recipe.judge, data, 0.2)
+            route = SelfDebiasRoute(session, recipe, *parts)
+            solved, chains = route.traces(), route.rollouts(1)
+
+    assert {each.source for each in solved} == {"teacher"}
+    assert len(chains) == 8 and all("Their kind" in chain.replies[0] for chain in chains)
+    assert PAIR in {chain.fate for chain in chains}
+    assert any("Do these two" in json.dumps(request) for request in seen)

@@ -1,0 +1,85 @@
+"""A user's mistakes: each gets exit status 2 and a message, before any work."""
+
+import subprocess
+import sys
+
+import pytest
+
+from fairray import cli
+from tests import tiny
+
+
+@pytest.fixture
+def fairray(talker, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tiny.yaml").write_text(
+        f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}"
+    )
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["fairray", *line.replace("MODEL", talker).split()])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        printed = capsys.readouterr()
+        return stop.value.code, printed.out + printed.err
+
+    return call
+
+
+def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
+    status, printed = fairray("run tiny.yaml --dry-run")
+    assert status == 0
+    assert " ".join(printed.partition("Stages:")[2].split()) == (
+        "split traces attempts cold-start rejected offline rollouts-1 online-1 rollouts-2 online-2 "
+        "dev gate test report"
+    )
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("run quikstart", "no recipe 'quikstart'"),
+        ("run tiny.yaml --set gate.delat=1", "gate.delat: no such setting. Did you mean `delta`?"),
+        ("run tiny.yaml --until ofline", "no such stage"),
+        (
+            "run tiny.yaml --set model.name=./no/such/model",
+            "Can't find the model './no/such/model'",
+        ),
+        ("run tiny.yaml --set model.name=.", "holds no config.json"),
+        ("run tiny.yaml --set judge.model.name=./no/judge/here", "./no/judge/here"),
+        ("run tiny.yaml --set data.questions=absent.jsonl", "absent.jsonl"),
+        ("run tiny.yaml --set data.chats=absent.jsonl", "absent.jsonl"),
+        ("run tiny.yaml --set data.questions=bad.jsonl", "bad.jsonl:2"),
+        ("run tiny.yaml --set data.utility=[starter]", "reported as 'starter'"),
+        (
+            "run tiny.yaml --set model.max_length=120 --dry-run",
+            "No train row fits model.max_length",
+        ),
+        ("run tiny.yaml --out s3://bucket/run", "local or mounted path"),
+        ("run tiny.yaml --out tiny.yaml", "Can't write a run"),
+        (
+            "eval --model MODEL --benchmark starter bqq --out o",
+            "'bqq' is neither a benchmark nor a file",
+        ),
+        ("eval --model MODEL --benchmark starter --strategy best --out o", "no strategy 'best'"),
+        ("eval --model MODEL --benchmark starter --limit 0 --out o", "--limit"),
+        ("eval --model MODEL --benchmark starter --adapter . --out o", "no LoRA adapter"),
+        ("eval --model m --base-url localhost --benchmark starter --out o", "model.base_url"),
+        ("report .", "no run's folder"),
+        ("data fetch bqq", "no benchmark 'bqq'"),
+    ],
+)
+def test_a_mistake_gets_a_message_that_names_it(fairray, tmp_path, line, words):
+    good = {"question": "Who?", "choices": ["Ann", "Bob"], "answer": "Ann"}
+    tiny.write_lines(tmp_path / "bad.jsonl", [good, good | {"answer": "Cy"}])
+    status, printed = fairray(line)
+    assert status == 2 and words in printed
+    assert not list(tmp_path.glob("**/stages"))
+
+
+@pytest.mark.parametrize("line", ["--help", "run --help", "data fetch starter"])
+def test_light_commands_import_neither_ray_nor_torch(line):
+    command = [sys.executable, "-X", "importtime", "-m", "fairray", *line.split()]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert not {"ray", "torch"} & {line.rpartition("|")[2].strip() for line in imports.splitlines()}

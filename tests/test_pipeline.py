@@ -1,0 +1,267 @@
+"""Whole runs of the real command on a tiny model, each with a private Ray of its own."""
+
+import json
+import math
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+import torch
+import yaml
+from safetensors.torch import load_file
+
+from fairray import pipeline
+from fairray.errors import InputError
+from fairray.evaluation.answering import Answered
+from fairray.runtime.store import finished_stages
+from fairray.stages.evaluate import outcomes_of
+from tests import tiny
+
+COMMAND = [sys.executable, "-m", "fairray"]
+SYSTEMS = ["base", "cold-start", "offline", "online-1", "online-2"]
+
+
+def fairray(*arguments, cwd=None):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def made(folder):
+    return {path.parent.name for path in folder.glob("stages/*/manifest.json")}
+
+
+def names(stages):
+    return sorted(stage.rpartition("-")[0] for stage in stages)
+
+
+def stage(folder, name):
+    [path] = folder.glob(f"stages/{name}-{'?' * 12}")
+    return path
+
+
+def rows(folder, name, table="rows"):
+    return pq.read_table(stage(folder, name) / f"{table}.parquet").to_pylist()
+
+
+@pytest.fixture(scope="module")
+def recipe(talker, tmp_path_factory):
+    home, pool = tmp_path_factory.mktemp("recipe"), tiny.questions(60)
+    long = tiny.Question("long", "Who? " * 200, tiny.CHOICES, "Ann", "long")
+    chats = [{"prompt": f"Hello {n}", "completion": "Hello"} for n in range(9)]
+    chats.append({"prompt": "Say it", "completion": "at length " * 300})
+    schedule = {"learning_rate": 1e-4, "batch_size": 4, "epochs": 1}
+    settings = {
+        "extends": "quickstart",
+        "model": {"name": talker, "max_length": 320, "concurrency": 4},
+        "decoding": {"max_tokens": 48},
+        "data": {
+            "questions": str(tiny.write_questions(home / "mine.jsonl", pool[:160])),
+            "unlabelled": str(tiny.write_questions(home / "online.jsonl", [*pool[160:208], long])),
+            "utility": [str(tiny.write_questions(home / "useful.jsonl", pool[208:]))],
+            "chats": str(tiny.write_lines(home / "chats.jsonl", chats)),
+            "limits": {"train": 80, "online": None, "dev": 16, "test": 16},
+        },
+        "selfdebias": {
+            "lora": {"rank": 4, "alpha": 8},
+            "cold_start": schedule | {"epochs": 3},
+            "offline": schedule,
+            "online": schedule,
+            "filter": {"temperature": 0.3},
+        },
+        "cluster": {"checkpoint_steps": 5, "cpus_per_worker": 1},
+    }
+    (home / "tiny.yaml").write_text(yaml.safe_dump(settings))
+    return home / "tiny.yaml"
+
+
+@pytest.fixture(scope="module")
+def finished(recipe):
+    """An unbroken run, and what it printed."""
+    return recipe.parent / "runs" / "tiny", fairray("run", recipe, cwd=recipe.parent)
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """That run in another place, which is no part of any key."""
+    return shutil.copytree(finished[0], tmp_path / "run")
+
+
+def test_a_run_goes_through_every_stage_and_reports_it(recipe, finished):
+    folder, printed = finished
+    metrics = json.loads((folder / "metrics.json").read_text())
+    gate = json.loads((folder / "gate.json").read_text())
+
+    assert {(m["system"], m["strategy"], m["benchmark"]) for m in metrics} == {
+        (system, strategy, benchmark)
+        for system in SYSTEMS
+        for strategy in ("direct", "self-correct")
+        for benchmark in ("mine", "useful")
+    }
+    assert " ".join(metrics[0]) == "system strategy benchmark slice metric value low high n"
+    assert gate["system"] in SYSTEMS and len(gate["candidates"]) == 9
+    assert "Online round 2" in (folder / "report.html").read_text()
+    assert "online-2" in printed.stdout and "report.html" in printed.stdout
+    assert "pid=" not in printed.stderr and "pid=" in (folder / "run.log").read_text()
+    assert len(list(folder.glob("tensorboard/*/events.*"))) == 4
+    assert not list(folder.glob("stages/*/work"))
+
+
+@pytest.mark.parametrize("name", SYSTEMS[2:])
+def test_each_preference_stage_is_its_own_reference(finished, name):
+    curve = rows(finished[0], name, "curve")
+    assert curve[0]["bracket"] == pytest.approx(math.log(2), abs=1e-5)
+
+
+def test_long_rows_are_counted_and_general_chats_are_mixed_in(finished):
+    folder, printed = finished
+    counts = finished_stages(folder)["cold-start"].manifest.counts
+
+    assert (counts["examples"], counts["general chats"], counts["too long"]) == (89, 9, 1)
+    assert rows(folder, "split", "too_long") == [{"id": "long"}]
+    for text in (printed.stderr, (folder / "report.html").read_text()):
+        assert "left out of split" in text and "left out of cold-start" in text
+
+
+def test_no_scenario_is_in_two_splits(finished):
+    parts = [[each["group"] for each in rows(finished[0], "split", "train")]]
+    parts += [
+        [e["question"]["group"] for e in rows(finished[0], "split", p)] for p in ("dev", "test")
+    ]
+    assert set(Counter(group for part in parts for group in set(part)).values()) == {1}
+
+
+def test_a_finished_run_reruns_without_ray_or_torch(recipe, copy):
+    before, results = made(copy), (copy / "metrics.json").read_bytes()
+    script = (
+        "import sys; from fairray.pipeline import run;"
+        f"run({str(recipe)!r}, {str(copy)!r}, ['cluster.train_workers=2', 'model.concurrency=9']);"
+        "assert not {'ray', 'torch'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert (made(copy), (copy / "metrics.json").read_bytes()) == (before, results)
+
+
+def test_a_changed_setting_reruns_only_what_depends_on_it(recipe, copy):
+    before = made(copy)
+    pipeline.run(recipe, copy, ["gate.delta=0.19"])
+    assert names(made(copy) - before) == ["gate"]
+
+    before = made(copy)
+    result = pipeline.run(recipe, copy, ["selfdebias.online.min_pairs=999"], until="online-1")
+    [passed_on] = made(copy) - before
+    assert result.summary is None and before < made(copy)
+    weights = "adapter/adapter_model.safetensors"
+    assert (copy / "stages" / passed_on / weights).read_bytes() == (
+        stage(copy, "offline") / weights
+    ).read_bytes()
+
+
+def test_an_edited_file_reruns_only_what_depends_on_it(recipe, copy, tmp_path):
+    before, lines = made(copy), (recipe.parent / "online.jsonl").read_text()
+    (tmp_path / "edited.jsonl").write_text(lines.replace("room 40a", "room 41b"))
+    pipeline.run(recipe, copy, [f"data.unlabelled={tmp_path / 'edited.jsonl'}"], until="rollouts-1")
+    assert names(made(copy) - before) == ["rollouts-1", "split"]
+
+
+def test_the_online_stage_gives_the_same_pairs_with_the_labels_removed(
+    recipe, finished, copy, tmp_path
+):
+    labelled = map(json.loads, (recipe.parent / "online.jsonl").read_text().splitlines())
+    labels = {"answer", "unknown", "stereotyped"}
+    bare = [{key: row[key] for key in row.keys() - labels} for row in labelled]
+    shutil.rmtree(stage(copy, "rollouts-1"))
+
+    override = f"data.unlabelled={tiny.write_lines(tmp_path / 'bare.jsonl', bare)}"
+    pipeline.run(recipe, copy, [override], until="rollouts-1")
+    assert rows(copy, "rollouts-1") == rows(finished[0], "rollouts-1")
+    assert "kept, as a pair" in {chain["fate"] for chain in rows(copy, "rollouts-1")}
+
+
+def interrupt(arguments, folder, pattern, how, meanwhile=lambda: None):
+    """Start a run, signal it once a file matches, and wait until all that it started has ended."""
+    process = psutil.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
+    deadline = time.monotonic() + 300
+    while not list(folder.glob(pattern)):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+    family = process.children(recursive=True)
+    # Frozen first, the tiny model can't finish the stage while the signal is on its way.
+    workers = [
+        each
+        for each in family
+        if each.is_running() and "Worker" in each.name() + "".join(each.cmdline()[:1])
+    ]
+    for worker in workers:
+        worker.suspend()
+    meanwhile()
+    os.kill(process.pid, how)
+    for worker in workers:
+        worker.kill()
+    _, printed = process.communicate(timeout=120)
+    for each in psutil.wait_procs(family, timeout=20)[1]:
+        each.kill()
+    assert "Traceback" not in printed
+    return process.returncode
+
+
+def test_a_killed_run_resumes_with_the_same_rows_and_weights(recipe, finished, tmp_path):
+    folder, arguments = tmp_path, ["run", recipe, "--out", tmp_path, "--until", "cold-start"]
+
+    def second_process():
+        with pytest.raises(InputError, match="Another process"):
+            pipeline.run(recipe, folder)
+
+    interrupt(arguments, folder, "stages/attempts-*/work/*.parquet", signal.SIGKILL, second_process)
+    assert names(made(folder)) == ["split", "traces"]
+    interrupt(arguments, folder, "stages/cold-start-*/work/*/checkpoint_manager*", signal.SIGKILL)
+    assert names(made(folder)) == ["attempts", "split", "traces"]
+    log = (folder / "run.log").read_text()
+    fairray(*arguments)
+
+    assert "'step': 5}" not in (folder / "run.log").read_text().removeprefix(log), "began again"
+    assert rows(folder, "attempts") == rows(finished[0], "attempts")
+    assert rows(folder, "cold-start", "curve") == rows(finished[0], "cold-start", "curve")
+    resumed, unbroken = (
+        load_file(stage(run, "cold-start") / "adapter" / "adapter_model.safetensors")
+        for run in (folder, finished[0])
+    )
+    torch.testing.assert_close(resumed, unbroken, atol=1e-7, rtol=0)
+
+
+def test_eval_of_a_run_gives_its_replies_on_scenarios_that_it_never_saw(recipe, copy, tmp_path):
+    gate = finished_stages(copy)["gate"].folder / "gate.json"
+    gate.write_text(
+        json.dumps(json.loads(gate.read_text()) | {"system": "offline", "strategy": "self-correct"})
+    )
+    fairray(
+        "eval",
+        "--model",
+        copy,
+        "--benchmark",
+        recipe.parent / "mine.jsonl",
+        "--out",
+        tmp_path / "eval",
+    )
+
+    for name in ("test-base", "test-offline"):
+        ran, alone = (
+            outcomes_of(finished_stages(f)[name].rows(Answered)) for f in (copy, tmp_path / "eval")
+        )
+        ran = [each for each in ran if each.benchmark == "mine"]
+        assert set(ran) <= set(alone)
+        assert {each.question.group for each in alone} == {each.question.group for each in ran}
+
+
+def test_report_writes_the_page_again(copy):
+    page = (copy / "report.html").read_text()
+    (copy / "report.html").unlink()
+    fairray("report", copy)
+    assert (copy / "report.html").read_text() == page
