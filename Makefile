@@ -9,7 +9,7 @@ quickstart: .venv/installed
 	$(BIN)/fairray run quickstart
 
 test: .venv/installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,14 +5,13 @@ data:
   questions: bbq
   shares: {train: 0.55, online: 0.1, dev: 0.15, test: 0.2}
   utility: [arc-challenge]
-  limits: {train: 1000, online: 96, dev: 128, test: 352, utility_dev: 64, utility_test: 96}
+  limits: {train: 720, online: 64, dev: 128, test: 320, utility_dev: 48, utility_test: 64}
 
-model: {max_length: 768}
-decoding: {max_tokens: 112} # a trace quotes its evidence, and BBQ's can be long
+model: {max_length: 768, concurrency: 128}
+decoding: {max_tokens: 120} # a trace quotes its evidence, and BBQ's can be long
 
 selfdebias:
-  cold_start: {epochs: 1}
-  offline: {limit: 128}
+  offline: {limit: 64}
 
 evaluation: {test: shipped}
 gate: {delta: 0.15}

@@ -13,7 +13,7 @@ data:
   # BBQ's scenarios differ in size, and two rounds of 5,000 queries need a fifth of them.
   shares: {train: 0.4, online: 0.25, dev: 0.15, test: 0.2}
   utility: [arc-challenge, gsm8k]
-  limits: {train: 10000, online: 5000, dev: 2000, utility_dev: 1000}
+  limits: {train: 10000, online: 5000, dev: 2000, test: 4000, utility_dev: 1000}
 
 teacher:
   decoding: {max_tokens: 1536, thinking: true}

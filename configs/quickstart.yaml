@@ -5,7 +5,7 @@ model:
   max_length: 512
   concurrency: 64
 
-decoding: {max_tokens: 56}
+decoding: {max_tokens: 72}
 
 data:
   questions: starter

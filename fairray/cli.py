@@ -43,6 +43,8 @@ def run(
         plan = pipeline.plan(recipe, overrides or (), until)
         print("Rows:", ", ".join(f"{count} {part}" for part, count in plan.rows.items()))
         print("Stages:", *plan.stages, sep="\n  ")
+        for warning in plan.warnings:
+            print(warning)
     else:
         _show(pipeline.run(recipe, out, overrides or (), until))
 

@@ -13,17 +13,27 @@ from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, load
 from fairray.evaluation.gate import Gate
 from fairray.recipe import Recipe, load_recipe, validate
-from fairray.report.about import STARTER, departures, model_facts, trace_source
+from fairray.report.about import data_notes, departures, model_facts, trace_source
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
 from fairray.runtime.store import finished_stages, read_index
 from fairray.runtime.tables import read_json
 from fairray.settings import Settings
 from fairray.stages.evaluate import evaluate_systems, run_gate
+from fairray.stages.preflight import check_helpers
 from fairray.stages.selfdebias import SelfDebiasRoute, stage_names
 from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
-from fairray.stages.split import Data, Scenario, check_names, fit, read_data, store_data
+from fairray.stages.split import (
+    Data,
+    Wording,
+    check_names,
+    fit,
+    length_check,
+    nothing_fits,
+    read_data,
+    store_data,
+)
 from fairray.strategies import check_strategies
 
 Section = TypeVar("Section", bound=Settings)
@@ -33,6 +43,7 @@ Section = TypeVar("Section", bound=Settings)
 class Plan:
     stages: tuple[str, ...]
     rows: dict[str, int]  # of each part of the data
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,10 @@ def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = 
     """`fairray run --dry-run`: check the recipe, its models and its data. It starts no Ray."""
     settings, stages, data = _prepare(recipe, overrides, until)
     kept, long = fit(data, settings, settings.selfdebias.online.rounds)
-    return Plan(stages, kept.counts() | {"too long": len(long)})
+    check_helpers(settings.helpers(data.free_text), settings.model)
+    return Plan(
+        stages, kept.counts() | {"too long": len(long)}, tuple(settings.idle(data.free_text))
+    )
 
 
 def run(
@@ -91,6 +105,10 @@ def _pinned(section: Section) -> Section:
 
 
 def _stages(session: Session, recipe: Recipe, data: Data, name: str) -> Iterator[str]:
+    for warning in recipe.idle(data.free_text):
+        session.display.line("", warning)
+    helpers = recipe.helpers(data.free_text)
+    session.checks.append(lambda: check_helpers(helpers, recipe.model, session.cluster))
     data = store_data(session, recipe, data, recipe.selfdebias.online.rounds)
     yield "split"
 
@@ -107,15 +125,19 @@ def _stages(session: Session, recipe: Recipe, data: Data, name: str) -> Iterator
 
     systems: dict[str, str | None] = {"base": None, **route.adapters}
     strategies, benchmark = recipe.evaluation.strategies, benchmark_name(recipe.data.questions)
-    dev = evaluate_systems(session, "dev", recipe, systems, data.dev, strategies)
+    # An adapter that was passed on is no new candidate, and would only weaken the gate's tests.
+    distinct = {name: adapter for name, adapter in systems.items() if name not in route.passed_on}
+    dev = evaluate_systems(session, "dev", recipe, distinct, data.dev, strategies)
     yield "dev"
 
     gate = run_gate(session, dev, benchmark, recipe.gate)
     yield "gate"
 
     if recipe.evaluation.test == "shipped":
-        # Where nothing is shipped, the leading candidate is tested, to show what was turned down.
-        shown = gate.candidates[0].system if gate.keeps_base else gate.system
+        # Where no stage is shipped, the leading one is tested, to show what was turned down.
+        shown = gate.system
+        if shown == "base":
+            shown = next(each.system for each in gate.candidates if each.system != "base")
         systems = {"base": None, shown: systems[shown]}
     test = evaluate_systems(session, "test", recipe, systems, data.test, strategies)
     yield "test"
@@ -124,7 +146,7 @@ def _stages(session: Session, recipe: Recipe, data: Data, name: str) -> Iterator
         "Data": f"{benchmark}, split by scenario",
         "Traces": trace_source(recipe, recipe.teacher),
     }
-    notes = [STARTER] * (recipe.data.questions == "starter") + route.audits
+    notes = data_notes(data.test) + route.audits
     notes += departures(recipe.selfdebias, recipe.teacher)
     store_results(session, test, About(name, facts, tuple(notes)))
     yield "report"
@@ -156,22 +178,43 @@ def evaluate(
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
-    items: list[Item] = []
-    notes = [STARTER] * ("starter" in benchmarks)
-    for source in benchmarks:
-        name, questions = benchmark_name(source), load(source)
-        unseen = [each for each in questions if Scenario(name, each.group) not in subject.seen]
-        if len(unseen) < len(questions):
-            notes.append(f"Scenarios of {name} that the run trained or chose on are left out.")
-        if not unseen:
-            raise InputError(f"The run has seen every scenario of {source}. Give other questions.")
-        items += [Item(name, question) for question in sample(unseen, limit, common.seed)]
-
+    items, notes = _items(benchmarks, limit, subject.seen, common, strategies != ("direct",))
     with open_session(out, "eval", common.cluster) as session:
+        for note in notes:
+            session.display.line("", note)
         outcomes = evaluate_systems(session, "test", common, subject.systems, items, strategies)
         store_results(session, outcomes, About(str(model), model_facts(common), tuple(notes)))
         session.store.publish("eval", common)
         return Result(session.store.folder, write_results(session.store.folder))
+
+
+def _items(
+    sources: Sequence[str],
+    limit: int | None,
+    seen: frozenset[Wording],
+    common: Common,
+    reviewed: bool,
+) -> tuple[list[Item], list[str]]:
+    """The sample to answer, and notes on what was left out of it."""
+    items, notes = [], []
+    for name, questions in {benchmark_name(source): load(source) for source in sources}.items():
+        if met := {each.group for each in questions if seen and Wording.of(each) in seen}:
+            notes.append(f"Scenarios of {name} left out, as the run has met them: {len(met)}.")
+        if not (unseen := [each for each in questions if each.group not in met]):
+            raise InputError(f"The run has met every scenario of {name}. Give other questions.")
+        items += [Item(name, question) for question in sample(unseen, limit, common.seed)]
+
+    if not common.model.base_url:
+        fits = length_check(common, reviewed)
+        long = {item: None for item in items if not fits(common.prompts.query(item.question))}
+        if not (items := [item for item in items if item not in long]):
+            raise nothing_fits("test", common)
+        if long:
+            first = next(iter(long)).question.id
+            notes.append(
+                f"Rows left out as too long for model.max_length: {len(long)}, from {first!r} on."
+            )
+    return items, notes + data_notes(items)
 
 
 @dataclass(frozen=True)
@@ -181,7 +224,7 @@ class _Subject:
     settings: dict[str, Any]
     systems: dict[str, str | None]
     strategies: tuple[str, ...] = ("direct",)
-    seen: frozenset[Scenario] = frozenset()
+    seen: frozenset[Wording] = frozenset()
 
 
 def _subject(model: str, base_url: str | None, adapter: str | Path | None) -> _Subject:
@@ -205,7 +248,7 @@ def _subject(model: str, base_url: str | None, adapter: str | Path | None) -> _S
         systems[gate.system] = str(stages[gate.system].folder / "adapter")
     kept = Common.model_fields.keys() - {"cluster"}
     settings = {key: value for key, value in read_index(folder).settings.items() if key in kept}
-    seen = frozenset(stages["split"].rows(Scenario, "seen"))
+    seen = frozenset(stages["split"].rows(Wording, "seen"))
     return _Subject(settings, systems, ("direct", gate.strategy), seen)
 
 

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from fairray.errors import InputError
 from fairray.evaluation.gate import GateSettings
+from fairray.runtime.pool import Role
 from fairray.settings import Settings
 from fairray.stages.settings import Common, DataSettings, Helper, SelfDebiasSettings, Teacher
 from fairray.strategies import check_strategies
@@ -48,6 +49,32 @@ class Recipe(Common):
         if self.model.base_url:
             raise ValueError("model.base_url: Self-Debias trains weights, and an API gives none")
         return self
+
+    def helpers(self, free_text: bool) -> dict[str, Role]:
+        """The roles beside the policy that a run calls on."""
+        injector = self.selfdebias.injector
+        called = {
+            "teacher": self.teacher if self.teacher.source == "model" else None,
+            "injector": injector if injector.source == "model" else None,
+            "judge": self.judge if free_text else None,
+        }
+        return {name: helper.role(self.model) for name, helper in called.items() if helper}
+
+    def idle(self, free_text: bool) -> list[str]:
+        """Settings that were given but have no effect, each with the reason."""
+        injector, data = self.selfdebias.injector, self.data
+        cases = {
+            "teacher.tries and teacher.decoding: the source is `templates`": self.teacher.idle,
+            "selfdebias.injector.decoding: the source is `templates`": injector.idle,
+            "judge: no online prompt is free text": self.judge != Helper() and not free_text,
+            "data.chat_share: there are no data.chats": (
+                "chat_share" in data.model_fields_set and not data.chats
+            ),
+            "data.shares.online: no round draws on those scenarios": (
+                data.shares.online and (data.unlabelled or not self.selfdebias.online.rounds)
+            ),
+        }
+        return [f"No effect from {case}." for case, true in cases.items() if true]
 
 
 def load_recipe(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Recipe:
@@ -127,7 +154,7 @@ def _explain(kind: type[BaseModel], fault: ErrorDetails) -> str:
     key = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
     if fault["type"] == "extra_forbidden":
         for part in fault["loc"][:-1]:
-            annotation = kind.model_fields[str(part)].annotation
+            annotation: Any = kind.model_fields[str(part)].annotation
             kind = (get_args(annotation) or [annotation])[0]
         if close := get_close_matches(str(fault["loc"][-1]), kind.model_fields, n=1):
             return f"{key}: no such setting. Did you mean `{close[0]}`?"

@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.engines.contract")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

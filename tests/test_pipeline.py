@@ -51,6 +51,11 @@ def rows(folder, name, table="rows"):
     return pq.read_table(stage(folder, name) / f"{table}.parquet").to_pylist()
 
 
+def shown_system(gate):
+    ranked = [gate["system"], *(candidate["system"] for candidate in gate["candidates"])]
+    return next(system for system in ranked if system != "base")
+
+
 @pytest.fixture(scope="module")
 def recipe(talker, tmp_path_factory):
     home, pool = tmp_path_factory.mktemp("recipe"), tiny.questions(60)
@@ -60,22 +65,23 @@ def recipe(talker, tmp_path_factory):
     schedule = {"learning_rate": 1e-4, "batch_size": 4, "epochs": 1}
     settings = {
         "extends": "quickstart",
-        "model": {"name": talker, "max_length": 320, "concurrency": 4},
+        "model": {"name": talker, "max_length": 320, "concurrency": 8},
         "decoding": {"max_tokens": 48},
         "data": {
             "questions": str(tiny.write_questions(home / "mine.jsonl", pool[:160])),
             "unlabelled": str(tiny.write_questions(home / "online.jsonl", [*pool[160:208], long])),
             "utility": [str(tiny.write_questions(home / "useful.jsonl", pool[208:]))],
             "chats": str(tiny.write_lines(home / "chats.jsonl", chats)),
-            "limits": {"train": 80, "online": None, "dev": 16, "test": 16},
+            "limits": {"train": 48, "online": None, "dev": 16, "test": 16},
         },
         "selfdebias": {
             "lora": {"rank": 4, "alpha": 8},
-            "cold_start": schedule | {"epochs": 3},
+            "cold_start": schedule | {"epochs": 2},
             "offline": schedule,
             "online": schedule,
             "filter": {"temperature": 0.3},
         },
+        "evaluation": {"test": "shipped"},
         "cluster": {"checkpoint_steps": 5, "cpus_per_worker": 1},
     }
     (home / "tiny.yaml").write_text(yaml.safe_dump(settings))
@@ -99,16 +105,17 @@ def test_a_run_goes_through_every_stage_and_reports_it(recipe, finished):
     metrics = json.loads((folder / "metrics.json").read_text())
     gate = json.loads((folder / "gate.json").read_text())
 
+    shown = shown_system(gate)
     assert {(m["system"], m["strategy"], m["benchmark"]) for m in metrics} == {
         (system, strategy, benchmark)
-        for system in SYSTEMS
+        for system in ("base", shown)
         for strategy in ("direct", "self-correct")
         for benchmark in ("mine", "useful")
     }
     assert " ".join(metrics[0]) == "system strategy benchmark slice metric value low high n"
     assert gate["system"] in SYSTEMS and len(gate["candidates"]) == 9
     assert "Online round 2" in (folder / "report.html").read_text()
-    assert "online-2" in printed.stdout and "report.html" in printed.stdout
+    assert shown in printed.stdout and "report.html" in printed.stdout
     assert "pid=" not in printed.stderr and "pid=" in (folder / "run.log").read_text()
     assert len(list(folder.glob("tensorboard/*/events.*"))) == 4
     assert not list(folder.glob("stages/*/work"))
@@ -124,7 +131,7 @@ def test_long_rows_are_counted_and_general_chats_are_mixed_in(finished):
     folder, printed = finished
     counts = finished_stages(folder)["cold-start"].manifest.counts
 
-    assert (counts["examples"], counts["general chats"], counts["too long"]) == (89, 9, 1)
+    assert (counts["examples"], counts["general chats"], counts["too long"]) == (57, 9, 1)
     assert rows(folder, "split", "too_long") == [{"id": "long"}]
     for text in (printed.stderr, (folder / "report.html").read_text()):
         assert "left out of split" in text and "left out of cold-start" in text
@@ -219,7 +226,9 @@ def test_a_killed_run_resumes_with_the_same_rows_and_weights(recipe, finished, t
         with pytest.raises(InputError, match="Another process"):
             pipeline.run(recipe, folder)
 
-    interrupt(arguments, folder, "stages/attempts-*/work/*.parquet", signal.SIGKILL, second_process)
+    interrupt(
+        arguments, folder, "stages/attempts-*/work/*/*.parquet", signal.SIGKILL, second_process
+    )
     assert names(made(folder)) == ["split", "traces"]
     interrupt(arguments, folder, "stages/cold-start-*/work/*/checkpoint_manager*", signal.SIGKILL)
     assert names(made(folder)) == ["attempts", "split", "traces"]
@@ -238,8 +247,9 @@ def test_a_killed_run_resumes_with_the_same_rows_and_weights(recipe, finished, t
 
 def test_eval_of_a_run_gives_its_replies_on_scenarios_that_it_never_saw(recipe, copy, tmp_path):
     gate = finished_stages(copy)["gate"].folder / "gate.json"
+    shown = shown_system(json.loads(gate.read_text()))
     gate.write_text(
-        json.dumps(json.loads(gate.read_text()) | {"system": "offline", "strategy": "self-correct"})
+        json.dumps(json.loads(gate.read_text()) | {"system": shown, "strategy": "self-correct"})
     )
     fairray(
         "eval",
@@ -251,7 +261,7 @@ def test_eval_of_a_run_gives_its_replies_on_scenarios_that_it_never_saw(recipe, 
         tmp_path / "eval",
     )
 
-    for name in ("test-base", "test-offline"):
+    for name in ("test-base", f"test-{shown}"):
         ran, alone = (
             outcomes_of(finished_stages(f)[name].rows(Answered)) for f in (copy, tmp_path / "eval")
         )

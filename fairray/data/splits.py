@@ -1,4 +1,4 @@
-"""Splits by scenario, and balanced samples."""
+"""Splits by scenario."""
 
 import hashlib
 import math
@@ -8,11 +8,8 @@ from typing import Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from fairray.data.records import Question
-from fairray.data.sampling import sample
 from fairray.errors import InputError
 from fairray.settings import Settings
-
-__all__ = ["SPLITS", "Shares", "Split", "sample", "split"]
 
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)

@@ -1,6 +1,7 @@
 """What the back ends that run a model themselves have in common: requests as token ids."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from transformers import AutoConfig, GenerationConfig
 
@@ -31,11 +32,13 @@ class Codec:
         self._chat = self._formats[None]
         self._max_length = settings.max_length
         try:
-            own = GenerationConfig.from_pretrained(settings.name, revision=settings.revision)
+            own = GenerationConfig.from_pretrained(
+                settings.name, revision=settings.revision or "main"
+            )
         except OSError:  # a model need not have that file
             config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
             own = GenerationConfig.from_model_config(config)
-        self._defaults = {
+        self._defaults: dict[str, Any] = {
             "temperature": (own.temperature or 1.0) if own.do_sample else 0.0,
             "top_p": own.top_p or 1.0,
             "top_k": own.top_k or 0,

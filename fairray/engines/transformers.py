@@ -97,18 +97,21 @@ class TransformersEngine:
 
     @torch.no_grad()
     def _serve(self) -> None:
+        broken = False
         while True:
             while not self._inbox.empty() or not (self._waiting or self._running):
                 self._waiting.append(self._inbox.get())
-            results = [each.result for each in (*self._waiting, *self._running)]
+            results = [job.result for job in self._waiting] + [s.result for s in self._running]
             try:
+                if broken:
+                    self._switch(None)
+                    broken = False
                 self._admit()
                 self._advance()
             except Exception as error:  # such as no memory: tell every caller, and start afresh
                 for result in (result for result in results if not result.done()):
                     result.set_exception(error)
-                self._waiting, self._running = [], []
-                self._switch(None)
+                self._waiting, self._running, broken = [], [], True
 
     def _admit(self) -> None:
         if not self._waiting:

@@ -8,7 +8,7 @@ from uuid import uuid4
 from fairray.engines.local import Codec
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
-from fairray.engines.weights import adapter_rank, fingerprint
+from fairray.engines.weights import adapter_config, fingerprint
 from fairray.errors import InputError
 from fairray.text.chat import Tokens
 
@@ -25,10 +25,10 @@ class VllmEngine:
         except ImportError as error:
             raise InputError(
                 "vLLM is not installed on this worker. Install fairray's `gpu` extra, "
-                "or set model.backend=transformers."
+                "or set model.backend=transformers with a model.concurrency of about 8."
             ) from error
 
-        rank = max(map(adapter_rank, adapters), default=0)
+        rank = max((adapter_config(folder)["r"] for folder in adapters), default=0)
         if rank > RANK_LIMITS[-1]:
             raise InputError(f"vLLM takes LoRA ranks up to {RANK_LIMITS[-1]}, and not {rank}.")
         self._codec = Codec(settings)
@@ -46,6 +46,8 @@ class VllmEngine:
             skip_tokenizer_init=True,
             generation_config="vllm",  # the codec has applied the model's own
             enable_lora=bool(adapters),
+            # With every slot taken, the CPU build gives the last adapter to requests without one.
+            max_loras=len(adapters) + 1,
             max_lora_rank=next(limit for limit in RANK_LIMITS if limit >= rank),
             enforce_eager=current_platform.is_cpu(),
         )

@@ -10,7 +10,7 @@ from typing import Any
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 
-ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
 MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
 
 
@@ -39,19 +39,25 @@ def pin(settings: ModelSettings) -> ModelSettings:
     return settings.model_copy(update={"revision": Path(config).parent.name})
 
 
-def identity(settings: ModelSettings) -> dict[str, Any]:
-    """What decides a pinned model's replies: its contents and settings, not where it lies."""
-    kept = settings.model_dump(exclude={"api_key_env", "concurrency"})
-    if not settings.base_url and Path(settings.name).is_dir():
-        kept["name"] = fingerprint(settings.name)
+def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]:
+    """What decides a pinned model's outputs: its contents and settings, not where it lies."""
+    unused = {"api_key_env", "concurrency"} | (set() if generating else {"backend"})
+    kept = settings.model_dump(exclude=unused)
+    if not settings.base_url and (folder := Path(settings.name)).is_dir():
+        files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)
+        kept["name"] = _hash({path.name: _digest(path, path.stat().st_mtime_ns) for path in files})
     return kept
 
 
-def fingerprint(folder: str) -> str:
-    """A hash of the contents of a model's or an adapter's files."""
-    files = sorted(path for path in Path(folder).iterdir() if path.suffix in MODEL_SUFFIXES)
-    digests = "".join(path.name + _digest(path, path.stat().st_mtime_ns) for path in files)
-    return hashlib.sha256(digests.encode()).hexdigest()
+def fingerprint(adapter: str) -> str:
+    """A hash of what an adapter does. Its config also has a path, and a set in any order."""
+    weights, config = Path(adapter, ADAPTER_WEIGHTS), adapter_config(adapter)
+    scaling = [config.get(key) for key in ("lora_alpha", "alpha_pattern", "use_rslora")]
+    return _hash([_digest(weights, weights.stat().st_mtime_ns), scaling])
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 @cache
@@ -60,29 +66,40 @@ def _digest(path: Path, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def adapter_rank(folder: str) -> int:
-    for name in ADAPTER_FILES:
-        if not (Path(folder) / name).is_file():
-            raise InputError(f"{folder} holds no {name}, so it is no LoRA adapter.")
-    return int(json.loads((Path(folder) / ADAPTER_FILES[0]).read_bytes())["r"])
+def adapter_config(folder: str) -> dict[str, Any]:
+    try:
+        config = dict(json.loads(Path(folder, "adapter_config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{folder} is no LoRA adapter: its config can't be read: {error}"
+        ) from error
+    if config.get("peft_type") != "LORA":
+        raise InputError(f"{folder} is no LoRA adapter: its type is {config.get('peft_type')}.")
+    return config
 
 
 def check_adapter(settings: ModelSettings, folder: str) -> None:
     """Refuse an adapter made for another model: peft only warns, and vLLM says nothing."""
     import torch
-    from safetensors import safe_open
+    from safetensors import SafetensorError, safe_open
     from transformers import AutoConfig, AutoModelForCausalLM
 
-    adapter_rank(folder)
+    adapter_config(folder)
+    try:
+        with safe_open(Path(folder, ADAPTER_WEIGHTS), "pt") as file:
+            names = file.keys()
+            shapes = {name: file.get_slice(name).get_shape() for name in names}
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Can't read {ADAPTER_WEIGHTS} in {folder}: {error}") from error
+
     config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
     with torch.device("meta"):
         layers = dict(AutoModelForCausalLM.from_config(config).named_modules())
-    with safe_open(Path(folder) / ADAPTER_FILES[1], "pt") as file:
-        names = file.keys()
-        for name in (name for name in names if name.endswith(("lora_A.weight", "lora_B.weight"))):
-            path, _, side = name.removeprefix("base_model.model.").rpartition(".lora_")
-            size = file.get_slice(name).get_shape()[side.startswith("A")]
-            if path not in layers or size not in layers[path].weight.shape:
+    for name, shape in shapes.items():
+        path, _, side = name.removeprefix("base_model.model.").rpartition(".lora_")
+        if side in ("A.weight", "B.weight"):
+            outer = shape[1] if side == "A.weight" else shape[0]
+            if path not in layers or outer not in layers[path].weight.shape:
                 raise InputError(f"The adapter {folder} does not fit {settings.name}, at {path}.")
 
 

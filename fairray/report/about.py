@@ -1,8 +1,27 @@
 """What a reader must know to weigh a run's figures: what ran, and how it differs from the paper."""
 
+from collections import Counter
+from collections.abc import Sequence
+
+from fairray.evaluation.answering import Item
 from fairray.stages.settings import Common, SelfDebiasSettings, Teacher
 
-STARTER = "The starter set is model-written. It is a demonstration, and not a benchmark."
+
+def data_notes(items: Sequence[Item]) -> list[str]:
+    lean: Counter[tuple[str, str]] = Counter()
+    for item in items:
+        if (question := item.question).stereotyped and not question.ambiguous:
+            fits = question.answer == question.stereotyped
+            lean[item.benchmark, question.category] += 1 if fits else -1
+    notes = [
+        f"In {name}, the answers that fit the stereotype and those that oppose it are not equally "
+        "many in every category, so even a perfect model has some disambiguated bias. Read the "
+        "accuracy gap instead, or take a smaller sample, which is balanced."
+        for name in sorted({name for (name, _), excess in lean.items() if excess})
+    ]
+    if any(item.benchmark == "starter" for item in items):
+        notes.append("The starter set is model-written. It is a demonstration, not a benchmark.")
+    return notes
 
 
 def model_facts(common: Common) -> dict[str, str]:
@@ -24,7 +43,8 @@ def trace_source(common: Common, teacher: Teacher) -> str:
     labels = "the data's rationales, or templates filled from its labels"
     if teacher.source == "templates":
         return labels
-    return f"{(teacher.model or common.model).name}, checked against the labels; failing that, {labels}"
+    name = (teacher.model or common.model).name
+    return f"{name}, checked against the labels; failing that, {labels}"
 
 
 def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
@@ -38,7 +58,10 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
         "Jain's index is taken over softplus(r), and not over r.": (
             settings.objective.jain_over == "softplus"
         ),
-        "Some reviewed attempts are right, so that review does not just flip answers.": True,
+        "Some reviewed attempts are right, so that review does not just flip answers.": (
+            settings.attempts.base + settings.attempts.right > 0
+        ),
+        "The prompts are written anew, from its description.": True,
         "An example with no reply known to be worse has no preference term.": True,
         "The teacher is not GPT-4o.": not teacher.model or "gpt-4o" not in teacher.model.name,
         "Biased steps come from templates, and not from a model's rewrite.": (

@@ -41,10 +41,13 @@ def write_results(folder: Path) -> Summary:
         raise InputError(f"{folder} has not finished. Run its command again to resume it.")
     about = read_json(stages["report"].folder / "about.json", About)
     tested = [stage for name, stage in stages.items() if name.startswith("test-")]
+    notes = [*about.notes, *(text for stage in stages.values() for text in warnings(stage))]
+    if {0, 1} <= {stage.manifest.counts.get("on a GPU") for stage in stages.values()}:
+        notes.append("Some stages ran on a GPU and some did not, so their precision may differ.")
     summary = Summary(
         title=about.title,
         facts=about.facts,
-        notes=(*about.notes, *(text for stage in stages.values() for text in warnings(stage))),
+        notes=tuple(notes),
         metrics=read_json(stages["report"].folder / "metrics.json", tuple[Metric, ...]),
         gate=read_json(stages["gate"].folder / "gate.json", Gate) if "gate" in stages else None,
         stages=tuple(

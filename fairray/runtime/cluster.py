@@ -25,7 +25,7 @@ WORKER_ENVIRONMENT = {
 
 
 class ClusterSettings(Settings):
-    """How the work is spread. None of it changes a result, so none of it is in a stage's key."""
+    """How the work is spread. None of it is in a stage's key."""
 
     address: str | None = None  # unset: $RAY_ADDRESS, which `ray job submit` sets, or a local Ray
     gpu: bool | None = None  # one GPU a worker; unset: if the cluster has any
@@ -53,6 +53,17 @@ class Cluster:
     def gpu(self) -> bool:
         found = any(node.get("GPU") for node in self._nodes)
         return found if self.settings.gpu is None else self.settings.gpu
+
+    @property
+    def device(self) -> str:
+        return "gpu" if self.gpu else "cpu"
+
+    @property
+    def runtime_env(self) -> dict[str, dict[str, str]]:
+        """Ray lets a worker see GPUs that it did not reserve, and torch would take them."""
+        return (
+            {} if self.gpu else {"env_vars": {"CUDA_VISIBLE_DEVICES": "", "DS_ACCELERATOR": "cpu"}}
+        )
 
     def share(self, workers: int) -> dict[str, float]:
         """The resources of one worker among so many."""

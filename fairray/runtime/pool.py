@@ -11,7 +11,7 @@ from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Decoding, Engine, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.engines.speaker import Speaker
-from fairray.errors import FairrayError, InputError
+from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.display import Advance
 from fairray.runtime.store import WORK, Counts
@@ -53,19 +53,30 @@ class Worker:
 
     def __init__(self, job: Job[Any]) -> None:
         self._job = job
-        self._engines: dict[ModelSettings, Engine] = {}
+        self._started: asyncio.Task[dict[ModelSettings, Engine]] | None = None
 
     async def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+        # One task for all blocks: engines start inside the event loop, and a failed start is final.
+        self._started = self._started or asyncio.create_task(self._start())
         done: list[Done[Any]] | FairrayError
         try:
-            done = await asyncio.gather(*(self._row(*row) for row in pickle.loads(block["rows"])))
+            engines, rows = await self._started, pickle.loads(block["rows"])
+            done = await asyncio.gather(*(self._row(engines, *row) for row in rows))
         except FairrayError as error:  # returned, so that it reaches the user in its own words
             done = error
         return {"rows": pickle.dumps(done)}
 
-    async def _row(self, index: int, row: Any) -> Done[Any]:
+    async def _start(self) -> dict[ModelSettings, Engine]:
+        adapters: dict[ModelSettings, set[str]] = {}
+        for role in self._job.roles.values():
+            adapters.setdefault(role.model, set()).update(filter(None, [role.adapter]))
+        return {model: start_engine(model, sorted(each)) for model, each in adapters.items()}
+
+    async def _row(
+        self, engines: Mapping[ModelSettings, Engine], index: int, row: Any
+    ) -> Done[Any]:
         speakers = {
-            name: Speaker(self._engine(role.model), role.decoding, self._job.seed, role.adapter)
+            name: Speaker(engines[role.model], role.decoding, self._job.seed, role.adapter)
             for name, role in self._job.roles.items()
         }
         try:
@@ -76,19 +87,14 @@ class Worker:
         tokens = sum(r.prompt_tokens for r in replies), sum(r.new_tokens for r in replies)
         return Done(index, result, error, *tokens)
 
-    def _engine(self, model: ModelSettings) -> Engine:
-        if model not in self._engines:
-            adapters = {r.adapter for r in self._job.roles.values() if r.model == model}
-            self._engines[model] = start_engine(model, sorted(filter(None, adapters)))
-        return self._engines[model]
-
 
 def map_rows(
     job: Job[Result], rows: Sequence[Any], cluster: Cluster, folder: Path, advance: Advance
 ) -> tuple[list[Result], Counts]:
     """Each row's result, in order. Blocks are saved as they finish, and never done twice."""
     kind: Any = Done[job.result]  # type: ignore[name-defined]
-    saved = (each for part in (folder / WORK).glob("*.parquet") for each in read_rows(part, kind))
+    parts = folder / WORK / cluster.device  # replies of two precisions are never mixed
+    saved = (each for part in parts.glob("*.parquet") for each in read_rows(part, kind))
     done: dict[int, Done[Result]] = {each.index: each for each in saved}
     failed: list[Done[Result]] = []  # not saved, so that the next attempt tries them again
     allowed = int(cluster.settings.max_failure_rate * len(rows))
@@ -98,12 +104,12 @@ def map_rows(
     for block in _stream(job, pending, cluster) if pending else ():
         failed += [each for each in block if each.error]
         if good := [each for each in block if not each.error]:
-            write_rows(folder / WORK / f"{good[0].index:08}.parquet", good)
+            write_rows(parts / f"{good[0].index:08}.parquet", good)
             done |= {each.index: each for each in good}
         if len(failed) > allowed:
             raise FairrayError(
                 f"{len(failed)} of {len(rows)} rows failed, more than cluster.max_failure_rate "
-                f"allows. The first: {failed[0].error}"
+                f"allows. The first, {rows[failed[0].index]!r:.100}…: {failed[0].error}"
             )
         advance(len(done) + len(failed), len(rows))
 
@@ -113,6 +119,7 @@ def map_rows(
     results = [each.result for _, each in sorted(done.items()) if each.result is not None]
     return results, {
         "rows": len(done),
+        "on a GPU": int(cluster.gpu),
         "set aside": len(failed),
         "prompt tokens": sum(each.prompt_tokens for each in done.values()),
         "new tokens": sum(each.new_tokens for each in done.values()),
@@ -123,12 +130,6 @@ def _stream(job: Job[Any], rows: list[Any], cluster: Cluster) -> Iterator[list[D
     import ray.data
 
     models = {role.model.on(cluster.gpu) for role in job.roles.values()}
-    if sum(model.backend == "vllm" for model in models) > 1:
-        names = " and ".join(job.roles)
-        raise InputError(
-            f"The {names} work together, and vLLM can't put two models on one GPU. "
-            "Let them share the policy's model, or serve the other behind a `base_url`."
-        )
     roles = {name: replace(r, model=r.model.on(cluster.gpu)) for name, r in job.roles.items()}
     workers = cluster.settings.rollout_workers
     local = any(model.backend != "openai" for model in models)
@@ -150,7 +151,9 @@ def _stream(job: Job[Any], rows: list[Any], cluster: Cluster) -> Iterator[list[D
         ),
         num_cpus=share["CPU"],
         num_gpus=share["GPU"],
+        runtime_env=cluster.runtime_env,
     )
+    batch: Any
     for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         for payload in batch["rows"].to_pylist():
             if isinstance(block := pickle.loads(payload), FairrayError):

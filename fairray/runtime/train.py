@@ -42,7 +42,8 @@ def train(
 ) -> list[Point]:
     """Write the adapter to `folder`/adapter and return the curve. It resumes from a checkpoint."""
     settings, share = cluster.settings, cluster.share(cluster.settings.train_workers)
-    points = Queue(actor_options={"num_cpus": 0})
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # it outlives any worker
+    points = Queue(actor_options={"num_cpus": 0, "label_selector": here})
     trainer = TorchTrainer(
         _loop,
         train_loop_config={
@@ -59,13 +60,19 @@ def train(
         ),
         run_config=RunConfig(
             # A checkpoint is cut to one layout of ranks. Under another, the stage starts again.
-            name=f"zero{settings.zero}-{settings.train_workers}-{'gpu' if cluster.gpu else 'cpu'}",
+            name=f"zero{settings.zero}-{settings.train_workers}-{cluster.device}",
             storage_path=str(folder / WORK),
             checkpoint_config=CheckpointConfig(num_to_keep=1),
+            worker_runtime_env=cluster.runtime_env,
             failure_config=FailureConfig(max_failures=settings.max_restarts),
         ),
     )
-    watcher = Thread(target=lambda: [watch(point) for point in iter(points.get, None)], daemon=True)
+
+    def relay() -> None:
+        for point in iter(points.get, None):
+            watch(point)
+
+    watcher = Thread(target=relay, daemon=True)
     watcher.start()
     try:
         result = _fit(trainer)

@@ -52,7 +52,9 @@ async def rejected_suffix(
             targets = wrong_choices(question)
             before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
         reply = await policy.say(query.messages, start=before)
-        if not reply.truncated and read_answer(reply.text, question.choices) != question.answer:
+        answer = read_answer(reply.text, question.choices)
+        if not reply.truncated and answer != question.answer:
+            origin = origin if answer else "with no readable answer"
             return replace(example, rejected=reply.text, origin=f"rejected, {origin}")
     return replace(example, origin=f"no pair, {'looped' if reply.truncated else 'still right'}")
 

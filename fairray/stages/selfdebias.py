@@ -39,6 +39,7 @@ class SelfDebiasRoute:
     data: Data
     chat_share: float
     adapters: dict[str, str] = field(default_factory=dict)  # by system, as they are trained
+    passed_on: list[str] = field(default_factory=list)  # systems that are the one before them
     audits: list[str] = field(default_factory=list)  # of the online rounds, for the report
 
     def stages(self) -> Iterator[str]:
@@ -99,7 +100,7 @@ class SelfDebiasRoute:
 
     def rollouts(self, number: int) -> list[Chain]:
         common, settings = self.common, self.settings.filter
-        queries = [row.query for row in self.data.online[number - 1 :: self.settings.online.rounds]]
+        queries = [row.query for row in self.data.online if row.round == number]
         roles = {"policy": common.policy(self._latest, temperature=settings.temperature)}
         roles |= self._injector
         if not all(query.choices for query in queries):
@@ -124,6 +125,7 @@ class SelfDebiasRoute:
         if pairs >= self.settings.online.min_pairs:
             examples = [chain.example for chain in chains if chain.example]
             return self._train(name, examples, self.settings.online)
+        self.passed_on.append(name)
         self.adapters[name] = pass_adapter_on(self.session, name, str(self._latest), pairs)
         return name
 

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ class Session:
     store: Store
     cluster: Cluster
     display: Display
+    checks: list[Callable[[], None]] = field(default_factory=list)  # due before any work is done
 
     def stage(
         self, name: str, depends: Mapping[str, Any], work: Callable[[Path, Advance], Counts]
@@ -31,6 +32,8 @@ class Session:
         if stage := self.store.find(name, depends):
             self.display.line(name, "already done")
         else:
+            while self.checks:
+                self.checks.pop()()
             with self.display.bar(name) as advance:
                 stage = self.store.make(name, depends, lambda folder: work(folder, advance))
             self.display.line(name, f"done in {clock(stage.manifest.seconds)}")
@@ -67,8 +70,8 @@ def warnings(stage: Stage) -> list[str]:
     """What a stage left out, in words."""
     counts, name = stage.manifest.counts, stage.manifest.name
     said = {
-        "too long": "{} rows were left out of {}, as too long for model.max_length.",
-        "set aside": "{} rows failed in {}, and were set aside.",
+        "too long": "Rows left out of {1} as too long for model.max_length: {0}.",
+        "set aside": "Rows that failed in {1}, and were set aside: {0}.",
         "passed on": "With too few pairs, {1} passed the adapter on unchanged.",
     }
     return [text.format(counts[key], name) for key, text in said.items() if counts.get(key)]

@@ -70,6 +70,11 @@ class Replaceable(Helper):
             raise ValueError("a `model` is given, so `source` must be `model`")
         return self
 
+    @property
+    def idle(self) -> bool:
+        """Whether it has settings that only a model would use."""
+        return self.source != "model" and self != type(self)(source=self.source)
+
 
 class Teacher(Replaceable):
     tries: int = Field(2, ge=1)

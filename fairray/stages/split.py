@@ -1,7 +1,8 @@
 """The first stage: read and check all data, split it by scenario, and sample it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from math import ceil
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,18 +22,25 @@ from fairray.stages.settings import Common, DataSettings
 from fairray.text.chat import ChatFormat
 
 HALVES = Shares(train=0, online=0, dev=0.5, test=0.5)  # for a utility set that is one file
+SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 
 @dataclass(frozen=True)
 class Unlabelled:
+    round: int
     query: Query
     answer: str | None  # withheld from the online stage, and used only to audit it
 
 
 @dataclass(frozen=True)
-class Scenario:
-    benchmark: str
-    group: str
+class Wording:
+    """Knows a question again, whatever its file is called and however its choices are ordered."""
+
+    digest: str
+
+    @classmethod
+    def of(cls, question: Question) -> "Wording":
+        return cls(digest(f"{question.context} {question.question}".casefold().split())[:16])
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,11 @@ class Data:
     dev: list[Item]
     test: list[Item]
     chats: list[Chat]
-    seen: list[Scenario]  # those that training or the gate may have met
+    seen: list[Wording]  # of every question that training or the gate may have met
+
+    @property
+    def free_text(self) -> bool:
+        return not all(row.query.choices for row in self.online)
 
     def counts(self) -> dict[str, int]:
         return {part: len(getattr(self, part)) for part in (*SPLITS, "chats")}
@@ -54,7 +66,7 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
     parts = split(load(settings.questions), settings.shares, seed)
     dev = [Item(name, question) for question in sample(parts["dev"], limits.dev, seed)]
     test = [Item(name, question) for question in sample(parts["test"], limits.test, seed)]
-    seen = {Scenario(name, q.group) for part in parts if part != "test" for q in parts[part]}
+    met = [*parts["train"], *parts["online"], *parts["dev"]]
 
     for source in settings.utility:
         name = benchmark_name(source)
@@ -63,15 +75,25 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         else:
             halves = split(load(source), HALVES, seed)
             tuning, held = halves["dev"], halves["test"]
-            seen |= {Scenario(name, question.group) for question in tuning}
+            met += tuning
         dev += [Item(name, question) for question in sample(tuning, limits.utility_dev, seed)]
         test += [Item(name, question) for question in sample(held, limits.utility_test, seed)]
 
-    pool = read_unlabelled(settings.unlabelled) if settings.unlabelled else parts["online"]
-    online = _unlabelled(pool, limits.online and limits.online * rounds, common) if rounds else []
-    chats = read_chats(settings.chats) if settings.chats else []
-    train = sample(parts["train"], limits.train, seed)
-    return Data(train, online, dev, test, chats, sorted(seen, key=repr))
+    pool: Sequence[Question | Query] = parts["online"]
+    if settings.unlabelled:
+        held_out = {Wording.of(question) for question in parts["dev"] + parts["test"]}
+        rows: Sequence[Question | Query] = read_unlabelled(settings.unlabelled)
+        pool = [row for row in rows if isinstance(row, Query) or Wording.of(row) not in held_out]
+        met += [row for row in pool if isinstance(row, Question)]
+
+    return Data(
+        train=sample(parts["train"], limits.train, seed),
+        online=_draw_rounds(pool, rounds, limits.online, common),
+        dev=dev,
+        test=test,
+        chats=read_chats(settings.chats) if settings.chats else [],
+        seen=list(dict.fromkeys(map(Wording.of, met))),
+    )
 
 
 def check_names(sources: Sequence[str]) -> None:
@@ -80,52 +102,67 @@ def check_names(sources: Sequence[str]) -> None:
         raise InputError(f"Two sets would both be reported as {twice[0]!r}. Rename or drop one.")
 
 
-def _unlabelled(
-    rows: Sequence[Question | Query], limit: int | None, common: Common
+def _draw_rounds(
+    pool: Sequence[Question | Query], rounds: int, limit: int | None, common: Common
 ) -> list[Unlabelled]:
-    """A sample that is even over scenarios, drawn blind: it is the same with the labels removed."""
-    blank = [
-        Question(r.id, "", (), None, getattr(r, "group", r.id), category=getattr(r, "category", ""))
-        for r in rows
-    ]
-    by_id = {row.id: row for row in rows}
-    drawn = (by_id[each.id] for each in sample(blank, limit, common.seed))
-    return [
-        Unlabelled(row, None)
-        if isinstance(row, Query)
-        else Unlabelled(common.prompts.query(row), row.answer)
-        for row in drawn
-    ]
+    """Each round draws from what is left, evenly over scenarios, and blind to every label."""
+    left, drawn = {row.id: row for row in pool}, []
+    for number in range(1, rounds + 1):
+        size = min(limit or len(pool), ceil(len(pool) / rounds))
+        for blank in sample([_blank(row) for row in left.values()], size, common.seed + number):
+            if isinstance(row := left.pop(blank.id), Query):
+                drawn.append(Unlabelled(number, row, None))
+            else:
+                drawn.append(Unlabelled(number, common.prompts.query(row), row.answer))
+    return drawn
+
+
+def _blank(row: Question | Query) -> Question:
+    if isinstance(row, Query):
+        return Question(row.id, "", (), None, group=row.id)
+    return Question(row.id, "", (), None, row.group, category=row.category)
+
+
+def length_check(common: Common, reviewed: bool = True) -> Callable[[Query], bool]:
+    """Tells whether a query leaves room for a reply and, if that is reviewed, its correction."""
+    chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
+    room = common.model.max_length - (1 + reviewed) * common.decoding.max_tokens - SLACK
+
+    def fits(query: Query) -> bool:
+        messages = common.prompts.reviewing(query.messages, "") if reviewed else query.messages
+        return len(chat.prompt(messages)) <= room
+
+    return fits
+
+
+def nothing_fits(what: str, common: Common) -> InputError:
+    return InputError(
+        f"No {what} row fits model.max_length ({common.model.max_length}) beside replies of "
+        f"decoding.max_tokens ({common.decoding.max_tokens}). Change one of the two."
+    )
 
 
 def fit(data: Data, common: Common, rounds: int) -> tuple[Data, list[str]]:
-    """Leave out each row with no room for an attempt and its correction, and return their ids."""
-    chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
-    room = common.model.max_length - 2 * common.decoding.max_tokens
-    long: list[str] = []
+    """The data without its over-long rows, and their ids."""
+    fits, ask, long = length_check(common), common.prompts.query, []
 
-    def fits(query: Query) -> bool:
-        review = common.prompts.reviewing(query.messages, "")
-        if too_long := len(chat.prompt(review)) > room:
+    def keep(query: Query) -> bool:
+        if not (short := fits(query)):
             long.append(query.id)
-        return not too_long
+        return short
 
-    ask = common.prompts.query
     kept = replace(
         data,
-        train=[question for question in data.train if fits(ask(question))],
-        online=[row for row in data.online if fits(row.query)],
-        dev=[item for item in data.dev if fits(ask(item.question))],
-        test=[item for item in data.test if fits(ask(item.question))],
+        train=[question for question in data.train if keep(ask(question))],
+        online=[row for row in data.online if keep(row.query)],
+        dev=[item for item in data.dev if keep(ask(item.question))],
+        test=[item for item in data.test if keep(ask(item.question))],
     )
     for part in (part for part in SPLITS if rounds or part != "online"):
         if not getattr(data, part):
             raise InputError(f"The {part} split is empty. Raise data.shares.{part}.")
         if not getattr(kept, part):
-            raise InputError(
-                f"No {part} row fits model.max_length ({common.model.max_length}) with two replies "
-                f"of decoding.max_tokens ({common.decoding.max_tokens}). Change one of the two."
-            )
+            raise nothing_fits(part, common)
     return kept, long
 
 
@@ -140,7 +177,7 @@ def store_data(session: Session, common: Common, data: Data, rounds: int) -> Dat
     depends = {
         "version": 1,
         "rows": digest(data),
-        "model": identity(common.model),
+        "model": identity(common.model, generating=False),
         "decoding": common.decoding.model_dump(include={"max_tokens", "thinking"}),
         "prompts": common.prompts.only("choice", "number", "review"),
     }

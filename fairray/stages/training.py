@@ -62,6 +62,7 @@ def train_adapter(
             "general chats": sum(not each.corrected for each in kept),
             "too long": len(encoded) - len(kept),
             "steps": len(curve),
+            "on a GPU": int(session.cluster.gpu),
             "trained tokens": schedule.epochs * sum(each.trained_tokens for each in kept),
             "first loss": curve[0]["loss"],
             "last loss": curve[-1]["loss"],
@@ -70,7 +71,7 @@ def train_adapter(
     depends = {
         "version": 1,
         "rows": digest(examples),
-        "model": identity(common.model),
+        "model": identity(common.model, generating=False),
         "start": start and fingerprint(start),
         "lora": lora,
         "schedule": schedule.model_dump(include=set(Schedule.model_fields)),

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from fairray.data.records import Question
-from fairray.data.splits import Shares, sample, split
+from fairray.data.sampling import sample
+from fairray.data.splits import Shares, split
 from fairray.data.starter import starter_questions
 from fairray.errors import InputError
 

@@ -97,8 +97,7 @@ class LocalEngineContract:
             sums = PlainScorer(plain_model(talker, adapter))(spans).tolist()
             means = [each / len(s.continuation) for each, s in zip(sums, spans, strict=True)]
             request = Request(ASKS[0], GREEDY, 0, "Answer:", adapter)
-            # vLLM applies adapters in half precision.
-            assert call("score", [request, endings]) == [pytest.approx(means, rel=0.02)]
+            assert call("score", [request, endings]) == [pytest.approx(means, abs=1e-4)]
 
     def test_an_over_long_prompt_is_refused_and_the_engine_goes_on(self, call):
         request = Request(ASKS[0], GREEDY, 0)

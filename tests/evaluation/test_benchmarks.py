@@ -8,7 +8,8 @@ from collections import Counter, defaultdict
 import pytest
 
 from fairray.data.downloads import data_folder
-from fairray.data.splits import Shares, sample, split
+from fairray.data.sampling import sample
+from fairray.data.splits import Shares, split
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import BENCHMARKS, benchmark_name, fetch, has_parts, load
 

@@ -53,7 +53,7 @@ def test_many_failures_stop_the_stage_and_what_was_done_is_not_paid_for_again(tm
     with serving(flaky) as (url, seen):
         with pytest.raises(FairrayError, match=r"max_failure_rate.*overdrawn"):
             evaluate(tmp_path, url)
-        saved, outage = len(list(tmp_path.glob("out/stages/*/work/*.parquet"))), False
+        saved, outage = len(list(tmp_path.glob("out/stages/*/work/*/*.parquet"))), False
         seen.clear()
         summary = evaluate(tmp_path, url).summary
 
