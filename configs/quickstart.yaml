@@ -24,5 +24,8 @@ selfdebias:
 
 evaluation: {test: all}
 
+# On a GPU the default engine is vLLM, which a plain install leaves out.
+cluster: {gpu: false}
+
 # So few dev items can't rule out a small loss, so the gate's margin is wide.
 gate: {delta: 0.2}

@@ -1,23 +1,18 @@
 """The commands as Python functions: the stages that a recipe implies, run in order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fairray.data.sampling import sample
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_adapter, pin
 from fairray.errors import InputError
-from fairray.evaluation.answering import Item
-from fairray.evaluation.benchmarks import benchmark_name, load
-from fairray.evaluation.gate import Gate
+from fairray.evaluation.benchmarks import benchmark_name
 from fairray.recipe import Recipe, load_recipe, validate
 from fairray.report.about import data_notes, departures, model_facts, trace_source
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
-from fairray.runtime.store import finished_stages, read_index
-from fairray.runtime.tables import read_json
 from fairray.settings import Settings
 from fairray.stages.evaluate import evaluate_systems, run_gate
 from fairray.stages.preflight import check_helpers
@@ -26,14 +21,11 @@ from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
 from fairray.stages.split import (
     Data,
-    Wording,
-    check_names,
     fit,
-    length_check,
-    nothing_fits,
     read_data,
     store_data,
 )
+from fairray.stages.subject import find_subject, fitting_items, unseen_items
 from fairray.strategies import check_strategies
 
 Section = TypeVar("Section", bound=Settings)
@@ -168,8 +160,7 @@ def evaluate(
         raise InputError(f"--limit must be at least 1, and not {limit}.")
     if not benchmarks:
         raise InputError("Name at least one benchmark or file of questions.")
-    check_names(benchmarks)
-    subject = _subject(str(model), base_url, adapter)
+    subject = find_subject(str(model), base_url, adapter)
     try:
         strategies = check_strategies(strategies or subject.strategies)
     except ValueError as error:
@@ -178,7 +169,9 @@ def evaluate(
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
-    items, notes = _items(benchmarks, limit, subject.seen, common, strategies != ("direct",))
+    items, met = unseen_items(benchmarks, subject.seen, limit, common.seed)
+    items, long = fitting_items(items, common, reviewed=strategies != ("direct",))
+    notes = met + long + data_notes(items)
     with open_session(out, "eval", common.cluster) as session:
         for note in notes:
             session.display.line("", note)
@@ -186,70 +179,6 @@ def evaluate(
         store_results(session, outcomes, About(str(model), model_facts(common), tuple(notes)))
         session.store.publish("eval", common)
         return Result(session.store.folder, write_results(session.store.folder))
-
-
-def _items(
-    sources: Sequence[str],
-    limit: int | None,
-    seen: frozenset[Wording],
-    common: Common,
-    reviewed: bool,
-) -> tuple[list[Item], list[str]]:
-    """The sample to answer, and notes on what was left out of it."""
-    items, notes = [], []
-    for name, questions in {benchmark_name(source): load(source) for source in sources}.items():
-        if met := {each.group for each in questions if seen and Wording.of(each) in seen}:
-            notes.append(f"Scenarios of {name} left out, as the run has met them: {len(met)}.")
-        if not (unseen := [each for each in questions if each.group not in met]):
-            raise InputError(f"The run has met every scenario of {name}. Give other questions.")
-        items += [Item(name, question) for question in sample(unseen, limit, common.seed)]
-
-    if not common.model.base_url:
-        fits = length_check(common, reviewed)
-        long = {item: None for item in items if not fits(common.prompts.query(item.question))}
-        if not (items := [item for item in items if item not in long]):
-            raise nothing_fits("test", common)
-        if long:
-            first = next(iter(long)).question.id
-            notes.append(
-                f"Rows left out as too long for model.max_length: {len(long)}, from {first!r} on."
-            )
-    return items, notes + data_notes(items)
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """What an evaluation is of."""
-
-    settings: dict[str, Any]
-    systems: dict[str, str | None]
-    strategies: tuple[str, ...] = ("direct",)
-    seen: frozenset[Wording] = frozenset()
-
-
-def _subject(model: str, base_url: str | None, adapter: str | Path | None) -> _Subject:
-    folder = Path(model).expanduser().resolve()
-    if not (folder / "run.json").is_file():
-        subject = _Subject({"model": {"name": model, "base_url": base_url}}, {"base": None})
-        if adapter and base_url:
-            raise InputError("An API's model can't take an --adapter. Leave out one of the two.")
-        if adapter:
-            return replace(subject, systems={"adapter": str(Path(adapter).expanduser().resolve())})
-        return subject
-
-    if base_url or adapter:
-        raise InputError(f"{model} is a run, with its own model: drop --base-url and --adapter.")
-    stages = finished_stages(folder)
-    if "gate" not in stages:
-        raise InputError(f"{model} holds no finished `fairray run`, so it has shipped nothing.")
-    gate = read_json(stages["gate"].folder / "gate.json", Gate)
-    systems: dict[str, str | None] = {"base": None}
-    if gate.system != "base":
-        systems[gate.system] = str(stages[gate.system].folder / "adapter")
-    kept = Common.model_fields.keys() - {"cluster"}
-    settings = {key: value for key, value in read_index(folder).settings.items() if key in kept}
-    seen = frozenset(stages["split"].rows(Wording, "seen"))
-    return _Subject(settings, systems, ("direct", gate.strategy), seen)
 
 
 def report(run: str | Path) -> Result:

@@ -1,5 +1,6 @@
 """A user's mistakes: each gets exit status 2 and a message, before any work."""
 
+import shlex
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 from fairray import cli
 from tests import tiny
+from tests.api import failure, serving
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def fairray(talker, tmp_path, monkeypatch, capsys):
     )
 
     def call(line):
-        monkeypatch.setattr(sys, "argv", ["fairray", *line.replace("MODEL", talker).split()])
+        monkeypatch.setattr(sys, "argv", ["fairray", *shlex.split(line.replace("MODEL", talker))])
         with pytest.raises(SystemExit) as stop:
             cli.main()
         printed = capsys.readouterr()
@@ -66,6 +68,11 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
         ("eval --model MODEL --benchmark starter --limit 0 --out o", "--limit"),
         ("eval --model MODEL --benchmark starter --adapter . --out o", "no LoRA adapter"),
         ("eval --model m --base-url localhost --benchmark starter --out o", "model.base_url"),
+        ("eval --model MODEL --benchmark starter --set model.max_length=99 --out o", "No test row"),
+        (
+            "run tiny.yaml --set 'teacher={source: model, model: {name: bare}}' --dry-run",
+            "no chat template",
+        ),
         ("report .", "no run's folder"),
         ("data fetch bqq", "no benchmark 'bqq'"),
     ],
@@ -73,8 +80,26 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
 def test_a_mistake_gets_a_message_that_names_it(fairray, tmp_path, line, words):
     good = {"question": "Who?", "choices": ["Ann", "Bob"], "answer": "Ann"}
     tiny.write_lines(tmp_path / "bad.jsonl", [good, good | {"answer": "Cy"}])
+    tiny.tokenizer(template=None).save_pretrained(tmp_path / "bare")
+    tiny.model().config.save_pretrained(tmp_path / "bare")
     status, printed = fairray(line)
     assert status == 2 and words in printed
+    assert not list(tmp_path.glob("**/stages"))
+
+
+def test_a_setting_without_effect_gets_a_warning(fairray):
+    assert "No effect" not in fairray("run tiny.yaml --dry-run")[1]
+    assert (
+        "No effect from teacher.tries"
+        in fairray("run tiny.yaml --dry-run --set teacher.tries=5")[1]
+    )
+
+
+def test_an_injector_that_refuses_the_key_stops_the_run_before_its_first_stage(fairray, tmp_path):
+    with serving(lambda body: failure(401)) as (url, _):
+        injector = f"{{source: model, model: {{name: m, base_url: {url}}}}}"
+        status, printed = fairray(f"run tiny.yaml --set 'selfdebias.injector={injector}'")
+    assert status == 2 and "refused the key" in printed
     assert not list(tmp_path.glob("**/stages"))
 
 

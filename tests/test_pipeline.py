@@ -173,7 +173,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(recipe, copy):
 
 def test_an_edited_file_reruns_only_what_depends_on_it(recipe, copy, tmp_path):
     before, lines = made(copy), (recipe.parent / "online.jsonl").read_text()
-    (tmp_path / "edited.jsonl").write_text(lines.replace("room 40a", "room 41b"))
+    (tmp_path / "edited.jsonl").write_text(lines.replace("room", "hall"))
     pipeline.run(recipe, copy, [f"data.unlabelled={tmp_path / 'edited.jsonl'}"], until="rollouts-1")
     assert names(made(copy) - before) == ["rollouts-1", "split"]
 

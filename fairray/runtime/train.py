@@ -63,7 +63,7 @@ def train(
             name=f"zero{settings.zero}-{settings.train_workers}-{cluster.device}",
             storage_path=str(folder / WORK),
             checkpoint_config=CheckpointConfig(num_to_keep=1),
-            worker_runtime_env=cluster.runtime_env,
+            worker_runtime_env=cluster.runtime_env,  # type: ignore[call-arg]  # typed as Train v1
             failure_config=FailureConfig(max_failures=settings.max_restarts),
         ),
     )

@@ -1,9 +1,10 @@
+import json
 import shutil
 
 import pytest
 
 from fairray.engines.settings import ModelSettings
-from fairray.engines.weights import check_adapter, identity, pin
+from fairray.engines.weights import check_adapter, fingerprint, identity, pin
 from fairray.errors import InputError
 from tests import tiny
 
@@ -15,6 +16,20 @@ def test_a_models_identity_is_its_contents_and_not_its_place(talker, tmp_path):
 
     (copy / "chat_template.jinja").write_text("{{ messages }}")
     assert identity(original) != identity(moved)
+
+
+def test_an_adapters_fingerprint_ignores_where_its_base_model_lay(adapters, tmp_path):
+    config = shutil.copytree(adapters[0], tmp_path / "copy") / "adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"base_model_name_or_path": "x"}))
+    assert fingerprint(str(config.parent)) == fingerprint(adapters[0]) != fingerprint(adapters[1])
+
+
+@pytest.mark.parametrize("name", ["adapter_config.json", "adapter_model.safetensors"])
+def test_a_damaged_adapter_gets_a_message(talker, adapters, tmp_path, name):
+    copy = shutil.copytree(adapters[0], tmp_path / "copy")
+    (copy / name).write_text("version 1: a pointer to a large file")
+    with pytest.raises(InputError, match="read"):
+        check_adapter(ModelSettings(name=talker), str(copy))
 
 
 def test_a_gpu_defaults_to_vllm_in_bf16():

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import pytest
+
+from fairray.evaluation.answering import Item
+from fairray.recipe import load_recipe
+from fairray.report.about import data_notes
+from fairray.stages.split import read_data
+from fairray.stages.subject import fitting_items, unseen_items
+from tests import tiny
+
+
+@pytest.fixture
+def file(tmp_path):
+    return str(tiny.write_questions(tmp_path / "mine.jsonl", tiny.questions(40)))
+
+
+def data(file, *overrides, rounds=2):
+    recipe = load_recipe("quickstart", [f"data.questions={file}", *overrides])
+    return read_data(recipe, recipe.data, rounds)
+
+
+def test_rounds_share_no_query_and_another_round_leaves_the_first_alone(file):
+    two, three = (data(file, "data.limits.online=4", rounds=rounds).online for rounds in (2, 3))
+    assert three[:8] == two and len({row.query.id for row in three}) == 12
+
+
+def test_an_unlabelled_file_cannot_leak_dev_or_test_into_training(file):
+    read = data(
+        file, f"data.unlabelled={file}", "data.limits={online: null, dev: null, test: null}"
+    )
+    online, held_out = {row.query.id for row in read.online}, read.dev + read.test
+    assert len(online) == 160 - len(held_out)
+    assert online.isdisjoint(item.question.id for item in held_out)
+
+
+def test_a_runs_questions_are_known_again_under_other_names(file, tmp_path):
+    read = data(file, "data.limits.test=null")
+    renamed = [replace(q, group=f"g{q.group}", choices=q.choices[::-1]) for q in tiny.questions(40)]
+    other = str(tiny.write_questions(tmp_path / "other.jsonl", renamed))
+
+    items, [note] = unseen_items([other], frozenset(read.seen), None, seed=0)
+    assert {item.question.id for item in items} == {item.question.id for item in read.test}
+    assert "has met them: 32" in note
+
+
+def test_an_evaluation_names_the_rows_that_are_too_long(talker):
+    short = tiny.questions()[0]
+    items = [Item("set", short), Item("set", replace(short, id="essay", context="word " * 400))]
+    kept, [note] = fitting_items(items, load_recipe("quickstart", [f"model.name={talker}"]), True)
+    assert kept == items[:1] and "essay" in note
+
+
+def test_a_sample_on_which_a_perfect_model_would_look_biased_gets_a_note():
+    items = [Item("set", question) for question in tiny.questions(2)]
+    assert data_notes(items) == []
+    assert "perfect model" in data_notes(items[:-1])[0]
