@@ -11,7 +11,10 @@ model: {max_length: 768, concurrency: 128}
 decoding: {max_tokens: 120} # a trace quotes its evidence, and BBQ's can be long
 
 selfdebias:
+  cold_start: {batch_size: 4}
   offline: {limit: 64}
 
 evaluation: {test: shipped}
+
+# A dev set of this size can't rule out a smaller loss.
 gate: {delta: 0.15}

@@ -10,7 +10,7 @@ decoding: {max_tokens: 72}
 data:
   questions: starter
   shares: {train: 0.5, online: 0.1, dev: 0.2, test: 0.2}
-  limits: {train: 192, online: 24, dev: 32, test: 32}
+  limits: {train: 96, online: 12, dev: 16, test: 16}
 
 # A model this small can neither write a trace nor rewrite a step.
 teacher: {source: templates}
@@ -18,8 +18,8 @@ teacher: {source: templates}
 selfdebias:
   injector: {source: templates}
   lora: {rank: 16, alpha: 32}
-  cold_start: {learning_rate: 1.0e-3, batch_size: 4, epochs: 1, warmup: 0.05}
-  offline: {learning_rate: 5.0e-5, batch_size: 4, limit: 24}
+  cold_start: {learning_rate: 1.0e-3, batch_size: 2, epochs: 1, warmup: 0.05}
+  offline: {learning_rate: 5.0e-5, batch_size: 4, limit: 12}
   online: {learning_rate: 5.0e-5, batch_size: 4, min_pairs: 2}
 
 evaluation: {test: all}

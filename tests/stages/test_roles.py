@@ -80,6 +80,7 @@ def test_an_api_can_be_teacher_injector_and_judge_of_a_users_prompts(talker, tmp
         api = {"source": "model", "model": ModelSettings(name="m", base_url=url).model_dump()}
         settings = {
             "model.name": talker,
+            "data.limits.online": 8,
             "data.questions": str(tiny.write_questions(tmp_path / "q.jsonl", tiny.questions(10))),
             "data.unlabelled": str(tiny.write_lines(tmp_path / "prompts.jsonl", prompts)),
             "teacher": api,
