@@ -4,12 +4,13 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, TextColumn
 
 Advance = Callable[[int, int], None]  # told how much is done, and of how much
 
@@ -26,32 +27,42 @@ class Display:
     @contextmanager
     def bar(self, name: str) -> Iterator[Advance]:
         progress = Progress(
-            TextColumn("{task.description:<16}"),
+            TextColumn(f"{name:<16}"),
             BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(),
-            TextColumn("left"),
+            TextColumn("{task.description}"),
             console=self._console,
             transient=True,
-            disable=not self._console.is_terminal,
             redirect_stdout=False,
             redirect_stderr=False,
             refresh_per_second=2,
-            speed_estimate_period=900,
         )
-        task = progress.add_task(name, total=None)
-        printed = time.monotonic()
+        task, pace = progress.add_task("starting", total=None), Pace()
+        drawn, printed = self._console.is_terminal, time.monotonic()
 
         def advance(done: int, total: int) -> None:
             nonlocal printed
-            progress.update(task, completed=done, total=total)
-            left = progress.tasks[0].time_remaining
-            if progress.disable and left and time.monotonic() - printed > LINE_EVERY:
-                self.line(name, f"{done}/{total}, {clock(left)} left")
-                printed = time.monotonic()
+            now = time.monotonic()
+            text = pace.describe(done, total, now)
+            progress.update(task, completed=done, total=total, description=text)
+            if not drawn and now - printed > LINE_EVERY:
+                self.line(name, text)
+                printed = now
 
-        with progress.live if not progress.disable else ExitStack():
+        with progress if drawn else nullcontext():
             yield advance
+
+
+@dataclass
+class Pace:
+    """Time left at the mean rate since the first report: rows finish in bursts."""
+
+    first: tuple[int, float] | None = None
+
+    def describe(self, done: int, total: int, now: float) -> str:
+        before, since = self.first = self.first or (done, now)
+        if done == before:
+            return f"{done}/{total}"
+        return f"{done}/{total}, {clock((now - since) * (total - done) / (done - before))} left"
 
 
 def clock(seconds: float) -> str:
