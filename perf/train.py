@@ -3,7 +3,7 @@
     python perf/train.py [--json] [--questions bbq] [--model NAME]
 
 Both sides take the same examples from the same weights, score the reference once, and make one
-AdamW step. The plain side runs each term's sequences in length-sorted padded batches, at whichever
+AdamW step. The plain side runs every sequence whole, in length-sorted padded batches, at whichever
 batch size is fastest for it. Before anything is timed, losses and gradients must agree.
 """
 
