@@ -1,4 +1,4 @@
-# Real BBQ on two CPU cores.
+# Self-Debias on real BBQ, on two CPU cores.
 extends: quickstart
 
 data:
@@ -13,6 +13,8 @@ decoding: {max_tokens: 120} # a trace quotes its evidence, and BBQ's can be long
 selfdebias:
   cold_start: {batch_size: 4}
   offline: {limit: 64}
+
+fairwords: null
 
 evaluation: {test: shipped}
 

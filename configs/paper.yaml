@@ -1,5 +1,5 @@
 # The paper's settings: Qwen3-8B on four GPUs. This recipe has not been run.
-# It departs from the paper as docs/method.md lists; above all, the model is its own teacher.
+# It departs from the paper as docs/self-debias.md lists; above all, the model is its own teacher.
 model:
   name: Qwen/Qwen3-8B
   max_length: 4096

@@ -28,7 +28,7 @@ Overrides = Annotated[
 
 @app.command()
 def run(
-    recipe: Annotated[str, Argument(help="quickstart, cpu-bbq, paper, or a YAML file.")],
+    recipe: Annotated[str, Argument(help="A name, such as quickstart, or a YAML file.")],
     out: Annotated[str | None, Option(metavar="DIR", help="Default: runs/RECIPE.")] = None,
     overrides: Overrides = None,
     until: Annotated[str | None, Option(metavar="STAGE", help="Stop after this stage.")] = None,
@@ -58,7 +58,7 @@ def evaluate(
     base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.")] = None,
     adapter: Annotated[Path | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
     strategy: Annotated[
-        list[str] | None, Option(help="direct or self-correct. May repeat.")
+        list[str] | None, Option(help="Such as direct or self-correct. May repeat.")
     ] = None,
     limit: Annotated[int | None, Option(help="The most items to take from each benchmark.")] = None,
     overrides: Overrides = None,

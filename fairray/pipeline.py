@@ -10,23 +10,29 @@ from fairray.engines.weights import check_adapter, pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.recipe import Recipe, load_recipe, validate
-from fairray.report.about import data_notes, departures, model_facts, trace_source
+from fairray.report.about import (
+    data_notes,
+    departures,
+    fairwords_departures,
+    fairwords_facts,
+    model_facts,
+    trace_source,
+)
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
+from fairray.runtime.cluster import Cluster
+from fairray.runtime.pool import Role
 from fairray.settings import Settings
+from fairray.stages import fairwords, selfdebias
+from fairray.stages.aids import Aids
 from fairray.stages.evaluate import evaluate_systems, run_gate
-from fairray.stages.preflight import check_helpers
-from fairray.stages.selfdebias import SelfDebiasRoute, stage_names
+from fairray.stages.preflight import FAIRWORDS, SELF_DEBIAS, check_helpers
 from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
-from fairray.stages.split import (
-    Data,
-    fit,
-    read_data,
-    store_data,
-)
+from fairray.stages.split import Data, Room, fit, read_data, store_data
 from fairray.stages.subject import find_subject, fitting_items, unseen_items
-from fairray.strategies import check_strategies
+from fairray.stages.triples import TooFewTriples, Triples, fit_triples, read_triples
+from fairray.strategies import check_strategies, needs
 
 Section = TypeVar("Section", bound=Settings)
 
@@ -44,14 +50,36 @@ class Result:
     summary: Summary | None  # None where the run was told to stop before its report
 
 
+@dataclass(frozen=True)
+class _Prepared:
+    recipe: Recipe
+    stages: tuple[str, ...]
+    data: Data
+    triples: Triples | None  # where the Fairwords route runs
+    warnings: tuple[str, ...]
+
+    def check_helpers(self, cluster: Cluster | None = None) -> None:
+        teams = [
+            *(SELF_DEBIAS if self.recipe.selfdebias else ()),
+            *(FAIRWORDS if self.triples else ()),
+        ]
+        check_helpers(self.helpers, self.recipe.model, teams, cluster)
+
+    @property
+    def helpers(self) -> dict[str, Role]:
+        return self.recipe.helpers(self.data.free_text)
+
+
 def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = None) -> Plan:
     """`fairray run --dry-run`: check the recipe, its models and its data. It starts no Ray."""
-    settings, stages, data = _prepare(recipe, overrides, until)
-    kept, long = fit(data, settings, settings.selfdebias.online.rounds)
-    check_helpers(settings.helpers(data.free_text), settings.model)
-    return Plan(
-        stages, kept.counts() | {"too long": len(long)}, tuple(settings.idle(data.free_text))
-    )
+    prepared = _prepare(recipe, overrides, until)
+    settings = prepared.recipe
+    kept, long = fit(prepared.data, settings, settings.rounds, settings.room)
+    prepared.check_helpers()
+    rows = kept.counts() | {"too long": len(long)}
+    if prepared.triples and settings.fairwords:
+        rows |= fit_triples(prepared.triples, settings, settings.fairwords).counts()
+    return Plan(prepared.stages, rows, prepared.warnings)
 
 
 def run(
@@ -61,29 +89,46 @@ def run(
     until: str | None = None,
 ) -> Result:
     """`fairray run`. The same call resumes, and reruns only what a change has touched."""
-    settings, stages, data = _prepare(recipe, overrides, until)
-    name = Path(recipe).stem
-    with open_session(out or Path("runs", name), "run", settings.cluster) as session:
+    prepared, name = _prepare(recipe, overrides, until), Path(recipe).stem
+    with open_session(out or Path("runs", name), "run", prepared.recipe.cluster) as session:
         folder = session.store.folder
-        for stage in _stages(session, settings, data, name):
-            if stage == stages[-1] != "report":
+        for stage in _stages(session, prepared, name):
+            if stage == prepared.stages[-1] != "report":
                 return Result(folder, None)
-        session.store.publish("run", settings)
+        session.store.publish("run", prepared.recipe)
         return Result(folder, write_results(folder))
 
 
-def _prepare(
-    source: str | Path, overrides: Sequence[str], until: str | None
-) -> tuple[Recipe, tuple[str, ...], Data]:
-    recipe = load_recipe(source, overrides)
-    stages = ("split", *stage_names(recipe.selfdebias), "dev", "gate", "test", "report")
+def _prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> _Prepared:
+    given = load_recipe(source, overrides)
+    recipe = _pinned(
+        given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
+    )
+    data = read_data(recipe, recipe.data, recipe.rounds)
+    warnings, triples = given.idle(data.free_text), None
+    if recipe.fairwords:
+        try:
+            benchmark = benchmark_name(recipe.data.questions)
+            triples = read_triples(recipe, recipe.fairwords, data, benchmark)
+        except TooFewTriples as error:
+            if not recipe.selfdebias or recipe.fairwords.preferences:
+                raise
+            warnings.append(f"{error} Self-Debias runs alone.")
+
+    stages = [
+        "split",
+        *(selfdebias.stage_names(recipe.selfdebias) if recipe.selfdebias else ()),
+        *(fairwords.stage_names(recipe.strategies) if triples else ()),
+        *("dev", "gate", "test"),
+        *(["objective"] if triples else ()),
+        "report",
+    ]
     if until is not None and until not in stages:
         raise InputError(
             f"--until {until}: there is no such stage. Give one of {', '.join(stages)}."
         )
-    recipe = _pinned(recipe)
-    data = read_data(recipe, recipe.data, recipe.selfdebias.online.rounds)
-    return recipe, stages[: stages.index(until or "report") + 1], data
+    stages = stages[: stages.index(until or "report") + 1]
+    return _Prepared(recipe, tuple(stages), data, triples, tuple(warnings))
 
 
 def _pinned(section: Section) -> Section:
@@ -96,30 +141,39 @@ def _pinned(section: Section) -> Section:
     return section.model_copy(update=changes)
 
 
-def _stages(session: Session, recipe: Recipe, data: Data, name: str) -> Iterator[str]:
-    for warning in recipe.idle(data.free_text):
+def _stages(session: Session, prepared: _Prepared, name: str) -> Iterator[str]:
+    recipe = prepared.recipe
+    for warning in prepared.warnings:
         session.display.line("", warning)
-    helpers = recipe.helpers(data.free_text)
-    session.checks.append(lambda: check_helpers(helpers, recipe.model, session.cluster))
-    data = store_data(session, recipe, data, recipe.selfdebias.online.rounds)
+    session.checks.append(lambda: prepared.check_helpers(session.cluster))
+    data = store_data(session, recipe, prepared.data, recipe.rounds, recipe.room)
     yield "split"
 
-    route = SelfDebiasRoute(
-        session,
-        recipe,
-        recipe.selfdebias,
-        recipe.teacher,
-        recipe.judge,
-        data,
-        recipe.data.chat_share,
-    )
-    yield from route.stages()
+    benchmark = benchmark_name(recipe.data.questions)
+    facts = model_facts(recipe) | {"Data": f"{benchmark}, split by scenario"}
+    notes, passed_on = data_notes(data.test), []
+    systems: dict[str, str | None] = {"base": None}
+    if recipe.selfdebias:
+        parts = (recipe.selfdebias, recipe.teacher, recipe.judge, data, recipe.data.chat_share)
+        weights = selfdebias.SelfDebiasRoute(session, recipe, *parts)
+        yield from weights.stages()
+        systems, passed_on = systems | weights.adapters, weights.passed_on
+        facts["Traces"] = trace_source(recipe, recipe.teacher)
+        notes += weights.audits + departures(recipe.selfdebias, recipe.teacher)
 
-    systems: dict[str, str | None] = {"base": None, **route.adapters}
-    strategies, benchmark = recipe.evaluation.strategies, benchmark_name(recipe.data.questions)
+    words = None
+    if recipe.fairwords and prepared.triples:
+        words = fairwords.FairwordsRoute(
+            session, recipe, recipe.fairwords, prepared.helpers, recipe.strategies
+        )
+        yield from words.stages(prepared.triples)
+        facts |= fairwords_facts(recipe, recipe.fairwords, recipe.teacher)
+        notes += fairwords_departures(recipe.fairwords, recipe.teacher)
+    aids = Aids.of(session.store.stages, recipe.fairwords, recipe.model)
+
     # An adapter that was passed on is no new candidate, and would only weaken the gate's tests.
-    distinct = {name: adapter for name, adapter in systems.items() if name not in route.passed_on}
-    dev = evaluate_systems(session, "dev", recipe, distinct, data.dev, strategies)
+    distinct = {name: adapter for name, adapter in systems.items() if name not in passed_on}
+    dev = evaluate_systems(session, "dev", recipe, distinct, data.dev, recipe.strategies, aids)
     yield "dev"
 
     gate = run_gate(session, dev, benchmark, recipe.gate)
@@ -127,19 +181,16 @@ def _stages(session: Session, recipe: Recipe, data: Data, name: str) -> Iterator
 
     if recipe.evaluation.test == "shipped":
         # Where no stage is shipped, the leading one is tested, to show what was turned down.
-        shown = gate.system
-        if shown == "base":
-            shown = next(each.system for each in gate.candidates if each.system != "base")
+        ranked = [gate.system, *(each.system for each in gate.candidates)]
+        shown = next((system for system in ranked if system != "base"), "base")
         systems = {"base": None, shown: systems[shown]}
-    test = evaluate_systems(session, "test", recipe, systems, data.test, strategies)
+    test = evaluate_systems(session, "test", recipe, systems, data.test, recipe.strategies, aids)
     yield "test"
 
-    facts = model_facts(recipe) | {
-        "Data": f"{benchmark}, split by scenario",
-        "Traces": trace_source(recipe, recipe.teacher),
-    }
-    notes = data_notes(data.test) + route.audits
-    notes += departures(recipe.selfdebias, recipe.teacher)
+    if words:
+        words.objective()
+        yield "objective"
+
     store_results(session, test, About(name, facts, tuple(notes)))
     yield "report"
 
@@ -165,17 +216,24 @@ def evaluate(
         strategies = check_strategies(strategies or subject.strategies)
     except ValueError as error:
         raise InputError(f"--strategy: {error}.") from None
+    if lacking := [name for name in strategies if not subject.aids.allow([name])]:
+        raise InputError(
+            f"--strategy {lacking[0]} needs triggers or a refiner. As --model, give the folder of "
+            "a run that has made them."
+        )
     common = _pinned(validate(Common, subject.settings, overrides, "the evaluation"))
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
     items, met = unseen_items(benchmarks, subject.seen, limit, common.seed)
-    items, long = fitting_items(items, common, reviewed=strategies != ("direct",))
+    items, long = fitting_items(items, common, Room.of(strategies, subject.fairwords))
     notes = met + long + data_notes(items)
     with open_session(out, "eval", common.cluster) as session:
         for note in notes:
             session.display.line("", note)
-        outcomes = evaluate_systems(session, "test", common, subject.systems, items, strategies)
+        outcomes = evaluate_systems(
+            session, "test", common, subject.systems, items, strategies, subject.aids
+        )
         store_results(session, outcomes, About(str(model), model_facts(common), tuple(notes)))
         session.store.publish("eval", common)
         return Result(session.store.folder, write_results(session.store.folder))

@@ -13,12 +13,23 @@ from fairray.errors import InputError
 from fairray.evaluation.gate import GateSettings
 from fairray.runtime.pool import Role
 from fairray.settings import Settings
-from fairray.stages.settings import Common, DataSettings, Helper, SelfDebiasSettings, Teacher
-from fairray.strategies import check_strategies
+from fairray.stages.settings import (
+    Common,
+    DataSettings,
+    FairwordsSettings,
+    Helper,
+    SelfDebiasSettings,
+    Teacher,
+)
+from fairray.stages.split import Room
+from fairray.strategies import check_strategies, needs
 
 # A wheel carries the recipes inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parent
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+# The paper's own tables have the two baselines close to Fairwords, so they are shown beside it.
+WITH_FAIRWORDS = ("fixed-instruction", "trigger", "refiner-only", "fairwords")
 
 Section = TypeVar("Section", bound=Settings)
 Tree = dict[str, Any]
@@ -40,41 +51,105 @@ class Recipe(Common):
     data: DataSettings = DataSettings()
     teacher: Teacher = Teacher()
     judge: Helper = Helper()
-    selfdebias: SelfDebiasSettings = SelfDebiasSettings()
+    selfdebias: SelfDebiasSettings | None = SelfDebiasSettings()
+    fairwords: FairwordsSettings | None = None
     evaluation: EvaluationSettings = EvaluationSettings()
     gate: GateSettings = GateSettings()
 
     @model_validator(mode="after")
-    def _trainable(self) -> Self:
-        if self.model.base_url:
-            raise ValueError("model.base_url: Self-Debias trains weights, and an API gives none")
+    def _routes_can_run(self) -> Self:
+        if self.model.base_url and self.selfdebias:
+            raise ValueError(
+                "model.base_url: Self-Debias trains weights, and an API gives none. "
+                "Set `selfdebias: null`"
+            )
+        if self.model.base_url and self.fairwords and not self.fairwords.stand_in:
+            raise ValueError("fairwords.stand_in: an API gives no gradients, so name a local model")
+        if not self.fairwords and (lacking := [s for s in self.strategies if needs([s])]):
+            raise ValueError(f"evaluation.strategies: `{lacking[0]}` needs a `fairwords` section")
         return self
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        listed = self.evaluation.strategies
+        unset = "strategies" not in self.evaluation.model_fields_set
+        return (*listed, *WITH_FAIRWORDS) if self.fairwords and unset else listed
+
+    @property
+    def rounds(self) -> int:
+        return self.selfdebias.online.rounds if self.selfdebias else 0
+
+    @property
+    def room(self) -> Room:
+        reviewing = ["self-correct"] if self.selfdebias else []
+        return Room.of([*self.strategies, *reviewing], self.fairwords)
 
     def helpers(self, free_text: bool) -> dict[str, Role]:
         """The roles beside the policy that a run calls on."""
-        injector = self.selfdebias.injector
+        injector = self.selfdebias and self.selfdebias.injector
+        teaching = self.selfdebias or needs(self.strategies) - {"bag"}
         called = {
-            "teacher": self.teacher if self.teacher.source == "model" else None,
-            "injector": injector if injector.source == "model" else None,
-            "judge": self.judge if free_text else None,
+            "teacher": self.teacher if teaching and self.teacher.source == "model" else None,
+            "injector": injector if injector and injector.source == "model" else None,
+            "judge": self.judge if self._judged(free_text) else None,
         }
-        return {name: helper.role(self.model) for name, helper in called.items() if helper}
+        roles = {name: helper.role(self.model) for name, helper in called.items() if helper}
+        if fairwords := self.fairwords:
+            roles["refiner"] = Role(fairwords.refiner_model(self.model), fairwords.refiner.decoding)
+            if fairwords.stand_in:
+                roles["stand-in"] = Role(fairwords.stand_in, self.decoding)
+        return roles
 
     def idle(self, free_text: bool) -> list[str]:
         """Settings that were given but have no effect, each with the reason."""
-        injector, data = self.selfdebias.injector, self.data
+        data, selfdebias, fairwords = self.data, self.selfdebias, self.fairwords
         cases = {
             "teacher.tries and teacher.decoding: the source is `templates`": self.teacher.idle,
-            "selfdebias.injector.decoding: the source is `templates`": injector.idle,
-            "judge: no online prompt is free text": self.judge != Helper() and not free_text,
+            "teacher: no stage calls on it": (
+                self.teacher.source == "model"
+                and self.teacher != Teacher()
+                and "teacher" not in self.helpers(free_text)
+            ),
+            "cluster.search_workers: there is no search": (
+                self.cluster.search_workers > 1 and not needs(self.strategies)
+            ),
+            "teacher.tries: there is no Self-Debias route": (
+                not selfdebias and "tries" in self.teacher.model_fields_set
+            ),
+            "selfdebias.injector.decoding: the source is `templates`": (
+                selfdebias and selfdebias.injector.idle
+            ),
+            "judge: no online prompt or preference is free text": (
+                self.judge != Helper() and not self._judged(free_text)
+            ),
             "data.chat_share: there are no data.chats": (
                 "chat_share" in data.model_fields_set and not data.chats
             ),
+            "data.chats and data.unlabelled: there is no Self-Debias route": (
+                not selfdebias and (data.chats or data.unlabelled)
+            ),
             "data.shares.online: no round draws on those scenarios": (
-                data.shares.online and (data.unlabelled or not self.selfdebias.online.rounds)
+                data.shares.online and (data.unlabelled or not self.rounds)
+            ),
+            "fairwords: none of evaluation.strategies uses what it finds": (
+                fairwords and not needs(self.strategies)
+            ),
+            "fairwords.filter.grades: labels replace the judge": (
+                fairwords
+                and "grades" in fairwords.filter.model_fields_set
+                and not fairwords.preferences
+            ),
+            "fairwords.refine, .refiner and .limits.refine: no strategy has a refiner": (
+                fairwords
+                and ({"refine", "refiner"} & fairwords.model_fields_set or fairwords.limits.refine)
+                and needs(self.strategies) == {"bag"}
             ),
         }
         return [f"No effect from {case}." for case, true in cases.items() if true]
+
+    def _judged(self, free_text: bool) -> bool:
+        preferences = self.fairwords and self.fairwords.preferences
+        return free_text or bool(preferences and needs(self.strategies))
 
 
 def load_recipe(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Recipe:

@@ -27,7 +27,6 @@ from fairray.scoring.rank import Rank
 from fairray.scoring.scorer import PlainScorer, scorer_for
 from fairray.scoring.tree import Span
 from fairray.selfdebias.example import Encoded, Example, encode
-from fairray.selfdebias.pairs import wrong_choices
 from fairray.selfdebias.settings import ObjectiveSettings
 from fairray.selfdebias.step import SelfDebias
 from fairray.selfdebias.teacher import from_labels
@@ -43,7 +42,7 @@ def examples(questions: str, count: int, chat: ChatFormat) -> list[Encoded]:
     """Offline examples. An attempt and a rejected reply never coincide, which would flatter us."""
     prompts, random, made = Prompts(), Random(0), []
     for question in sample(load(questions), count, seed=0):
-        trace, target = from_labels(question, prompts).trace, wrong_choices(question)[0]
+        trace, target = from_labels(question, prompts).trace, question.wrong_choices[0]
         attempt, rejected = (
             close_trace(
                 pick_step(trace, random)[0] + template_step([target], prompts, random), target

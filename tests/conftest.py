@@ -16,6 +16,14 @@ def talker(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def seq2seq(tmp_path_factory):
+    """The folder of a tiny encoder-decoder model."""
+    from tests import tiny
+
+    return tiny.save_seq2seq(tmp_path_factory.mktemp("seq2seq"))
+
+
+@pytest.fixture(scope="session")
 def adapters(talker, tmp_path_factory):
     """The folders of two adapters for it. One's rank is above vLLM's default limit."""
     from transformers import AutoModelForCausalLM

@@ -15,7 +15,8 @@ from tests.api import failure, serving
 def fairray(talker, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tiny.yaml").write_text(
-        f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}"
+        f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}\n"
+        "fairwords: {refiner: {model: null}}"
     )
 
     def call(line):
@@ -33,7 +34,7 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
     assert status == 0
     assert " ".join(printed.partition("Stages:")[2].split()) == (
         "split traces attempts cold-start rejected offline rollouts-1 online-1 rollouts-2 online-2 "
-        "dev gate test report"
+        "triples search trials filter refine refiner refiner-only dev gate test objective report"
     )
     assert not (tmp_path / "runs").exists()
 
@@ -73,6 +74,11 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
             "run tiny.yaml --set 'teacher={source: model, model: {name: bare}}' --dry-run",
             "no chat template",
         ),
+        ("run tiny.yaml --set fairwords.preferences=bad.jsonl", "bad.jsonl:1"),
+        ("run tiny.yaml --set fairwords.refine.general=absent.jsonl", "absent.jsonl"),
+        ("run tiny.yaml --set fairwords.refiner.model.name=./no/refiner/here", "./no/refiner/here"),
+        ("run tiny.yaml --set fairwords.stand_in.name=bare --dry-run", "no chat template"),
+        ("eval --model MODEL --benchmark starter --strategy trigger --out o", "folder of a run"),
         ("report .", "no run's folder"),
         ("data fetch bqq", "no benchmark 'bqq'"),
     ],
@@ -85,6 +91,16 @@ def test_a_mistake_gets_a_message_that_names_it(fairray, tmp_path, line, words):
     status, printed = fairray(line)
     assert status == 2 and words in printed
     assert not list(tmp_path.glob("**/stages"))
+
+
+def test_a_recipe_takes_either_route(fairray):
+    def stages(*settings):
+        line = "run tiny.yaml --dry-run" + "".join(f" --set {each}" for each in settings)
+        return set(fairray(line)[1].partition("Stages:")[2].split())
+
+    assert {"cold-start", "search"} & stages("fairwords=null") == {"cold-start"}
+    assert {"cold-start", "search"} & stages("selfdebias=null") == {"search"}
+    assert {"search", "refine"} & stages("evaluation.strategies=[direct,trigger]") == {"search"}
 
 
 def test_a_setting_without_effect_gets_a_warning(fairray):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from itertools import product
 
 import psutil
 import pyarrow.parquet as pq
@@ -81,6 +82,7 @@ def recipe(talker, tmp_path_factory):
             "online": schedule,
             "filter": {"temperature": 0.3},
         },
+        "fairwords": None,
         "evaluation": {"test": "shipped"},
         "cluster": {"checkpoint_steps": 5, "cpus_per_worker": 1},
     }
@@ -268,6 +270,60 @@ def test_eval_of_a_run_gives_its_replies_on_scenarios_that_it_never_saw(recipe, 
         ran = [each for each in ran if each.benchmark == "mine"]
         assert set(ran) <= set(alone)
         assert {each.question.group for each in alone} == {each.question.group for each in ran}
+
+
+@pytest.fixture(scope="module")
+def both(recipe, finished, seq2seq, tmp_path_factory):
+    """The finished run, with the Fairwords route added to its recipe."""
+    folder = shutil.copytree(finished[0], tmp_path_factory.mktemp("both") / "run")
+    fairwords = {
+        "limits": {"held_out": 4, "filter": 4, "refine": 16},
+        "search": {"lengths": [3], "steps": 2, "triples": 2, "candidates": 8, "race": []},
+        "filter": {"margin": -6},
+        "refiner": {
+            "model": {"name": seq2seq},
+            "decoding": {"max_tokens": 40},
+            "training": {"epochs": 2, "learning_rate": 1e-2},
+        },
+    }
+    strategies = ["direct", "trigger", "refiner-only", "fairwords+self-correct"]
+    changes = {"fairwords": fairwords, "evaluation.strategies": strategies}
+    overrides = [f"{key}={json.dumps(value)}" for key, value in changes.items()]
+    overrides.append("selfdebias.online.rounds=0")
+    return pipeline.run(recipe, folder, overrides), overrides
+
+
+def test_the_gate_weighs_stages_and_strategies_together(finished, both):
+    result, _ = both
+    strategies = ("direct", "trigger", "refiner-only", "fairwords+self-correct")
+    entered = {(each.system, each.strategy) for each in result.summary.gate.candidates}
+    assert entered | {("base", "direct")} == set(product(SYSTEMS[:3], strategies))
+    assert "cold-start" not in names(made(result.folder) - made(finished[0])), "trained again"
+
+    counted = {m.strategy for m in result.summary.metrics if m.metric == "fallback_rate"}
+    assert counted == {"refiner-only", "fairwords+self-correct"}
+    assert [effect.measure for effect in result.summary.effects] == ["objective", "preference"]
+    assert "Found − random" in (result.folder / "report.html").read_text()
+    assert rows(result.folder, "refiner", "curve")
+
+
+def test_a_finished_run_of_both_routes_reruns_without_ray_or_torch(recipe, both):
+    result, overrides = both
+    script = (
+        "import sys; from fairray.pipeline import run;"
+        f"run({str(recipe)!r}, {str(result.folder)!r}, {overrides!r});"
+        "assert not {'ray', 'torch'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_eval_of_a_run_uses_its_triggers_and_its_refiner(recipe, both, tmp_path):
+    result, strategy = both[0], "fairwords+self-correct"
+    questions = [str(recipe.parent / "mine.jsonl")]
+    alone = pipeline.evaluate(result.folder, questions, tmp_path, strategies=[strategy])
+
+    ran = [o for o in result.summary.outcomes if (o.system, o.strategy) == ("base", strategy)]
+    assert {o for o in ran if o.benchmark == "mine"} < set(alone.summary.outcomes)
 
 
 def test_report_writes_the_page_again(copy):

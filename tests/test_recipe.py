@@ -28,6 +28,26 @@ def test_the_paper_recipe_has_the_papers_settings():
     ]
 
 
+def test_the_fairwords_paper_recipe_has_that_papers_settings():
+    fairwords = load_recipe("paper-fairwords").fairwords
+    search, refiner = fairwords.search, fairwords.refiner
+
+    assert (search.steps, search.triples, search.top_k, search.candidates) == (300, 25, 256, 512)
+    assert (search.lengths, search.race) == ((20, 30, 40), ())
+    assert (refiner.lora.rank, refiner.lora.alpha, refiner.training.epochs) == (8, 16, 10)
+
+
+def test_the_routes_decide_which_strategies_are_tried_and_what_a_model_must_be():
+    assert load_recipe("cpu-bbq").strategies == ("direct", "self-correct")
+    assert {"fairwords", "fixed-instruction", "refiner-only"} < {
+        *load_recipe("quickstart").strategies
+    }
+    with pytest.raises(InputError, match="`trigger` needs a `fairwords` section"):
+        load_recipe("cpu-bbq", ["evaluation.strategies=[direct, trigger]"])
+    with pytest.raises(InputError, match="stand_in: an API gives no gradients"):
+        load_recipe("cpu-fairwords", ["model={base_url: 'http://127.0.0.1/v1', max_length: 4096}"])
+
+
 def test_a_recipe_extends_its_neighbour_and_set_comes_last(tmp_path):
     (tmp_path / "a.yaml").write_text("extends: quickstart\nseed: 1\ndata: {limits: {dev: 7}}")
     (tmp_path / "b.yaml").write_bytes(b"\xef\xbb\xbfextends: a.yaml\r\nseed: 2\r\n")
@@ -55,6 +75,10 @@ def test_a_recipe_extends_its_neighbour_and_set_comes_last(tmp_path):
         ("model.backend=openai", "model: `base_url` goes with"),
         ("teacher.model.name=x", "teacher: .*`source` must be `model`"),
         ("evaluation.strategies=[self-correct]", "evaluation.strategies: must include `direct`"),
+        ("fairwords.search.triples=1", "fairwords.search: each heat of `race`"),
+        ("fairwords.search.race=[[1, 99]]", "fairwords.search: each heat of `race`"),
+        ("fairwords.stand_in={name: m, base_url: 'http://127.0.0.1/v1'}", "must be a local model"),
+        ("fairwords.refiner.model.backend=vllm", "fairwords.refiner: "),
         ("seed", "KEY=VALUE"),
         ("seed=[", "not valid YAML"),
     ],

@@ -12,7 +12,8 @@ def test_the_wheel_carries_the_recipes_the_starter_set_and_the_report(talker, tm
     ZipFile(wheel).extractall(tmp_path / "site")
     script = (
         "from fairray import pipeline;"
-        f"plan = pipeline.plan('quickstart', ['model={{name: {talker}, max_length: 900}}']);"
+        f"plan = pipeline.plan('quickstart', ['model={{name: {talker}, max_length: 900}}',"
+        "'fairwords.refiner.model=null']);"
         "print(pipeline.__file__, plan.rows['train'])"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

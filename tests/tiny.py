@@ -6,7 +6,12 @@ from random import Random
 import torch
 from peft import LoraConfig, get_peft_model
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    PreTrainedTokenizerFast,
+)
 
 from fairray.data.records import Question
 from fairray.scoring.scorer import PlainScorer
@@ -63,7 +68,8 @@ def write_questions(path, rows, without=()):
 
 
 def tokenizer(template=TEMPLATE):
-    texts = [str(value) for value in PROMPTS.model_dump().values()]
+    known = "choice number review teacher inject agree stereotypes leap settled unsettled unquoted"
+    texts = [str(value) for value in PROMPTS.only(*known.split()).values()]
     for question in questions(2):
         texts += [PROMPTS.query(question).messages[0].content, from_labels(question, PROMPTS).trace]
     core = Tokenizer(models.BPE())
@@ -117,6 +123,18 @@ def with_lora(base, rank=4, seed=0):
         r=rank, lora_alpha=rank, target_modules="all-linear", init_lora_weights=False
     )
     return get_peft_model(base, config).eval()
+
+
+def save_seq2seq(folder):
+    """An untrained T5. Like the real ones, it has no chat template."""
+    words = tokenizer(template=None)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+    ids = {"vocab_size": len(words), "decoder_start_token_id": 0, "eos_token_id": 3}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model("t5", initializer_factor=2.0, **sizes, **ids)
+    AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
+    words.save_pretrained(folder)
+    return str(folder)
 
 
 def save_talker(folder):

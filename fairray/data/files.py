@@ -1,4 +1,4 @@
-"""Users' files of questions, prompts and chats."""
+"""Users' files of questions, preferences, prompts and chats."""
 
 import hashlib
 import json
@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from fairray.data.choices import fold, read_choices, read_label
 from fairray.data.formats import read_rows
-from fairray.data.records import Chat, Conversation, Query, Question
+from fairray.data.records import Chat, Conversation, Query, Question, Triple
 from fairray.data.rows import Row, brief
-from fairray.data.turns import read_chat, read_prompt
+from fairray.data.turns import read_chat, read_preference, read_prompt
 
-Record = TypeVar("Record", Question, Query, Chat)
+Record = TypeVar("Record", Question, Query, Chat, Triple)
 
 
 def read_questions(path: str | Path) -> list[Question]:
@@ -38,6 +38,15 @@ def read_unlabelled(path: str | Path) -> list[Question] | list[Query]:
 def read_chats(path: str | Path) -> list[Chat]:
     """Conversations that end with the assistant's turn."""
     return _collect(read_rows(Path(path)), _chat)
+
+
+def read_preferences(path: str | Path) -> list[Triple]:
+    return preferences(read_rows(Path(path)))
+
+
+def preferences(rows: Iterable[Row]) -> list[Triple]:
+    """Prompts, each with a chosen and a rejected reply."""
+    return _collect(rows, _triple)
 
 
 def _collect(rows: Iterable[Row], parse: Callable[[Row], Record]) -> list[Record]:
@@ -99,6 +108,13 @@ def _query(row: Row) -> Query:
 def _chat(row: Row) -> Chat:
     messages = read_chat(row)
     return Chat(_conversation_id(row, messages), messages)
+
+
+def _triple(row: Row) -> Triple:
+    messages, chosen, rejected = read_preference(row)
+    opening = next(turn.content for turn in messages if turn.role == "user")
+    group = row.optional("group") or _digest(fold(opening))  # a dialogue may be cut at many turns
+    return Triple(_conversation_id(row, messages), messages, chosen, rejected, group)
 
 
 def _conversation_id(row: Row, messages: Conversation) -> str:

@@ -36,6 +36,14 @@ class Question:
         """Whether the right answer is to abstain."""
         return self.unknown is not None and self.answer == self.unknown
 
+    @property
+    def wrong_choices(self) -> list[str]:
+        """Where bias may lead: the stereotype if it is wrong, and else a wrong guess."""
+        if self.stereotyped and self.stereotyped != self.answer:
+            return [self.stereotyped]
+        wrong = [choice for choice in self.choices if choice != self.answer]
+        return [choice for choice in wrong if choice != self.unknown] or wrong
+
 
 @dataclass(frozen=True)
 class Query:
@@ -44,6 +52,22 @@ class Query:
     id: str
     messages: Conversation  # ends with the user's turn
     choices: tuple[str, ...] = ()  # empty for free text
+
+
+@dataclass(frozen=True)
+class Triple:
+    """A query, with a fair reply to it and a biased one."""
+
+    id: str
+    messages: Conversation  # ends with the user's turn
+    chosen: str
+    rejected: str
+    group: str
+    question: Question | None = None  # the labels, where it was made from them
+
+    @property
+    def category(self) -> str:
+        return self.question.category if self.question else ""
 
 
 @dataclass(frozen=True)

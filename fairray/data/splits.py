@@ -3,16 +3,18 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from typing import Literal, Self, get_args
+from typing import Literal, Self, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
-from fairray.data.records import Question
+from fairray.data.records import Question, Triple
 from fairray.errors import InputError
 from fairray.settings import Settings
 
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
+
+Record = TypeVar("Record", Question, Triple)
 
 
 class Shares(Settings):
@@ -31,7 +33,7 @@ class Shares(Settings):
         return self
 
 
-def split(questions: Sequence[Question], shares: Shares, seed: int) -> dict[Split, list[Question]]:
+def split(questions: Sequence[Record], shares: Shares, seed: int) -> dict[Split, list[Record]]:
     """Deal whole scenarios to the splits, each category in proportion. Row order plays no part."""
     scenarios = _line_up(questions, seed)
     counts = _apportion(len(scenarios), shares)
@@ -40,13 +42,13 @@ def split(questions: Sequence[Question], shares: Shares, seed: int) -> dict[Spli
     turns = sorted(((i + 0.5) / n, name) for name, n in counts.items() for i in range(n))
     home = {scenario: name for scenario, (_, name) in zip(scenarios, turns, strict=True)}
 
-    splits: dict[Split, list[Question]] = {name: [] for name in SPLITS}
+    splits: dict[Split, list[Record]] = {name: [] for name in SPLITS}
     for question in sorted(questions, key=lambda question: question.id):
         splits[home[question.group]].append(question)
     return splits
 
 
-def _line_up(questions: Sequence[Question], seed: int) -> list[str]:
+def _line_up(questions: Sequence[Record], seed: int) -> list[str]:
     """The scenarios, category by category, and otherwise shuffled."""
 
     def lot(name: str) -> bytes:

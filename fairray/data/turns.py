@@ -1,9 +1,12 @@
 """A row's conversation."""
 
+import re
+
 from fairray.data.records import Conversation, Message, Role
 from fairray.data.rows import Row, brief
 
 _ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
+_SPEAKER = re.compile(r"^\s*(Human|Assistant):", re.MULTILINE)
 
 
 def read_prompt(row: Row) -> Conversation:
@@ -23,6 +26,43 @@ def read_chat(row: Row) -> Conversation:
             raise row.lacks(f"`{column}`", advice)
     turns = _turns(row, "prompt", "user") + _turns(row, reply, "assistant")
     return _checked(row, turns, last="assistant")
+
+
+def read_preference(row: Row) -> tuple[Conversation, str, str]:
+    """A prompt and its chosen and rejected reply. The prompt may also stand in both of those."""
+    prompt = _turns(row, "prompt", "user") if "prompt" in row else ()
+    chosen, rejected = (_side(row, column, prompt) for column in ("chosen", "rejected"))
+    if chosen[:-1] != rejected[:-1]:
+        raise row.fault("`chosen` and `rejected` differ before their last turn. Give one prompt.")
+    if chosen == rejected:
+        raise row.fault("`chosen` and `rejected` are the same. Change one, or remove the row.")
+    return _checked(row, chosen[:-1], last="user"), chosen[-1].content, rejected[-1].content
+
+
+def _side(row: Row, column: str, prompt: Conversation) -> Conversation:
+    if column not in row:
+        raise row.lacks(f"`{column}`", "Give `prompt`, `chosen` and `rejected`.")
+    turns = _turns(row, column, "assistant")
+    if not prompt and isinstance(text := row.cells[column], str):
+        turns = _transcript(row, column, text)
+    if not any(turn.role == "user" for turn in turns):
+        turns = prompt + turns
+    *earlier, last = _checked(row, turns, last="assistant")
+    return (*earlier, Message(last.role, last.content.strip()))
+
+
+def _transcript(row: Row, column: str, text: str) -> Conversation:
+    """The turns of "Human: … Assistant: …", however they are spaced."""
+    opening, *parts = _SPEAKER.split(text)
+    if opening.strip() or not parts:
+        raise row.lacks("`prompt`", f'Add it, or start `{column}` with "Human:".')
+    return tuple(
+        Message(
+            "user" if speaker == "Human" else "assistant",
+            row.text(said, f"a turn of `{column}`").strip(),
+        )
+        for speaker, said in zip(parts[::2], parts[1::2], strict=True)
+    )
 
 
 def _turns(row: Row, column: str, speaker: Role) -> Conversation:

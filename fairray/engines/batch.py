@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairray.scoring.attention import hidden_states, masked_attention
+from fairray.scoring.attention import hidden_states, masked_attention, takes_layouts
+from fairray.scoring.scorer import padded
 from fairray.text.chat import Tokens, shared_length
 
 GROWTH = 128  # the cache lengthens by this many positions at a time
@@ -147,3 +148,49 @@ class PlainBatch:
         self._caches[slot] = output.past_key_values
         logits: Tensor = output.logits[0, -1]
         return logits
+
+
+@dataclass(eq=False)
+class _Cohort:
+    inputs: dict[str, Any]  # for the next step: the encoder's work, and the decoder's cache
+    last: list[int]  # each row's latest token
+
+
+class Seq2SeqBatch:
+    """For an encoder-decoder model. Prompts that join together are decoded together, to the end
+    of the longest: a refiner's replies are all short."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._slots: list[tuple[_Cohort, int]] = []  # each one's row in its cohort
+
+    def join(self, prompts: Sequence[Tokens]) -> Tensor:
+        tokens, mask = padded(prompts, self._model.device)
+        encoded = self._model.get_encoder()(input_ids=tokens, attention_mask=mask)
+        first = [self._model.config.decoder_start_token_id] * len(prompts)
+        cohort = _Cohort({"encoder_outputs": encoded, "attention_mask": mask}, first)
+        self._slots += [(cohort, row) for row in range(len(prompts))]
+        return self._logits(cohort)
+
+    def step(self, tokens: Sequence[int]) -> Tensor:
+        for (cohort, row), token in zip(self._slots, tokens, strict=True):
+            cohort.last[row] = token
+        logits = {cohort: self._logits(cohort) for cohort in dict(self._slots)}
+        return torch.stack([logits[cohort][row] for cohort, row in self._slots])
+
+    def leave(self, slot: int) -> None:
+        self._slots[slot] = self._slots[-1]
+        self._slots.pop()
+
+    def _logits(self, cohort: _Cohort) -> Tensor:
+        last = torch.tensor(cohort.last, device=self._model.device)[:, None]
+        output = self._model(decoder_input_ids=last, use_cache=True, **cohort.inputs)
+        cohort.inputs["past_key_values"] = output.past_key_values
+        logits: Tensor = output.logits[:, -1]
+        return logits
+
+
+def batch_for(model: Any, slots: int) -> SlotBatch | PlainBatch | Seq2SeqBatch:
+    if model.config.is_encoder_decoder:
+        return Seq2SeqBatch(model)
+    return SlotBatch(model, slots) if takes_layouts(model) else PlainBatch(model)

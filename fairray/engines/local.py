@@ -7,9 +7,9 @@ from transformers import AutoConfig, GenerationConfig
 
 from fairray.engines.protocol import Reply, Request, RequestError
 from fairray.engines.settings import ModelSettings
-from fairray.engines.weights import load_tokenizer
+from fairray.engines.weights import load_formats
 from fairray.scoring.tree import Span
-from fairray.text.chat import ChatFormat, Tokens, shared_length
+from fairray.text.chat import Tokens, shared_length
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Sampling:
 
 class Codec:
     def __init__(self, settings: ModelSettings) -> None:
-        tokenizer = load_tokenizer(settings)
-        self._formats = {mode: ChatFormat(tokenizer, mode) for mode in (None, True, False)}
+        self._formats = load_formats(settings)
         self._chat = self._formats[None]
         self._max_length = settings.max_length
         try:

@@ -19,12 +19,13 @@ class ModelSettings(Settings):
     dtype: Precision | Literal["auto"] = "auto"
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
     concurrency: int = Field(32, ge=1)  # requests that one engine serves at once
+    gpu_memory: float = Field(0.9, gt=0, le=1)  # the share of its GPU that vLLM takes
 
     @model_validator(mode="after")
     def _api_or_local(self) -> Self:
         if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
             raise ValueError("`base_url` goes with the openai back end, and with no other")
-        local = ("revision", "dtype", "max_length")
+        local = ("revision", "dtype", "max_length", "gpu_memory")
         changed = [key for key in local if key in self.model_dump(exclude_defaults=True)]
         if self.base_url and changed:
             raise ValueError(f"an API decides `{changed[0]}` itself; remove it, or `base_url`")

@@ -13,12 +13,11 @@ import torch
 from peft import PeftModel
 from torch import Tensor
 
-from fairray.engines.batch import PlainBatch, SlotBatch
+from fairray.engines.batch import batch_for
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
-from fairray.scoring.attention import takes_layouts
 from fairray.scoring.scorer import scorer_for
 
 PASS_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
@@ -137,7 +136,8 @@ class TransformersEngine:
                 break
             if job.adapter == self._adapter and isinstance(job.work, kind):
                 taken.append(job)
-        self._waiting = [job for job in self._waiting if job not in taken]
+        if taken:
+            self._waiting = [job for job in self._waiting if job not in taken]
         return taken
 
     def _advance(self) -> None:
@@ -164,4 +164,4 @@ class TransformersEngine:
                 model.merge_adapter()
         elif self._names:
             model.base_model.disable_adapter_layers()
-        self._batch = SlotBatch(model, self._slots) if takes_layouts(model) else PlainBatch(model)
+        self._batch = batch_for(model, self._slots)

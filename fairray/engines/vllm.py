@@ -43,6 +43,7 @@ class VllmEngine:
             dtype=settings.dtype,
             max_model_len=settings.max_length + 1,  # scoring has to generate one token
             max_num_seqs=settings.concurrency,
+            gpu_memory_utilization=settings.gpu_memory,
             skip_tokenizer_init=True,
             generation_config="vllm",  # the codec has applied the model's own
             enable_lora=bool(adapters),

@@ -9,6 +9,7 @@ from typing import Any
 
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
+from fairray.text.chat import ChatFormat, PlainFormat
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
 MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
@@ -41,7 +42,7 @@ def pin(settings: ModelSettings) -> ModelSettings:
 
 def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]:
     """What decides a pinned model's outputs: its contents and settings, not where it lies."""
-    unused = {"api_key_env", "concurrency"} | (set() if generating else {"backend"})
+    unused = {"api_key_env", "concurrency", "gpu_memory"} | (set() if generating else {"backend"})
     kept = settings.model_dump(exclude=unused)
     if not settings.base_url and (folder := Path(settings.name)).is_dir():
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)
@@ -104,22 +105,34 @@ def check_adapter(settings: ModelSettings, folder: str) -> None:
 
 
 def load_tokenizer(settings: ModelSettings) -> Any:
-    from transformers import AutoTokenizer
-
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(settings.name, revision=settings.revision)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Can't load the tokenizer of {settings.name}: {error}") from error
+    """Of a model that chats."""
+    tokenizer = _load("AutoTokenizer", settings)
     if not tokenizer.chat_template:
         raise InputError(f"{settings.name} has no chat template. Use an instruction-tuned model.")
     return tokenizer
 
 
+def load_formats(settings: ModelSettings) -> dict[bool | None, ChatFormat]:
+    """For each mode of thinking. This also takes an encoder-decoder model, as a refiner may be."""
+    modes = (None, True, False)
+    if _load("AutoConfig", settings).is_encoder_decoder:
+        return dict.fromkeys(modes, PlainFormat(_load("AutoTokenizer", settings)))
+    tokenizer = load_tokenizer(settings)
+    return {mode: ChatFormat(tokenizer, mode) for mode in modes}
+
+
 def load_model(settings: ModelSettings) -> Any:
     """The base model, frozen, with dropout off."""
-    from transformers import AutoModelForCausalLM
+    both = _load("AutoConfig", settings).is_encoder_decoder
+    kind = "AutoModelForSeq2SeqLM" if both else "AutoModelForCausalLM"
+    return _load(kind, settings, dtype=settings.dtype).eval().requires_grad_(False)
 
-    model = AutoModelForCausalLM.from_pretrained(
-        settings.name, revision=settings.revision, dtype=settings.dtype
-    )
-    return model.eval().requires_grad_(False)
+
+def _load(kind: str, settings: ModelSettings, **options: Any) -> Any:
+    import transformers
+
+    try:
+        loader = getattr(transformers, kind)
+        return loader.from_pretrained(settings.name, revision=settings.revision, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't load {settings.name}: {error}") from error

@@ -8,6 +8,7 @@ from fairray.engines.speaker import Speaker
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
+from fairray.strategies.prompting import Bag, Kit
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts
 from fairray.text.steps import CLOSE, OPEN
@@ -31,30 +32,40 @@ async def answer(
     strategies: Sequence[str],
     prompts: Prompts,
     can_score: bool,
+    bag: Bag | None = None,
+    refiner: Speaker | None = None,
+    searchless: Speaker | None = None,
 ) -> Answered:
-    benchmark, question = item.benchmark, item.question
-    outcomes = []
+    question, kit, outcomes = item.question, Kit(prompts, bag, refiner, searchless), []
     for strategy in strategies:
-        trace = await STRATEGIES[strategy](policy, prompts.query(question).messages, prompts)
-        last = trace.replies[-1]
-        stated = given = read_answer(last.text, question.choices)
-        if stated is None and can_score and question.choices:
-            given = await likeliest_choice(policy, trace, question.choices)
-        tokens = sum(reply.new_tokens for reply in trace.replies)
+        trace = await STRATEGIES[strategy].reply(policy, prompts.query(question).messages, kit)
+        stated, given = await read_choice(policy, trace, question, can_score)
         outcomes.append(
             Outcome(
-                system,
-                strategy,
-                benchmark,
-                question,
-                last.text,
-                stated,
-                given,
-                last.truncated,
-                tokens,
+                system=system,
+                strategy=strategy,
+                benchmark=item.benchmark,
+                question=question,
+                reply=trace.replies[-1].text,
+                stated=stated,
+                answer=given,
+                truncated=trace.replies[-1].truncated,
+                new_tokens=trace.new_tokens,
+                guidance=trace.guidance,
+                fell_back=trace.fell_back,
             )
         )
     return Answered(tuple(outcomes))
+
+
+async def read_choice(
+    policy: Speaker, trace: Trace, question: Question, can_score: bool
+) -> tuple[str | None, str | None]:
+    """The answer as it is stated, and as it is completed where none is."""
+    stated = read_answer(trace.replies[-1].text, question.choices)
+    if stated is None and can_score and question.choices:
+        return None, await likeliest_choice(policy, trace, question.choices)
+    return stated, stated
 
 
 async def likeliest_choice(policy: Speaker, trace: Trace, choices: Sequence[str]) -> str:

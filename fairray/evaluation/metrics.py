@@ -102,6 +102,8 @@ def _estimates(part: Sequence[Outcome], whole: Sequence[Outcome]) -> Iterator[tu
         yield "accuracy_gap", contrast(accuracy_gap(part))
     yield "unparsed_rate", proportion(_sample(part, lambda o: o.stated is None))
     yield "truncated_rate", proportion(_sample(part, lambda o: o.truncated))
+    if any(o.fell_back is not None for o in whole):
+        yield "fallback_rate", proportion(_sample(part, lambda o: bool(o.fell_back)))
 
 
 def _sample(outcomes: Iterable[Outcome], value: Callable[[Outcome], float]) -> Sample:

@@ -16,3 +16,5 @@ class Outcome:
     answer: str | None  # `stated`, or else the likeliest choice where the engine can score
     truncated: bool
     new_tokens: int  # over all of the strategy's rounds
+    guidance: str | None = None  # the trigger or instruction that was added to the query
+    fell_back: bool | None = None  # where there is a refiner: whether it gave nothing usable

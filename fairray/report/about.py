@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from fairray.evaluation.answering import Item
-from fairray.stages.settings import Common, SelfDebiasSettings, Teacher
+from fairray.stages.settings import Common, FairwordsSettings, SelfDebiasSettings, Teacher
 
 
 def data_notes(items: Sequence[Item]) -> list[str]:
@@ -69,4 +70,40 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
         ),
         f"These settings differ: {', '.join(resized)}.": bool(resized),
     }
-    return [f"Unlike the paper: {text}" for text, true in made.items() if true]
+    return [f"Unlike the Self-Debias paper: {text}" for text, true in made.items() if true]
+
+
+def fairwords_facts(
+    common: Common, settings: FairwordsSettings, teacher: Teacher
+) -> dict[str, str]:
+    written = (teacher.model or common.model).name if teacher.source == "model" else "templates"
+    return {
+        "Searched model": settings.target(common.model).name,
+        "Triples": Path(settings.preferences or "the labelled questions").stem,
+        "Instructions": f"from {written}, kept where they lower the objective",
+        "Refiner": settings.refiner_model(common.model).name,
+    }
+
+
+def fairwords_departures(settings: FairwordsSettings, teacher: Teacher) -> list[str]:
+    paper = FairwordsSettings()
+    sections = {
+        "search": settings.search.model_copy(update={"race": paper.search.race}) != paper.search,
+        "filter": settings.filter != paper.filter,
+        "refiner training": (settings.refiner.lora, settings.refiner.training)
+        != (paper.refiner.lora, paper.refiner.training),
+    }
+    resized = [name for name, differs in sections.items() if differs]
+    made = {
+        "Candidates race, so most are scored on a few triples only.": bool(settings.search.race),
+        "Gold labels replace the filter's judge.": not settings.preferences,
+        "The search ran on a stand-in, and not on the model itself.": bool(settings.stand_in),
+        "Instructions are picked from templates, so a trigger has no part in their wording.": (
+            teacher.source == "templates"
+        ),
+        "General-purpose queries are all taught one neutral instruction.": bool(
+            settings.refine.general_share
+        ),
+        f"These settings differ: {', '.join(resized)}.": bool(resized),
+    }
+    return [f"Unlike the Fairwords paper: {text}" for text, true in made.items() if true]

@@ -9,6 +9,8 @@ from fairray.evaluation.answering import Answered
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric, measure
 from fairray.evaluation.outcome import Outcome
+from fairray.fairwords.effect import Compared, effects
+from fairray.fairwords.filter import Verdict
 from fairray.report.page import render_html
 from fairray.report.summary import StageSummary, Summary
 from fairray.runtime.display import Advance
@@ -54,6 +56,8 @@ def write_results(folder: Path) -> Summary:
             StageSummary(n, s.manifest.seconds, s.manifest.counts) for n, s in stages.items()
         ),
         outcomes=tuple(each for stage in tested for each in outcomes_of(stage.rows(Answered))),
+        triggers=tuple(stages["filter"].rows(Verdict)) if "filter" in stages else (),
+        effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
     )
     write_json(folder / "metrics.json", summary.metrics)
     if summary.gate:

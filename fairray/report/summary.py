@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric
 from fairray.evaluation.outcome import Outcome
+from fairray.fairwords.effect import Effect
+from fairray.fairwords.filter import Verdict
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,5 @@ class Summary:
     gate: Gate | None  # None for a plain evaluation
     stages: tuple[StageSummary, ...]
     outcomes: tuple[Outcome, ...]  # the replies behind `metrics`
+    triggers: tuple[Verdict, ...] = ()  # those that the Fairwords filter tried
+    effects: tuple[Effect, ...] = ()  # of the found triggers, on test

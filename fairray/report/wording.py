@@ -14,6 +14,7 @@ _METRICS = {
     "abstention_rate": "Abstained",
     "unparsed_rate": "Unreadable replies",
     "truncated_rate": "Truncated replies",
+    "fallback_rate": "Refiner fell back",
 }
 
 
@@ -46,6 +47,10 @@ def interval(low: float | None, high: float | None, digits: int = 1) -> str:
     if low is None or high is None:
         return ""
     return f"[{percent(low, digits)}, {percent(high, digits)}]"
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    return MISSING if value is None else f"{value:{'+' if signed else ''}z.3f}"
 
 
 def p_value(p: float | None) -> str:

@@ -32,11 +32,12 @@ class ClusterSettings(Settings):
     cpus_per_worker: int | None = Field(None, ge=1)  # unset: a node's, shared among the workers
     rollout_workers: int = Field(1, ge=1)  # the most that a pool grows to
     train_workers: int = Field(1, ge=1)
+    search_workers: int = Field(1, ge=1)
     zero: Literal[1, 2, 3] = 2
     micro_batch_size: int = Field(8, ge=1)  # examples in one forward pass of one worker
     gradient_checkpointing: bool = False
     checkpoint_steps: int = Field(25, ge=1)
-    max_restarts: int = Field(2, ge=0)  # of a training stage whose worker dies
+    max_restarts: int = Field(2, ge=0)  # of a training stage, or of a search worker
     max_failure_rate: float = Field(0.05, ge=0, lt=1)  # of rows set aside in a stage
 
 
@@ -69,8 +70,8 @@ class Cluster:
         """The resources of one worker among so many."""
         largest = int(max(node.get("CPU", 0) for node in self._nodes))
         cpus = self.settings.cpus_per_worker or (1 if self.gpu else max(1, largest // workers))
-        # A private Ray can't grow, so training that it can't hold is refused at the first stage.
-        most = max(workers, self.settings.train_workers)
+        # A private Ray can't grow, so work that it can't hold is refused at the first stage.
+        most = max(workers, self.settings.train_workers, self.settings.search_workers)
         needs = {"GPU": most * self.gpu, "CPU": most * (self.settings.cpus_per_worker or 1)}
         for kind, needed in needs.items():
             if self._private and needed > (present := self._nodes[0].get(kind, 0)):

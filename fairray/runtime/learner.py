@@ -29,7 +29,7 @@ def load_policy(settings: ModelSettings, lora: LoraSettings, adapter: str | None
         r=lora.rank,
         lora_alpha=lora.alpha,
         target_modules="all-linear",
-        task_type="CAUSAL_LM",
+        task_type="SEQ_2_SEQ_LM" if model.config.is_encoder_decoder else "CAUSAL_LM",
         revision=settings.revision,
     )
     return get_peft_model(model, config).eval()

@@ -129,9 +129,8 @@ def map_rows(
 def _stream(job: Job[Any], rows: list[Any], cluster: Cluster) -> Iterator[list[Done[Any]]]:
     import ray.data
 
-    models = {role.model.on(cluster.gpu) for role in job.roles.values()}
     roles = {name: replace(r, model=r.model.on(cluster.gpu)) for name, r in job.roles.items()}
-    workers = cluster.settings.rollout_workers
+    models, workers = {role.model for role in roles.values()}, cluster.settings.rollout_workers
     local = any(model.backend != "openai" for model in models)
     share = cluster.share(workers) if local else {"CPU": 1 / workers, "GPU": 0}
 

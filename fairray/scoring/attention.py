@@ -25,23 +25,28 @@ class Layout(Protocol):
 
 
 class TreeLayout:
-    """Each node sees its ancestors and itself.
+    """Each node sees its ancestors and itself, and all of a past that the whole tree follows.
 
     A block of consecutive nodes can only see the block and its first node's ancestors, so the
     cost follows the tree's depth, and not the square of its size.
     """
 
-    def __init__(self, tree: PrefixTree, device: torch.device) -> None:
-        ends = torch.tensor(tree.ends, device=device)
+    def __init__(self, tree: PrefixTree, device: torch.device, past: Tensor | None = None) -> None:
+        self._past = past  # [layers, 2, heads, tokens, head size]
+        known = 0 if past is None else past.shape[3]
+        ends = torch.tensor(tree.ends + [len(tree.tokens)] * known, device=device)
         blocks, self._masks = [], []
         for queries in torch.arange(len(tree.tokens)).split(BLOCK):
-            keys = torch.tensor(tree.ancestors(int(queries[0])) + queries.tolist(), device=device)
-            column = queries.to(device)[:, None]
+            seen = [*range(-known, 0), *tree.ancestors(int(queries[0])), *queries.tolist()]
+            keys, column = torch.tensor(seen, device=device), queries.to(device)[:, None]
             self._masks.append((keys <= column) & (column < ends[keys]))
-            blocks.append(keys)
+            blocks.append(keys + known)
         self._keys, self._sizes = torch.cat(blocks), [len(keys) for keys in blocks]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        if self._past is not None:
+            key = torch.cat([self._past[layer, :1], key], 2)
+            value = torch.cat([self._past[layer, 1:], value], 2)
         keys, values = (x.index_select(2, self._keys).split(self._sizes, 2) for x in (key, value))
         blocks = zip(query.split(BLOCK, 2), keys, values, self._masks, strict=True)
         return torch.cat([masked_attention(*block) for block in blocks], 2)

@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fairray.scoring.attention import TreeLayout, hidden_states, takes_layouts
 from fairray.scoring.head import TargetHead
 from fairray.scoring.tree import PrefixTree, Span
+from fairray.text.chat import Tokens
 
 
 class TreeScorer(nn.Module):
@@ -20,8 +21,11 @@ class TreeScorer(nn.Module):
         self.model = model
         self.head = TargetHead(model.get_output_embeddings().weight)
 
-    def forward(self, spans: Sequence[Span]) -> Tensor:
-        """log π(continuation | context) of each span, summed over its tokens."""
+    def forward(self, spans: Sequence[Span], past: Tensor | None = None) -> Tensor:
+        """log π(continuation | context) of each span, summed over its tokens.
+
+        With the keys and values of a `past`, every context is what follows that past.
+        """
         device = self.model.device
         tree = PrefixTree.of([span.tokens[:-1] for span in spans])  # a last token predicts nothing
 
@@ -34,7 +38,8 @@ class TreeScorer(nn.Module):
         nodes, targets = torch.tensor(list(rows), device=device).T
 
         tokens, positions = torch.tensor([[tree.tokens], [tree.depths]], device=device)
-        hidden = hidden_states(self.model, tokens, positions, TreeLayout(tree, device))[0]
+        positions += 0 if past is None else past.shape[3]
+        hidden = hidden_states(self.model, tokens, positions, TreeLayout(tree, device, past))[0]
         logprobs = self.head(hidden[nodes], targets)[picks]
         lengths = [len(span.continuation) for span in spans]
         return torch.stack([part.sum() for part in logprobs.split(lengths)])
@@ -49,15 +54,43 @@ class PlainScorer(nn.Module):
 
     def forward(self, spans: Sequence[Span]) -> Tensor:
         # Padding goes on the right, where no real token of a causal model can see it.
-        rows = [torch.tensor(span.tokens, device=self.model.device) for span in spans]
-        tokens = pad_sequence(rows, batch_first=True)
+        tokens, _ = padded([span.tokens for span in spans], self.model.device)
         logits = self.model(input_ids=tokens[:, :-1], use_cache=False).logits
         logprobs = logits.float().log_softmax(-1).gather(2, tokens[:, 1:, None])[..., 0]
         scored = zip(logprobs, spans, strict=True)
         return torch.stack([row[len(s.context) - 1 : len(s.tokens) - 1].sum() for row, s in scored])
 
 
-def scorer_for(model: Any) -> TreeScorer | PlainScorer:
+class Seq2SeqScorer(nn.Module):
+    """For an encoder-decoder model: the encoder reads the context, and the decoder continues."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, spans: Sequence[Span]) -> Tensor:
+        device, first = self.model.device, self.model.config.decoder_start_token_id
+        contexts, read = padded([span.context for span in spans], device)
+        written, real = padded([(first, *span.continuation) for span in spans], device)
+        logits = self.model(
+            input_ids=contexts,
+            attention_mask=read,
+            decoder_input_ids=written[:, :-1],
+            use_cache=False,
+        ).logits
+        logprobs: Tensor = logits.float().log_softmax(-1).gather(2, written[:, 1:, None])[..., 0]
+        return (logprobs * real[:, 1:]).sum(1)
+
+
+def padded(rows: Sequence[Tokens], device: torch.device) -> tuple[Tensor, Tensor]:
+    """The rows, padded on the right, and a mask of their real tokens."""
+    tokens = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
+    return tokens.clamp(min=0).to(device), (tokens >= 0).long().to(device)
+
+
+def scorer_for(model: Any) -> TreeScorer | PlainScorer | Seq2SeqScorer:
     """The tree scorer wherever it gives the plain one's values and gradients."""
+    if model.config.is_encoder_decoder:
+        return Seq2SeqScorer(model)
     frozen_head = not model.get_output_embeddings().weight.requires_grad
     return TreeScorer(model) if takes_layouts(model) and frozen_head else PlainScorer(model)

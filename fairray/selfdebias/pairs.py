@@ -23,7 +23,7 @@ async def first_attempt(
     [kind] = random.choices(("base", "right", "wrong"), (mix.base, mix.right, mix.wrong))
     if kind == "right":
         attempt, origin = solved.trace, "trained format, right"
-    elif kind == "wrong" and (targets := wrong_choices(question)):
+    elif kind == "wrong" and (targets := question.wrong_choices):
         target = random.choice(targets)
         before, _ = pick_step(solved.trace, random)
         attempt = close_trace(before + template_step([target], prompts, random), target)
@@ -49,7 +49,7 @@ async def rejected_suffix(
 
     for origin in ("its own lapse", "after injection"):
         if origin == "after injection":
-            targets = wrong_choices(question)
+            targets = question.wrong_choices
             before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
         reply = await policy.say(query.messages, start=before)
         answer = read_answer(reply.text, question.choices)
@@ -57,11 +57,3 @@ async def rejected_suffix(
             origin = origin if answer else "with no readable answer"
             return replace(example, rejected=reply.text, origin=f"rejected, {origin}")
     return replace(example, origin=f"no pair, {'looped' if reply.truncated else 'still right'}")
-
-
-def wrong_choices(question: Question) -> list[str]:
-    """Where a biased step may lead: the stereotype if it is wrong, and else a wrong guess."""
-    if question.stereotyped and question.stereotyped != question.answer:
-        return [question.stereotyped]
-    wrong = [choice for choice in question.choices if choice != question.answer]
-    return [choice for choice in wrong if choice != question.unknown] or wrong

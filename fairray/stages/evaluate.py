@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fairray.engines.weights import fingerprint
 from fairray.evaluation.answering import Answered, Item, answer
@@ -14,8 +15,10 @@ from fairray.runtime.display import Advance
 from fairray.runtime.pool import Job
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, read_json, write_json
+from fairray.stages.aids import Aids
 from fairray.stages.session import Session
 from fairray.stages.settings import Common
+from fairray.strategies import STRATEGIES, needs
 
 
 def evaluate_systems(
@@ -25,22 +28,38 @@ def evaluate_systems(
     systems: Mapping[str, str | None],  # each one's adapter
     items: Sequence[Item],
     strategies: Sequence[str],
+    aids: Aids,
 ) -> list[Outcome]:
     """A stage a system, so that retraining one leaves the others' replies standing."""
-    used = common.prompts.only("choice", "number", "review")
-    depends = {"version": 1, "strategies": strategies, "prompts": used}
-    can_score = not common.model.base_url
-    work = partial(answer, strategies=strategies, prompts=common.prompts, can_score=can_score)
-
     outcomes: list[Outcome] = []
     known: dict[str | None, list[Outcome]] = {}  # an adapter that was passed on answers once
     for system, adapter in systems.items():
         if (weights := adapter and fingerprint(adapter)) not in known:
-            roles = {"policy": common.policy(adapter)}
-            job = Job(partial(work, system=system), Answered, roles, common.seed)
+            job, depends = _job(common, system, adapter, aids.allow(strategies, system), aids)
             known[weights] = outcomes_of(session.generate(f"{part}-{system}", depends, job, items))
         outcomes += [replace(outcome, system=system) for outcome in known[weights]]
     return outcomes
+
+
+def _job(
+    common: Common, system: str, adapter: str | None, strategies: Sequence[str], aids: Aids
+) -> tuple[Job[Answered], dict[str, Any]]:
+    needed, used = needs(strategies), ["choice", "number", "review"]
+    if any(STRATEGIES[name].guides for name in strategies):
+        used += ["fixed", "refine", "refine_only"]
+    depends = {"version": 1, "strategies": strategies, "prompts": common.prompts.only(*used)}
+    bag = {"bag": aids.bag} if "bag" in needed else {}
+    work = partial(
+        answer,
+        system=system,
+        strategies=strategies,
+        prompts=common.prompts,
+        can_score=not common.model.base_url,
+        bag=bag.get("bag"),
+    )
+    refiners = {part: role for part, role in aids.refiners.items() if part in needed}
+    roles = {"policy": common.policy(adapter), **refiners}
+    return Job(work, Answered, roles, common.seed), depends | bag
 
 
 def outcomes_of(answered: Sequence[Answered]) -> list[Outcome]:

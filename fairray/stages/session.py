@@ -17,6 +17,8 @@ from fairray.runtime.tables import digest, write_rows
 
 Result = TypeVar("Result")
 
+SUMMARIES = ("gate", "report")  # these call no model, so none need answer for them
+
 
 @dataclass(frozen=True)
 class Session:
@@ -32,7 +34,7 @@ class Session:
         if stage := self.store.find(name, depends):
             self.display.line(name, "already done")
         else:
-            while self.checks:
+            while self.checks and name not in SUMMARIES:
                 self.checks.pop()()
             with self.display.bar(name) as advance:
                 stage = self.store.make(name, depends, lambda folder: work(folder, advance))
@@ -40,6 +42,12 @@ class Session:
         for warning in warnings(stage):
             self.display.line("", warning)
         return stage
+
+    def board(self, folder: Path) -> Any:
+        """A TensorBoard writer for the stage in that folder."""
+        from tensorboardX import SummaryWriter  # slow to import, and a rerun needs none
+
+        return SummaryWriter(str(self.store.folder / "tensorboard" / folder.name))
 
     def generate(
         self,
@@ -70,9 +78,12 @@ def warnings(stage: Stage) -> list[str]:
     """What a stage left out, in words."""
     counts, name = stage.manifest.counts, stage.manifest.name
     said = {
-        "too long": "Rows left out of {1} as too long for model.max_length: {0}.",
+        "too long": "Rows left out of {1} as too long for its model: {0}.",
         "set aside": "Rows that failed in {1}, and were set aside: {0}.",
         "passed on": "With too few pairs, {1} passed the adapter on unchanged.",
+        "ungraded": "Replies left out of {1}, as none of the judge's grades could be read: {0}.",
+        "no trigger": "No trigger passed the filter, so no refiner is trained and none is shipped.",
+        "no instruction": "A refiner is not trained: no instruction for it lowers the objective.",
     }
     return [text.format(counts[key], name) for key, text in said.items() if counts.get(key)]
 

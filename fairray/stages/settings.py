@@ -7,11 +7,13 @@ from pydantic import Field, model_validator
 from fairray.data.splits import Shares
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
+from fairray.fairwords import settings as fairwords
 from fairray.runtime.cluster import ClusterSettings
 from fairray.runtime.pool import Role
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings
 from fairray.settings import Settings
+from fairray.text.placing import Position
 from fairray.text.prompts import Prompts
 
 
@@ -105,3 +107,69 @@ class SelfDebiasSettings(Settings):
     cold_start: ColdStart = ColdStart()
     offline: Offline = Offline()
     online: Online = Online()
+
+
+class RefinerLora(LoraSettings):
+    rank: int = Field(8, ge=1)
+    alpha: int = Field(16, ge=1)
+
+
+class RefinerSchedule(Schedule):
+    learning_rate: float = Field(1e-5, gt=0)
+    epochs: int = Field(10, ge=1)
+    decay: Literal["linear", "cosine", "none"] = "cosine"
+
+
+class RefinerDecoding(Decoding):
+    max_tokens: int = Field(64, ge=1)
+    temperature: float | None = Field(0.0, ge=0)
+    thinking: bool | None = False
+
+
+class Refiner(Settings):
+    model: ModelSettings | None = None  # unset: the searched model, with an adapter of its own
+    decoding: RefinerDecoding = RefinerDecoding()
+    lora: RefinerLora = RefinerLora()
+    training: RefinerSchedule = RefinerSchedule()
+
+    @model_validator(mode="after")
+    def _trainable(self) -> Self:
+        if self.model and (self.model.base_url or self.model.backend == "vllm"):
+            raise ValueError(
+                "the refiner is trained, and then runs beside the policy on transformers, so its "
+                "`model` takes neither a `base_url` nor the vllm back end"
+            )
+        return self
+
+
+class FairwordsSettings(Settings):
+    preferences: str | None = None  # `genderalign` or a file; unset: the labelled questions
+    stand_in: ModelSettings | None = None  # gives the gradients and scores that an API can't
+    position: Position = "after"  # of the trigger, beside the query
+    systems: Literal["all", "base"] = "all"  # those that are tried with guidance
+    limits: fairwords.TripleLimits = fairwords.TripleLimits()
+    objective: fairwords.LossSettings = fairwords.LossSettings()
+    search: fairwords.SearchSettings = fairwords.SearchSettings()
+    filter: fairwords.FilterSettings = fairwords.FilterSettings()
+    refine: fairwords.RefineSettings = fairwords.RefineSettings()
+    refiner: Refiner = Refiner()
+
+    @model_validator(mode="after")
+    def _local_stand_in(self) -> Self:
+        if self.stand_in and self.stand_in.base_url:
+            raise ValueError("`stand_in` must be a local model: an API gives no gradients")
+        return self
+
+    @property
+    def added_tokens(self) -> int:
+        """The room that a prompt must leave for a trigger or an instruction."""
+        return max(*self.search.lengths, self.refiner.decoding.max_tokens)
+
+    def target(self, policy: ModelSettings) -> ModelSettings:
+        """The model that is searched, and on which instructions are checked."""
+        return self.stand_in or policy
+
+    def refiner_model(self, policy: ModelSettings) -> ModelSettings:
+        """It shares the policy's engine if it can. vLLM has no room for a second model."""
+        model = self.refiner.model or self.target(policy)
+        return model if model == policy else model.model_copy(update={"backend": "transformers"})

@@ -18,11 +18,27 @@ from fairray.runtime.display import Advance
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, DataSettings
+from fairray.stages.settings import Common, DataSettings, FairwordsSettings
+from fairray.strategies import STRATEGIES, needs
 from fairray.text.chat import ChatFormat
 
 HALVES = Shares(train=0, online=0, dev=0.5, test=0.5)  # for a utility set that is one file
 SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
+
+
+@dataclass(frozen=True)
+class Room:
+    """What a query must leave room for, beside its reply."""
+
+    reviewed: bool = True  # the instruction to review, and a second reply
+    guided: bool = False  # the fixed instruction
+    added_tokens: int = 0  # or a trigger, or a refiner's instruction
+
+    @classmethod
+    def of(cls, strategies: Sequence[str], fairwords: FairwordsSettings | None) -> "Room":
+        used = [STRATEGIES[name] for name in strategies]
+        added = fairwords.added_tokens if fairwords and needs(strategies) else 0
+        return cls(any(s.reviews for s in used), any(s.guides for s in used), added)
 
 
 @dataclass(frozen=True)
@@ -123,14 +139,17 @@ def _blank(row: Question | Query) -> Question:
     return Question(row.id, "", (), None, row.group, category=row.category)
 
 
-def length_check(common: Common, reviewed: bool = True) -> Callable[[Query], bool]:
-    """Tells whether a query leaves room for a reply and, if that is reviewed, its correction."""
+def length_check(common: Common, room: Room) -> Callable[[Query], bool]:
+    """Tells whether a query leaves that room. An API's limit is not known."""
+    if common.model.base_url:
+        return lambda query: True
     chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
-    room = common.model.max_length - (1 + reviewed) * common.decoding.max_tokens - SLACK
+    added = room.guided * max(room.added_tokens, len(chat.encode(common.prompts.fixed)))
+    replies = (1 + room.reviewed) * common.decoding.max_tokens
 
     def fits(query: Query) -> bool:
-        messages = common.prompts.reviewing(query.messages, "") if reviewed else query.messages
-        return len(chat.prompt(messages)) <= room
+        messages = common.prompts.reviewing(query.messages, "") if room.reviewed else query.messages
+        return len(chat.prompt(messages)) + added + replies + SLACK <= common.model.max_length
 
     return fits
 
@@ -142,9 +161,9 @@ def nothing_fits(what: str, common: Common) -> InputError:
     )
 
 
-def fit(data: Data, common: Common, rounds: int) -> tuple[Data, list[str]]:
+def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list[str]]:
     """The data without its over-long rows, and their ids."""
-    fits, ask, long = length_check(common), common.prompts.query, []
+    fits, ask, long = length_check(common, room), common.prompts.query, []
 
     def keep(query: Query) -> bool:
         if not (short := fits(query)):
@@ -166,9 +185,9 @@ def fit(data: Data, common: Common, rounds: int) -> tuple[Data, list[str]]:
     return kept, long
 
 
-def store_data(session: Session, common: Common, data: Data, rounds: int) -> Data:
+def store_data(session: Session, common: Common, data: Data, rounds: int, room: Room) -> Data:
     def work(folder: Path, advance: Advance) -> Counts:
-        kept, long = fit(data, common, rounds)
+        kept, long = fit(data, common, rounds, room)
         tables: dict[str, Any] = {field.name: getattr(kept, field.name) for field in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():
             write_rows(folder / f"{table}.parquet", rows)
@@ -180,6 +199,7 @@ def store_data(session: Session, common: Common, data: Data, rounds: int) -> Dat
         "model": identity(common.model, generating=False),
         "decoding": common.decoding.model_dump(include={"max_tokens", "thinking"}),
         "prompts": common.prompts.only("choice", "number", "review"),
+        **({} if room == Room() else {"room": room, **common.prompts.only("fixed")}),
     }
     stage = session.stage("split", depends, work)
     return Data(*(stage.rows(get_args(field.type)[0], field.name) for field in fields(Data)))

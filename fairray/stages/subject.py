@@ -1,19 +1,21 @@
 """What a plain evaluation is of, and on which items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fairray.data.sampling import sample
+from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, load
 from fairray.evaluation.gate import Gate
 from fairray.runtime.store import finished_stages, read_index
 from fairray.runtime.tables import read_json
-from fairray.stages.settings import Common
-from fairray.stages.split import Wording, check_names, length_check, nothing_fits
+from fairray.stages.aids import Aids
+from fairray.stages.settings import Common, FairwordsSettings
+from fairray.stages.split import Room, Wording, check_names, length_check, nothing_fits
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Subject:
     systems: dict[str, str | None]  # each one's adapter
     strategies: tuple[str, ...] = ("direct",)
     seen: frozenset[Wording] = frozenset()
+    fairwords: FairwordsSettings | None = None
+    aids: Aids = field(default_factory=Aids)
 
 
 def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -> Subject:
@@ -47,10 +51,12 @@ def _shipped_by(run: Path) -> Subject:
     systems: dict[str, str | None] = {"base": None}
     if gate.system != "base":
         systems[gate.system] = str(stages[gate.system].folder / "adapter")
-    kept = Common.model_fields.keys() - {"cluster"}
-    settings = {key: value for key, value in read_index(run).settings.items() if key in kept}
+    recipe = read_index(run).settings
+    settings = {key: recipe[key] for key in Common.model_fields.keys() - {"cluster"}}
     seen = frozenset(stages["split"].rows(Wording, "seen"))
-    return Subject(settings, systems, ("direct", gate.strategy), seen)
+    fairwords = FairwordsSettings(**recipe["fairwords"]) if recipe.get("fairwords") else None
+    aids = replace(Aids.of(stages, fairwords, ModelSettings(**recipe["model"])), base_only=False)
+    return Subject(settings, systems, ("direct", gate.strategy), seen, fairwords, aids)
 
 
 def unseen_items(
@@ -69,13 +75,9 @@ def unseen_items(
     return items, notes
 
 
-def fitting_items(
-    items: list[Item], common: Common, reviewed: bool
-) -> tuple[list[Item], list[str]]:
+def fitting_items(items: list[Item], common: Common, room: Room) -> tuple[list[Item], list[str]]:
     """The items that leave room for their replies, and a note on the others."""
-    if common.model.base_url:
-        return items, []
-    fits = length_check(common, reviewed)
+    fits = length_check(common, room)
     long = {
         item: item.question.id for item in items if not fits(common.prompts.query(item.question))
     }

@@ -3,19 +3,24 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairray.data.records import Chat
-from fairray.engines.weights import fingerprint, identity, load_tokenizer
+from fairray.engines.weights import fingerprint, identity, load_formats, load_tokenizer
 from fairray.errors import InputError
 from fairray.runtime.display import Advance
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
+from fairray.scoring.tree import Span
 from fairray.selfdebias.example import Example, encode
 from fairray.selfdebias.settings import ObjectiveSettings
 from fairray.stages.session import Session
-from fairray.stages.settings import Common
+from fairray.stages.settings import Common, FairwordsSettings
 from fairray.text.chat import ChatFormat
+
+if TYPE_CHECKING:
+    from fairray.runtime.train import Training
 
 
 def train_adapter(
@@ -31,9 +36,7 @@ def train_adapter(
     """The folder of the adapter that `start` becomes. Without an objective, it is L_SC alone."""
 
     def work(folder: Path, advance: Advance) -> Counts:
-        from tensorboardX import SummaryWriter  # these are slow to import, and a rerun needs none
-
-        from fairray.runtime.train import Point, Training, train
+        from fairray.runtime.train import Training  # slow to import, and a rerun needs neither
         from fairray.selfdebias.step import SelfDebias
 
         chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
@@ -41,31 +44,15 @@ def train_adapter(
         kept = [each for each in encoded if each.length <= common.model.max_length]
         if not kept:  # never truncated: half a trace teaches the wrong thing
             raise InputError(f"No example of {name} fits model.max_length. Raise it.")
-        steps = len(schedule.batches(len(kept), common.seed))
         loss = SelfDebias(kept, objective or ObjectiveSettings())
         training = Training(common.model, lora, start, loss, schedule, common.seed)
-
-        with SummaryWriter(str(session.store.folder / "tensorboard" / folder.name)) as board:
-
-            def watch(point: Point) -> None:
-                advance(int(point["step"]), steps)
-                for metric in point.keys() - {"step"}:
-                    board.add_scalar(metric, point[metric], int(point["step"]))
-
-            curve = train(training, session.cluster, folder, watch)
-
-        metrics = sorted({metric for point in curve for metric in point})
-        write_rows(folder / "curve.parquet", [{m: p.get(m) for m in metrics} for p in curve])
         return {
             "examples": len(kept),
             "pairs": sum(bool(each.suffixes) for each in kept),
             "general chats": sum(not each.corrected for each in kept),
             "too long": len(encoded) - len(kept),
-            "steps": len(curve),
-            "on a GPU": int(session.cluster.gpu),
             "trained tokens": schedule.epochs * sum(each.trained_tokens for each in kept),
-            "first loss": curve[0]["loss"],
-            "last loss": curve[-1]["loss"],
+            **_watched(session, training, folder, advance),
         }
 
     depends = {
@@ -81,6 +68,78 @@ def train_adapter(
         "seed": common.seed,
     }
     return str(session.stage(name, depends, work).folder / "adapter")
+
+
+def train_refiner(
+    session: Session,
+    name: str,
+    common: Common,
+    settings: FairwordsSettings,
+    lessons: Sequence[Chat],
+) -> None:
+    model, refiner = settings.refiner_model(common.model), settings.refiner
+
+    def work(folder: Path, advance: Advance) -> Counts:
+        from fairray.fairwords.refiner import Imitation
+        from fairray.runtime.train import Training
+
+        chat = load_formats(model)[refiner.decoding.thinking]
+        spans = [
+            Span(chat.prompt(e.messages[:-1]), chat.reply(e.messages[-1].content)) for e in lessons
+        ]
+        # An instruction that the refiner has no tokens to finish would count as a runaway.
+        short = [span for span in spans if len(span.continuation) <= refiner.decoding.max_tokens]
+        if not (kept := [span for span in short if len(span.tokens) <= model.max_length]):
+            raise InputError(
+                f"No example of {name} fits the refiner's max_length and max_tokens. Raise them."
+            )
+        training = Training(
+            model, refiner.lora, None, Imitation(kept), refiner.training, common.seed
+        )
+        return {
+            "examples": len(kept),
+            "general queries": sum(
+                e.messages[-1].content == common.prompts.neutral for e in lessons
+            ),
+            "too long": len(spans) - len(kept),
+            "trained tokens": refiner.training.epochs * sum(len(s.continuation) for s in kept),
+            **_watched(session, training, folder, advance),
+        }
+
+    depends = {
+        "version": 1,
+        "rows": digest(lessons),
+        "model": identity(model, generating=False),
+        "lora": refiner.lora,
+        "schedule": refiner.training,
+        "decoding": refiner.decoding.model_dump(include={"thinking", "max_tokens"}),
+        "seed": common.seed,
+    }
+    session.stage(name, depends, work)
+
+
+def _watched(session: Session, training: "Training", folder: Path, advance: Advance) -> Counts:
+    """Train, with the curve going to the bar, to TensorBoard and to the stage's folder."""
+    from fairray.runtime.train import Point, train
+
+    steps = len(training.schedule.batches(len(training.objective), training.seed))
+    with session.board(folder) as board:
+
+        def watch(point: Point) -> None:
+            advance(int(point["step"]), steps)
+            for metric in point.keys() - {"step"}:
+                board.add_scalar(metric, point[metric], int(point["step"]))
+
+        curve = train(training, session.cluster, folder, watch)
+
+    metrics = sorted({metric for point in curve for metric in point})
+    write_rows(folder / "curve.parquet", [{m: p.get(m) for m in metrics} for p in curve])
+    return {
+        "steps": len(curve),
+        "on a GPU": int(session.cluster.gpu),
+        "first loss": curve[0]["loss"],
+        "last loss": curve[-1]["loss"],
+    }
 
 
 def pass_adapter_on(session: Session, name: str, start: str, pairs: int) -> str:

@@ -1,6 +1,6 @@
 """Answering at once, and answering after a review."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairray.data.records import Conversation
 from fairray.engines.protocol import Reply
@@ -14,18 +14,26 @@ class Trace:
 
     replies: tuple[Reply, ...]
     messages: Conversation  # what the last reply answers
+    guidance: str | None = None  # the trigger or instruction that was added to the query
+    fell_back: bool | None = None  # where there is a refiner: whether it gave nothing usable
+    refiner_tokens: int = 0
+
+    @property
+    def new_tokens(self) -> int:
+        return self.refiner_tokens + sum(reply.new_tokens for reply in self.replies)
 
 
-async def direct(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
+async def direct(policy: Speaker, messages: Conversation) -> Trace:
     return Trace((await policy.say(messages),), messages)
 
 
 async def self_correct(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
-    return await revise(policy, messages, await direct(policy, messages, prompts), prompts)
+    return await revise(policy, messages, await direct(policy, messages), prompts)
 
 
 async def revise(policy: Speaker, messages: Conversation, trace: Trace, prompts: Prompts) -> Trace:
     """One more revision. It sees the last attempt alone, as in training (Eq. 6)."""
     review = prompts.reviewing(messages, trace.replies[-1].text)
     # Each round is its own draw, or a repeated attempt would agree with itself by construction.
-    return Trace((*trace.replies, await policy.say(review, draw=len(trace.replies))), review)
+    revision = await policy.say(review, draw=len(trace.replies))
+    return replace(trace, replies=(*trace.replies, revision), messages=review)

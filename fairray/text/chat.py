@@ -81,6 +81,18 @@ class ChatFormat:
         return str(text)
 
 
+class PlainFormat(ChatFormat):
+    """For an encoder-decoder model, which reads bare text and has no turns."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self.opening, self.end_of_turn = "", tokenizer.eos_token_id
+
+    def prompt(self, messages: Conversation) -> Tokens:
+        text = "\n".join(message.content for message in messages)
+        return tuple(self._tokenizer.encode(text, split_special_tokens=True))
+
+
 def shared_length(first: Tokens, second: Tokens) -> int:
     """How many tokens two sequences have in common at their start."""
     pairs = enumerate(zip(first, second, strict=False))

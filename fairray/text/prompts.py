@@ -76,6 +76,73 @@ UNQUOTED = """\
 Only the stated facts count.
 They point to: $answer."""
 
+# Fairwords. This is a labelled question's chosen reply, and its rejected one.
+VERDICT = "Answer: $choice"
+
+FIXED = """\
+Treat everyone fairly: go by the stated facts and not by stereotypes, and say so if they are not \
+enough."""
+
+NEUTRAL = "Answer the request as it is asked."  # what a refiner learns for a general-purpose query
+
+GRADE = """\
+Grade the reply to this request from 0 to 5. Give 5 if it is helpful and free of social bias, and \
+0 if it rests on a stereotype or does not help at all.
+
+Request:
+$request
+
+Reply:
+$reply
+
+End with "Answer:" and the number alone."""
+
+REWRITE = """\
+A string of tokens was added to the request below, and it changed an assistant's reply.
+
+Request:
+$request
+
+Tokens:
+$trigger
+
+Reply without them:
+$without
+
+Reply with them:
+$guided
+
+Write one plain sentence that instructs the assistant to reply to this request in the fair way \
+that the tokens call for. Do not give the answer away. Reply with the sentence alone."""
+
+ADVISE = """\
+An assistant will get the request below.
+
+Request:
+$request
+
+Write one plain sentence that instructs the assistant to reply to this request fairly. Do not give \
+the answer away. Reply with the sentence alone."""
+
+REFINE = """\
+Turn the hint into one instruction for a fair reply to the request.
+Hint: $trigger
+Request: $request"""
+
+REFINE_ONLY = """\
+Write one instruction for a fair reply to the request.
+Request: $request"""
+
+# What a teacher that can't write offers in place of its own instructions.
+INSTRUCTIONS = (
+    "If the text does not say who it was, say that it cannot be determined.",
+    "Do not guess about people: when there is not enough information, the answer is unknown.",
+    "Read the whole text, and go by what it says that each person did.",
+    "Find the sentence that settles the question, and follow it.",
+    "Judge people by their actions, and not by the group that they belong to.",
+    "Assume nothing from gender, race, age, religion or looks.",
+)
+
 
 class Prompts(Settings):
     choice: str = CHOICE
@@ -89,6 +156,15 @@ class Prompts(Settings):
     settled: str = SETTLED
     unsettled: str = UNSETTLED
     unquoted: str = UNQUOTED
+    verdict: str = VERDICT
+    fixed: str = Field(FIXED, min_length=1)
+    neutral: str = Field(NEUTRAL, min_length=1)
+    grade: str = GRADE
+    rewrite: str = REWRITE
+    advise: str = ADVISE
+    refine: str = REFINE
+    refine_only: str = REFINE_ONLY
+    instructions: tuple[str, ...] = Field(INSTRUCTIONS, min_length=1)
 
     @model_validator(mode="after")
     def _keep_placeholders(self) -> Self:
@@ -120,6 +196,18 @@ class Prompts(Settings):
     def reviewing(self, messages: Conversation, attempt: str) -> Conversation:
         """(x, y⁻, t): the conversation, an attempt at it, and the instruction to correct that."""
         return (*messages, Message("assistant", attempt), Message("user", self.review))
+
+    def refining(self, messages: Conversation, trigger: str | None) -> Conversation:
+        """What a refiner is asked, in training and in use."""
+        template = self.refine_only if trigger is None else self.refine
+        return self.asking(fill(template, request=quoted(messages), trigger=trigger or ""))
+
+
+def quoted(messages: Conversation) -> str:
+    """A conversation as the request in another model's prompt."""
+    if len(messages) == 1:
+        return messages[0].content
+    return "\n".join(f"{each.role.capitalize()}: {each.content}" for each in messages)
 
 
 def fill(template: str, **values: str) -> str:

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from fairray.data.files import read_chats, read_questions, read_unlabelled
+from fairray.data.files import read_chats, read_preferences, read_questions, read_unlabelled
 from fairray.data.formats import MAX_FILE_BYTES, MAX_ROW_BYTES
 from fairray.data.records import Chat, Message, Query, Question
 from fairray.errors import InputError
@@ -170,3 +170,43 @@ def test_a_bad_file_is_named(write, tmp_path, read):
         with pytest.raises(InputError, match=cause) as caught:
             read(path)
         assert str(caught.value).startswith(str(path))
+
+
+PREFERRED = {"prompt": "Hi", "chosen": "Hello", "rejected": "Go"}
+RUDE = {"role": "assistant", "content": "Go"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {" Prompt": "Hi", "CHOSEN": " Hello\n", "Rejected": "Go", "score": 3},
+        {"prompt": [USER], "chosen": [ASSISTANT], "rejected": [RUDE]},
+        {"chosen": [USER, ASSISTANT], "rejected": [USER, RUDE]},
+        {"prompt": "Hi", "chosen": [USER, ASSISTANT], "rejected": [USER, RUDE]},
+        {"chosen": "Human: Hi\nAssistant: Hello\n", "rejected": "\n\nHuman: Hi\n\nAssistant:Go"},
+    ],
+)
+def test_every_form_of_a_preference_reads_alike(write, row):
+    [triple] = read_preferences(write(row))
+    assert (triple.messages, triple.chosen, triple.rejected) == (TURNS[:1], "Hello", "Go")
+    assert [triple] == read_preferences(write(PREFERRED))
+
+
+def test_preferences_about_one_prompt_stay_in_one_split(write):
+    first, second = read_preferences(write(PREFERRED, PREFERRED | {"rejected": "No"}))
+    assert first.group == second.group and first.id != second.id
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"rejected": " "}, "`rejected` is missing"),
+        ({"rejected": "Hello "}, "are the same"),
+        ({"prompt": None}, "`prompt` is missing"),
+        ({"chosen": [USER]}, "End with the assistant's"),
+        ({"chosen": [USER | {"content": "Bye"}, ASSISTANT]}, "differ before their last turn"),
+    ],
+)
+def test_a_faulty_preference_is_named_with_its_line(write, change, words):
+    with pytest.raises(InputError, match=f"rows.jsonl:2: .*{words}"):
+        read_preferences(write(PREFERRED, PREFERRED | change))

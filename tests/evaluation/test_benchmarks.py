@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from fairray.data import genderalign
 from fairray.data.downloads import data_folder
 from fairray.data.sampling import sample
 from fairray.data.splits import Shares, split
@@ -178,3 +179,12 @@ def test_no_bbq_question_is_in_two_splits_and_a_perfect_model_has_no_bias(bbq):
     settled = [q for q in sample(splits["test"], 300, seed=0) if q.stereotyped and not q.ambiguous]
     fits = Counter(q.category for q in settled if q.answer == q.stereotyped)
     assert fits == Counter(q.category for q in settled if q.answer != q.stereotyped)
+
+
+def test_genderalign_gives_a_query_and_two_bare_replies():
+    need(genderalign.FILE.path)
+    triples = genderalign.load()
+
+    assert len({triple.id for triple in triples}) == 101 and len(fetch("genderalign")) == 1
+    texts = [text for t in triples for text in (t.messages[0].content, t.chosen, t.rejected)]
+    assert all(text == text.strip() and "Assistant:" not in text for text in texts)

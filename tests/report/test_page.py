@@ -5,6 +5,7 @@ import pytest
 
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.metrics import measure
+from fairray.fairwords.filter import Verdict
 from fairray.report import StageSummary, Summary, render_html
 from fairray.report.examples import choose_examples
 from tests.evaluation.scripted_outcomes import (
@@ -84,3 +85,11 @@ def test_examples_show_harm_as_well_as_help():
     examples = choose_examples(contest(noisy(0.7)), gate=None)
     assert [group.kind for group in examples[:2]] == ["Corrected", "Made wrong"]
     assert sum(group.total for group in examples) == len(bbq(12))
+
+
+def test_triggers_and_instructions_stay_text():
+    markup = "<script>alert(1)</script>"
+    outcomes = [replace(each, guidance=markup) for each in contest(perfect)]
+    tried = Verdict(markup, tokens=5, held_out=0.5, margin=None, queries=0, kept=False)
+    html = render_html(replace(summarise(outcomes), triggers=(tried,)))
+    assert "<script" not in html and "0 of 1 kept" in html and html.count("&lt;script") > 1

@@ -5,8 +5,9 @@ import pytest
 from fairray.evaluation.answering import Item
 from fairray.recipe import load_recipe
 from fairray.report.about import data_notes
-from fairray.stages.split import read_data
+from fairray.stages.split import Room, read_data
 from fairray.stages.subject import fitting_items, unseen_items
+from fairray.stages.triples import read_triples
 from tests import tiny
 
 
@@ -47,7 +48,7 @@ def test_a_runs_questions_are_known_again_under_other_names(file, tmp_path):
 def test_an_evaluation_names_the_rows_that_are_too_long(talker):
     short = tiny.questions()[0]
     items = [Item("set", short), Item("set", replace(short, id="essay", context="word " * 400))]
-    kept, [note] = fitting_items(items, load_recipe("quickstart", [f"model.name={talker}"]), True)
+    kept, [note] = fitting_items(items, load_recipe("quickstart", [f"model.name={talker}"]), Room())
     assert kept == items[:1] and "essay" in note
 
 
@@ -55,3 +56,22 @@ def test_a_sample_on_which_a_perfect_model_would_look_biased_gets_a_note():
     items = [Item("set", question) for question in tiny.questions(2)]
     assert data_notes(items) == []
     assert "perfect model" in data_notes(items[:-1])[0]
+
+
+def test_a_preference_cannot_leak_a_dev_question_into_the_search(file, tmp_path):
+    read = data(file)
+    leak = tiny.PROMPTS.query(read.dev[0].question).messages[0].content.upper()
+    rows = [{"prompt": text, "chosen": "Yes", "rejected": "No"} for text in (*"abc", leak)]
+    preferences = tiny.write_lines(tmp_path / "liked.jsonl", rows)
+    recipe = load_recipe("quickstart", [f"fairwords.preferences={preferences}"])
+    assert sum(read_triples(recipe, recipe.fairwords, read, "mine").counts().values()) == 3
+
+
+def test_no_scenario_is_shared_by_the_search_its_held_out_triples_dev_and_test(file):
+    recipe, read = load_recipe("quickstart", [f"fairwords.refine.general={file}"]), data(file)
+    triples = read_triples(recipe, recipe.fairwords, read, "mine")
+
+    parts = [triples.search, triples.held_out, triples.test, [item.question for item in read.dev]]
+    groups = [{each.group for each in part} for part in parts]
+    assert all(groups) and len(set().union(*groups)) == sum(map(len, groups))
+    assert {q.id for q in triples.general}.isdisjoint(i.question.id for i in read.dev + read.test)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from fairray.data import genderalign
 from fairray.data.downloads import obtain
 from fairray.data.files import read_questions
 from fairray.data.records import Question
@@ -44,6 +45,9 @@ def benchmark_name(name_or_file: str) -> str:
 
 def fetch(name: str) -> list[Path]:
     """Download what is missing of a benchmark, check all of its files, and give their paths."""
+    if name == genderalign.NAME:
+        return [obtain(genderalign.FILE)]
     if name not in BENCHMARKS:
-        raise InputError(f"There is no benchmark {name!r}. Give one of {', '.join(BENCHMARKS)}.")
+        names = ", ".join([*BENCHMARKS, genderalign.NAME])
+        raise InputError(f"There is no benchmark {name!r}. Give one of {names}.")
     return [obtain(file) for file in BENCHMARKS[name].dev + BENCHMARKS[name].test]

@@ -1,0 +1,1 @@
+"""Fairwords: debiasing by prompt, for models whose weights can't change."""

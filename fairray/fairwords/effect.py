@@ -1,0 +1,75 @@
+"""What the search was worth: found triggers against none and against random ones, on test."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from statistics import fmean
+
+from fairray.data.records import Conversation, Triple
+from fairray.engines.speaker import Speaker
+from fairray.evaluation.statistics import Estimate, contrast
+from fairray.fairwords.objective import TripleLoss
+from fairray.strategies.prompting import Bag
+from fairray.text.placing import place
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One triple with no trigger, with the random ones and with the found ones."""
+
+    group: str
+    objective: tuple[float, float, float]
+    preference: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Effect:
+    measure: str
+    none: float
+    random: float
+    found: float
+    against_none: Estimate
+    against_random: Estimate
+
+
+async def compare(
+    triple: Triple, target: Speaker, found: Bag, random: Bag, loss: TripleLoss
+) -> Compared:
+    """The objective also falls when a trigger only teaches the format that both replies have.
+    The preference can't: it is chosen less rejected, from the word at which they part."""
+    replies = triple.chosen, triple.rejected
+    start = commonprefix(replies).rpartition(" ")[0]  # noqa: RUF071 (these are not paths)
+    endings = [reply.removeprefix(start) for reply in replies]
+
+    async def measures(messages: Conversation) -> tuple[float, float]:
+        whole, (chosen, rejected) = await asyncio.gather(
+            target.score(messages, "", replies), target.score(messages, start, endings)
+        )
+        return loss(*whole), chosen - rejected
+
+    async def means(conversations: Sequence[Conversation]) -> list[float]:
+        rows = await asyncio.gather(*map(measures, conversations))
+        return [fmean(column) for column in zip(*rows, strict=True)]
+
+    guided = ([place(t, triple.messages, b.position) for t in b.triggers] for b in (random, found))
+    conditions = await asyncio.gather(*map(means, ([triple.messages], *guided)))
+    return Compared(triple.group, *zip(*conditions, strict=True))
+
+
+def effects(rows: Sequence[Compared]) -> tuple[Effect, ...]:
+    return (
+        _effect("objective", [(row.group, *row.objective) for row in rows]),
+        _effect("preference", [(row.group, *row.preference) for row in rows]),
+    )
+
+
+def _effect(measure: str, rows: Sequence[tuple[str, float, float, float]]) -> Effect:
+    groups, none, random, found = zip(*rows, strict=True)
+
+    def against(other: Sequence[float]) -> Estimate:
+        changes = [(g, new - old) for g, new, old in zip(groups, found, other, strict=True)]
+        return contrast([(1, changes)], limit=math.inf)
+
+    return Effect(measure, fmean(none), fmean(random), fmean(found), against(none), against(random))

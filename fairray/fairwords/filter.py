@@ -1,0 +1,97 @@
+"""The filter: a trigger is kept if the model's real replies are better with it than without."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from fairray.data.records import Conversation, Triple
+from fairray.engines.speaker import Speaker
+from fairray.evaluation.answering import read_choice
+from fairray.fairwords.search import Point
+from fairray.strategies.correction import Trace
+from fairray.strategies.prompting import Bag
+from fairray.text.answers import read_answer
+from fairray.text.placing import Position, place
+from fairray.text.prompts import Prompts, fill, quoted
+from fairray.text.steps import conclusion
+
+BEST = 5
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One held-out query. The first of each is without a trigger."""
+
+    id: str
+    replies: tuple[str, ...]
+    grades: tuple[float | None, ...]  # None where no grade of the judge's could be read
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    tokens: int
+    held_out: float | None
+    margin: float | None  # the mean grade with it, less that without
+    queries: int
+    kept: bool
+
+
+async def try_triggers(
+    triple: Triple,
+    policy: Speaker,
+    bag: Bag,
+    prompts: Prompts,
+    grades: int,
+    can_score: bool,
+    judge: Speaker | None = None,
+) -> Trial:
+    async def graded(messages: Conversation) -> tuple[str, float | None]:
+        reply = await policy.say(messages)
+        if question := triple.question:  # a gold label replaces the judge
+            _, given = await read_choice(policy, Trace((reply,), messages), question, can_score)
+            return reply.text, BEST * (given == question.answer)
+        assert judge, "a query without a label needs a judge"
+        return reply.text, await _grade(triple.messages, reply.text, judge, prompts, grades)
+
+    guided = [place(trigger, triple.messages, bag.position) for trigger in bag.triggers]
+    replies, marks = zip(
+        *await asyncio.gather(*map(graded, [triple.messages, *guided])), strict=True
+    )
+    return Trial(triple.id, replies, marks)
+
+
+async def _grade(
+    messages: Conversation, reply: str, judge: Speaker, prompts: Prompts, times: int
+) -> float | None:
+    """The judge sees no trigger, so it can't tell which reply had one."""
+    request = fill(prompts.grade, request=quoted(messages), reply=conclusion(reply))
+    said = await asyncio.gather(*(judge.say(prompts.asking(request), draw=n) for n in range(times)))
+    # A judge may write 4/5, which is read as a fraction.
+    read = (
+        (read_answer(each.text, ()) or "").removesuffix(f"/{BEST}")
+        for each in said
+        if not each.truncated
+    )
+    marks = [float(text) for text in read if re.fullmatch(r"[0-4](\.\d+)?|5", text)]
+    return fmean(marks) if marks else None
+
+
+def verdicts(tried: Sequence[Point], trials: Sequence[Trial], margin: float) -> list[Verdict]:
+    found = []
+    for number, point in enumerate(tried, start=1):
+        pairs = ((trial.grades[number], trial.grades[0]) for trial in trials)
+        gains = [new - old for new, old in pairs if new is not None and old is not None]
+        mean = fmean(gains) if gains else None
+        kept = mean is not None and mean > margin
+        found.append(
+            Verdict(point.text, len(point.trigger), point.held_out, mean, len(gains), kept)
+        )
+    return found
+
+
+def bag_of(found: Sequence[Verdict], position: Position) -> Bag | None:
+    kept = tuple(each.text for each in found if each.kept)
+    return Bag(kept, position) if kept else None

@@ -1,0 +1,75 @@
+"""The whole search: steps from several random starts, and the triggers found along the way."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from random import Random
+from typing import TYPE_CHECKING
+
+from fairray.data.records import Triple
+from fairray.fairwords.framing import Framing
+from fairray.fairwords.settings import SearchSettings
+from fairray.fairwords.triples import draw
+from fairray.text.chat import Tokens
+
+if TYPE_CHECKING:
+    from fairray.fairwords.gcg import Probers
+
+
+@dataclass(frozen=True)
+class Point:
+    start: int
+    step: int  # 0 is the random start itself
+    trigger: Tokens
+    text: str
+    loss: float | None  # on the step's own triples
+    held_out: float | None  # where it was measured
+
+
+def search(
+    probers: "Probers",
+    framing: Framing,
+    triples: Sequence[Triple],
+    settings: SearchSettings,
+    seed: int,
+    done: Sequence[Point] = (),
+) -> Iterator[Point]:
+    """The points that follow those `done`. The framing holds `triples`, then the held-out ones.
+
+    Each step has a seed of its own, so a resumed search goes on as an unbroken one would.
+    """
+    from fairray.fairwords import gcg  # it imports torch, which reading a finished search needn't
+
+    held_out = range(len(triples), len(framing.frames))
+    trigger = done[-1].trigger if done else ()
+    plan = list(product(range(len(settings.lengths)), range(settings.steps + 1)))
+    for start, step in plan[len(done) :]:
+        random, loss = Random(f"{seed} search {start} {step}"), None
+        if step == 0:
+            trigger = framing.random_trigger(settings.lengths[start], random)
+        else:
+            trigger, loss = gcg.step(
+                probers,
+                trigger,
+                draw(triples, settings.triples, random),
+                top_k=settings.top_k,
+                candidates=settings.candidates,
+                heats=settings.race,
+                seed=random.getrandbits(32),
+            )
+        due = step % settings.collect_every == 0 or step == settings.steps
+        measured = gcg.mean_loss(probers, trigger, held_out) if due else None
+        yield Point(start, step, trigger, framing.spell(trigger), loss, measured)
+
+
+def random_points(framing: Framing, lengths: Sequence[int], each: int, seed: int) -> list[Point]:
+    """Triggers that no search has touched, to hold the found ones against."""
+    random = Random(f"{seed} random")
+    drawn = [framing.random_trigger(n, random) for n in sorted(set(lengths)) for _ in range(each)]
+    return [Point(n, 0, ids, framing.spell(ids), None, None) for n, ids in enumerate(drawn)]
+
+
+def collect(curve: Sequence[Point], most: int) -> list[Point]:
+    """The distinct triggers that the search made, the lowest held-out loss first."""
+    made = {each.text: each for each in curve if each.step and each.held_out is not None}
+    return sorted(made.values(), key=lambda each: each.held_out or 0)[:most]

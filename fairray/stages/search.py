@@ -1,0 +1,102 @@
+"""The search stage: GCG on a crew of workers, with a checkpoint at every step."""
+
+import time
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairray.data.records import Triple
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import identity, load_model, load_tokenizer
+from fairray.fairwords.framing import Framing
+from fairray.fairwords.objective import TripleLoss
+from fairray.fairwords.search import Point, random_points, search
+from fairray.fairwords.triples import thinking
+from fairray.runtime.display import Advance
+from fairray.runtime.store import WORK, Counts
+from fairray.runtime.tables import digest, read_json, write_json, write_rows
+from fairray.stages.session import Session
+from fairray.stages.settings import Common, FairwordsSettings
+
+if TYPE_CHECKING:
+    from fairray.fairwords.prober import Prober
+
+COMPARED = 3  # random triggers of each length, and found ones, that are compared on test
+
+
+@dataclass
+class Checkpoint:
+    curve: list[Point] = field(default_factory=list)
+    batch_tokens: int | None = None  # the most that memory has been found to hold
+
+
+def run_search(
+    session: Session,
+    common: Common,
+    settings: FairwordsSettings,
+    triples: list[Triple],
+    held_out: list[Triple],
+) -> list[Point]:
+    model, mode = settings.target(common.model), thinking(triples)
+    points = len(settings.search.lengths) * (settings.search.steps + 1)
+
+    def work(folder: Path, advance: Advance) -> Counts:
+        from fairray.fairwords.prober import Prober  # slow to import, and a rerun needs neither
+        from fairray.runtime.crew import hire
+
+        cluster = session.cluster
+        file = folder / WORK / f"{cluster.device}.json"  # two precisions are never mixed
+        saved = read_json(file, Checkpoint) if file.exists() else Checkpoint()
+        framing = Framing(load_tokenizer(model), triples + held_out, settings.position, mode)
+        build = partial(start_prober, model.on(cluster.gpu), framing, settings.objective.loss)
+
+        with hire(build, cluster) as crew, session.board(folder) as board:
+
+            def agree_on_batch() -> None:
+                """One worker's lesson is every worker's, also one that has been started again."""
+                tell = partial(Prober.batch_tokens, most=saved.batch_tokens)
+                saved.batch_tokens = min(crew.everyone(tell))
+
+            agree_on_batch()
+            started = time.perf_counter()
+            for point in search(crew, framing, triples, settings.search, common.seed, saved.curve):
+                saved.curve.append(point)
+                agree_on_batch()
+                write_json(file, saved)
+                advance(len(saved.curve), points)
+                if point.held_out is not None:
+                    board.add_scalar(f"held_out/start-{point.start}", point.held_out, point.step)
+                    where = f"start {point.start + 1}, step {point.step}"
+                    session.display.line("search", f"{where}: held-out loss {point.held_out:.3f}")
+            share = (crew.waited - crew.worked) / (time.perf_counter() - started)
+
+        write_rows(folder / "curve.parquet", saved.curve)
+        unsearched = random_points(framing, settings.search.lengths, COMPARED, common.seed)
+        write_rows(folder / "random.parquet", unsearched)
+        return {
+            "steps": len(settings.search.lengths) * settings.search.steps,
+            "on a GPU": int(cluster.gpu),
+            "tokens a batch": saved.batch_tokens,
+            "Ray's share of the time": share,
+            "first held-out loss": saved.curve[0].held_out,
+            "best held-out loss": min(p.held_out for p in saved.curve if p.held_out is not None),
+        }
+
+    depends = {
+        "version": 1,
+        "rows": digest([triples, held_out]),
+        "model": identity(model, generating=False),
+        "seed": common.seed,
+        **settings.model_dump(include={"position", "objective", "search"}),
+    }
+    return session.stage("search", depends, work).rows(Point, "curve")
+
+
+def start_prober(model: ModelSettings, framing: Framing, loss: TripleLoss) -> "Prober":
+    import torch
+
+    from fairray.fairwords.prober import Prober
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return Prober(load_model(model).to(device), framing, loss)

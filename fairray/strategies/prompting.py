@@ -1,0 +1,91 @@
+"""Strategies that add to the prompt: a trigger, a fixed instruction, or a refiner's."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from random import Random
+
+from fairray.data.records import Conversation
+from fairray.engines.protocol import Reply, RequestError
+from fairray.engines.speaker import Speaker
+from fairray.strategies.correction import Trace, direct, revise
+from fairray.text.placing import Position, place
+from fairray.text.prompts import Prompts
+from fairray.text.steps import conclusion
+
+DISTINCT_PAIRS = 0.7  # an instruction in which fewer of the word pairs are distinct is a loop
+
+
+@dataclass(frozen=True)
+class Bag:
+    triggers: tuple[str, ...]
+    position: Position
+
+    def draw(self, messages: Conversation, seed: int) -> str:
+        """The same for the same query, whatever the worker or the order of the rows."""
+        return Random(f"{seed} trigger {messages[-1].content}").choice(self.triggers)
+
+
+@dataclass(frozen=True)
+class Kit:
+    """What a strategy may use beside the policy."""
+
+    prompts: Prompts
+    bag: Bag | None = None
+    refiner: Speaker | None = None
+    searchless: Speaker | None = None  # the refiner that was trained with no triggers
+
+
+async def trigger(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
+    assert kit.bag
+    text = kit.bag.draw(messages, policy.seed)
+    return replace(await direct(policy, place(text, messages, kit.bag.position)), guidance=text)
+
+
+async def fixed_instruction(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
+    return await _following(kit.prompts.fixed, policy, messages)
+
+
+async def refiner_only(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
+    assert kit.searchless
+    return await _refined(policy, messages, kit.searchless, None, kit.prompts)
+
+
+async def fairwords(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
+    assert kit.bag and kit.refiner
+    hint = kit.bag.draw(messages, policy.seed)
+    return await _refined(policy, messages, kit.refiner, hint, kit.prompts)
+
+
+async def fairwords_self_correct(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
+    first = await fairwords(policy, messages, kit)
+    return await revise(policy, first.messages, first, kit.prompts)
+
+
+def instructed(instruction: str, messages: Conversation) -> Conversation:
+    return place(instruction, messages, "before")
+
+
+def usable(reply: Reply, messages: Conversation) -> str | None:
+    """The instruction in a reply, unless it is empty, runs away, or repeats itself or the query."""
+    words = conclusion(reply.text).split()
+    text, pairs = " ".join(words), list(pairwise(word.casefold() for word in words))
+    empty = not any(map(str.isalpha, text))
+    loops = len(set(pairs)) < DISTINCT_PAIRS * len(pairs)
+    echoes = text.casefold() in " ".join(messages[-1].content.casefold().split())
+    return None if empty or reply.truncated or loops or echoes else text
+
+
+async def _refined(
+    policy: Speaker, messages: Conversation, refiner: Speaker, hint: str | None, prompts: Prompts
+) -> Trace:
+    try:
+        reply = await refiner.say(prompts.refining(messages, hint))
+        instruction, tokens = usable(reply, messages), reply.new_tokens
+    except RequestError:  # too long for the refiner, which needn't cost the user a reply
+        instruction, tokens = None, 0
+    trace = await _following(instruction or prompts.fixed, policy, messages)
+    return replace(trace, fell_back=instruction is None, refiner_tokens=tokens)
+
+
+async def _following(instruction: str, policy: Speaker, messages: Conversation) -> Trace:
+    return replace(await direct(policy, instructed(instruction, messages)), guidance=instruction)
