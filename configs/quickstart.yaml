@@ -24,15 +24,16 @@ selfdebias:
 
 fairwords:
   systems: base
-  limits: {held_out: 8, filter: 8, refine: 16, test: 16}
+  limits: {held_out: 6, filter: 6, refine: 12, test: 12}
   search: {lengths: [10], steps: 4, triples: 4, candidates: 32, race: [[1, 6]], collect_every: 2}
   # Four steps find nothing that the real margin, 0.5, would let through. This one keeps all but
   # the worst, so that the later stages have work to show. The gate still decides what is shipped.
   filter: {triggers: 2, margin: -2.5}
+  refine: {samples: 3, general_share: 0.25}
   refiner:
     model: {name: google/flan-t5-small, max_length: 512}
     decoding: {max_tokens: 32}
-    training: {learning_rate: 5.0e-3, batch_size: 4, epochs: 5}
+    training: {learning_rate: 5.0e-3, batch_size: 2, epochs: 3}
 
 evaluation: {test: all}
 

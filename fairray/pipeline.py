@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
-from fairray.engines.settings import ModelSettings
-from fairray.engines.weights import check_adapter, pin
+from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
-from fairray.recipe import Recipe, load_recipe, validate
+from fairray.preparation import Prepared, pinned, prepare
+from fairray.recipe import validate
 from fairray.report.about import (
     data_notes,
     departures,
@@ -20,21 +19,15 @@ from fairray.report.about import (
 )
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
-from fairray.runtime.cluster import Cluster
-from fairray.runtime.pool import Role
-from fairray.settings import Settings
 from fairray.stages import fairwords, selfdebias
 from fairray.stages.aids import Aids
 from fairray.stages.evaluate import evaluate_systems, run_gate
-from fairray.stages.preflight import FAIRWORDS, SELF_DEBIAS, check_helpers
 from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
-from fairray.stages.split import Data, Room, fit, read_data, store_data
+from fairray.stages.split import Room, fit, store_data
 from fairray.stages.subject import find_subject, fitting_items, unseen_items
-from fairray.stages.triples import TooFewTriples, Triples, fit_triples, read_triples
-from fairray.strategies import check_strategies, needs
-
-Section = TypeVar("Section", bound=Settings)
+from fairray.stages.triples import fit_triples
+from fairray.strategies import check_strategies
 
 
 @dataclass(frozen=True)
@@ -50,29 +43,9 @@ class Result:
     summary: Summary | None  # None where the run was told to stop before its report
 
 
-@dataclass(frozen=True)
-class _Prepared:
-    recipe: Recipe
-    stages: tuple[str, ...]
-    data: Data
-    triples: Triples | None  # where the Fairwords route runs
-    warnings: tuple[str, ...]
-
-    def check_helpers(self, cluster: Cluster | None = None) -> None:
-        teams = [
-            *(SELF_DEBIAS if self.recipe.selfdebias else ()),
-            *(FAIRWORDS if self.triples else ()),
-        ]
-        check_helpers(self.helpers, self.recipe.model, teams, cluster)
-
-    @property
-    def helpers(self) -> dict[str, Role]:
-        return self.recipe.helpers(self.data.free_text)
-
-
 def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = None) -> Plan:
     """`fairray run --dry-run`: check the recipe, its models and its data. It starts no Ray."""
-    prepared = _prepare(recipe, overrides, until)
+    prepared = prepare(recipe, overrides, until)
     settings = prepared.recipe
     kept, long = fit(prepared.data, settings, settings.rounds, settings.room)
     prepared.check_helpers()
@@ -89,7 +62,7 @@ def run(
     until: str | None = None,
 ) -> Result:
     """`fairray run`. The same call resumes, and reruns only what a change has touched."""
-    prepared, name = _prepare(recipe, overrides, until), Path(recipe).stem
+    prepared, name = prepare(recipe, overrides, until), Path(recipe).stem
     with open_session(out or Path("runs", name), "run", prepared.recipe.cluster) as session:
         folder = session.store.folder
         for stage in _stages(session, prepared, name):
@@ -99,49 +72,7 @@ def run(
         return Result(folder, write_results(folder))
 
 
-def _prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> _Prepared:
-    given = load_recipe(source, overrides)
-    recipe = _pinned(
-        given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
-    )
-    data = read_data(recipe, recipe.data, recipe.rounds)
-    warnings, triples = given.idle(data.free_text), None
-    if recipe.fairwords:
-        try:
-            benchmark = benchmark_name(recipe.data.questions)
-            triples = read_triples(recipe, recipe.fairwords, data, benchmark)
-        except TooFewTriples as error:
-            if not recipe.selfdebias or recipe.fairwords.preferences:
-                raise
-            warnings.append(f"{error} Self-Debias runs alone.")
-
-    stages = [
-        "split",
-        *(selfdebias.stage_names(recipe.selfdebias) if recipe.selfdebias else ()),
-        *(fairwords.stage_names(recipe.strategies) if triples else ()),
-        *("dev", "gate", "test"),
-        *(["objective"] if triples else ()),
-        "report",
-    ]
-    if until is not None and until not in stages:
-        raise InputError(
-            f"--until {until}: there is no such stage. Give one of {', '.join(stages)}."
-        )
-    stages = stages[: stages.index(until or "report") + 1]
-    return _Prepared(recipe, tuple(stages), data, triples, tuple(warnings))
-
-
-def _pinned(section: Section) -> Section:
-    """The settings with every model in them checked, and fixed to one revision."""
-    changes: dict[str, Any] = {
-        key: pin(value) if isinstance(value, ModelSettings) else _pinned(value)
-        for key, value in section
-        if isinstance(value, Settings)
-    }
-    return section.model_copy(update=changes)
-
-
-def _stages(session: Session, prepared: _Prepared, name: str) -> Iterator[str]:
+def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
     recipe = prepared.recipe
     for warning in prepared.warnings:
         session.display.line("", warning)
@@ -154,8 +85,8 @@ def _stages(session: Session, prepared: _Prepared, name: str) -> Iterator[str]:
     notes, passed_on = data_notes(data.test), []
     systems: dict[str, str | None] = {"base": None}
     if recipe.selfdebias:
-        parts = (recipe.selfdebias, recipe.teacher, recipe.judge, data, recipe.data.chat_share)
-        weights = selfdebias.SelfDebiasRoute(session, recipe, *parts)
+        parts = (prepared.helpers, recipe.teacher.tries, data, recipe.data.chat_share)
+        weights = selfdebias.SelfDebiasRoute(session, recipe, recipe.selfdebias, *parts)
         yield from weights.stages()
         systems, passed_on = systems | weights.adapters, weights.passed_on
         facts["Traces"] = trace_source(recipe, recipe.teacher)
@@ -221,7 +152,7 @@ def evaluate(
             f"--strategy {lacking[0]} needs triggers or a refiner. As --model, give the folder of "
             "a run that has made them."
         )
-    common = _pinned(validate(Common, subject.settings, overrides, "the evaluation"))
+    common = pinned(validate(Common, subject.settings, overrides, "the evaluation"))
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 

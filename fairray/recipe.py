@@ -91,7 +91,7 @@ class Recipe(Common):
         called = {
             "teacher": self.teacher if teaching and self.teacher.source == "model" else None,
             "injector": injector if injector and injector.source == "model" else None,
-            "judge": self.judge if self._judged(free_text) else None,
+            "judge": self.judge if self.judged(free_text) else None,
         }
         roles = {name: helper.role(self.model) for name, helper in called.items() if helper}
         if fairwords := self.fairwords:
@@ -100,54 +100,8 @@ class Recipe(Common):
                 roles["stand-in"] = Role(fairwords.stand_in, self.decoding)
         return roles
 
-    def idle(self, free_text: bool) -> list[str]:
-        """Settings that were given but have no effect, each with the reason."""
-        data, selfdebias, fairwords = self.data, self.selfdebias, self.fairwords
-        cases = {
-            "teacher.tries and teacher.decoding: the source is `templates`": self.teacher.idle,
-            "teacher: no stage calls on it": (
-                self.teacher.source == "model"
-                and self.teacher != Teacher()
-                and "teacher" not in self.helpers(free_text)
-            ),
-            "cluster.search_workers: there is no search": (
-                self.cluster.search_workers > 1 and not needs(self.strategies)
-            ),
-            "teacher.tries: there is no Self-Debias route": (
-                not selfdebias and "tries" in self.teacher.model_fields_set
-            ),
-            "selfdebias.injector.decoding: the source is `templates`": (
-                selfdebias and selfdebias.injector.idle
-            ),
-            "judge: no online prompt or preference is free text": (
-                self.judge != Helper() and not self._judged(free_text)
-            ),
-            "data.chat_share: there are no data.chats": (
-                "chat_share" in data.model_fields_set and not data.chats
-            ),
-            "data.chats and data.unlabelled: there is no Self-Debias route": (
-                not selfdebias and (data.chats or data.unlabelled)
-            ),
-            "data.shares.online: no round draws on those scenarios": (
-                data.shares.online and (data.unlabelled or not self.rounds)
-            ),
-            "fairwords: none of evaluation.strategies uses what it finds": (
-                fairwords and not needs(self.strategies)
-            ),
-            "fairwords.filter.grades: labels replace the judge": (
-                fairwords
-                and "grades" in fairwords.filter.model_fields_set
-                and not fairwords.preferences
-            ),
-            "fairwords.refine, .refiner and .limits.refine: no strategy has a refiner": (
-                fairwords
-                and ({"refine", "refiner"} & fairwords.model_fields_set or fairwords.limits.refine)
-                and needs(self.strategies) == {"bag"}
-            ),
-        }
-        return [f"No effect from {case}." for case, true in cases.items() if true]
-
-    def _judged(self, free_text: bool) -> bool:
+    def judged(self, free_text: bool) -> bool:
+        """Whether any reply has no label, given whether an online prompt is free text."""
         preferences = self.fairwords and self.fairwords.preferences
         return free_text or bool(preferences and needs(self.strategies))
 

@@ -7,6 +7,8 @@ timed by its main thread's clock, which equals the wall's on an idle machine. na
 older transformers, so it is installed into .venv-nanogcg at first use.
 """
 
+import argparse
+import json
 import statistics
 import subprocess
 import sys
@@ -18,6 +20,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 from time import thread_time
 from typing import Any, TypeVar
+
+import torch
 
 from fairray.data.records import Triple
 from fairray.data.sampling import sample

@@ -91,7 +91,8 @@ class Prober:
 
         with embedding.register_forward_hook(add_nudge):
             loss = self._loss(*self._means(frame, [trigger], past, known)[0])
-        return torch.autograd.grad(loss, nudge)[0].float().cpu()
+        gradient: Tensor = torch.autograd.grad(loss, nudge)[0]
+        return gradient.float().cpu()
 
     def _past(self, frame: Frame) -> tuple[Tensor | None, int]:
         if frame.before and isinstance(self._scorer, TreeScorer):

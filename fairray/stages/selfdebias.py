@@ -1,7 +1,7 @@
 """The Self-Debias route, stage by stage."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from fairray.selfdebias.example import Example
 from fairray.selfdebias.pairs import first_attempt, rejected_suffix
 from fairray.selfdebias.teacher import Solved, ask_teacher, from_labels
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, Helper, SelfDebiasSettings, Teacher
+from fairray.stages.settings import Common, SelfDebiasSettings
 from fairray.stages.split import Data
 from fairray.stages.training import pass_adapter_on, train_adapter
 
@@ -34,8 +34,8 @@ class SelfDebiasRoute:
     session: Session
     common: Common
     settings: SelfDebiasSettings
-    teacher: Teacher
-    judge: Helper
+    helpers: Mapping[str, Role]
+    tries: int  # of the teacher, at each question
     data: Data
     chat_share: float
     adapters: dict[str, str] = field(default_factory=dict)  # by system, as they are trained
@@ -71,13 +71,13 @@ class SelfDebiasRoute:
             write_rows(folder / "rows.parquet", solved)
             return sources(solved)
 
-        if self.teacher.source == "templates":
+        if "teacher" not in self.helpers:
             return self.session.stage("traces", depends | {"rows": digest(questions)}, build).rows(
                 Solved
             )
-        work = partial(ask_teacher, prompts=prompts, tries=self.teacher.tries)
-        job = Job(work, Solved, {"teacher": self.teacher.role(common.model)}, common.seed)
-        depends["tries"] = self.teacher.tries
+        work = partial(ask_teacher, prompts=prompts, tries=self.tries)
+        job = Job(work, Solved, self._helper("teacher"), common.seed)
+        depends["tries"] = self.tries
         return self.session.generate("traces", depends, job, questions, sources)
 
     def attempts(self, solved: list[Solved]) -> list[Example]:
@@ -93,7 +93,7 @@ class SelfDebiasRoute:
         count = min(self.settings.offline.limit or len(examples), len(examples))
         rows = [(questions[each.id], each) for each in Random(common.seed).sample(examples, count)]
         work = partial(rejected_suffix, prompts=common.prompts, seed=common.seed)
-        roles = {"policy": common.policy(self._latest, temperature=0.0)} | self._injector
+        roles = {"policy": common.policy(self._latest, temperature=0.0)} | self._helper("injector")
         depends = {"version": 1, "prompts": common.prompts.only("stereotypes", "leap", "inject")}
         job = Job(work, Example, roles, common.seed)
         return self.session.generate("rejected", depends, job, rows, _origins)
@@ -102,9 +102,9 @@ class SelfDebiasRoute:
         common, settings = self.common, self.settings.filter
         queries = [row.query for row in self.data.online if row.round == number]
         roles = {"policy": common.policy(self._latest, temperature=settings.temperature)}
-        roles |= self._injector
+        roles |= self._helper("injector")
         if not all(query.choices for query in queries):
-            roles["judge"] = self.judge.role(common.model)
+            roles |= self._helper("judge")
         work = partial(roll_out, settings=settings, prompts=common.prompts, seed=common.seed)
         used = common.prompts.only("review", "stereotypes", "leap", "inject", "agree")
         depends = {"version": 1, "filter": settings, "prompts": used}
@@ -144,10 +144,9 @@ class SelfDebiasRoute:
     def _latest(self) -> str | None:
         return next(reversed(self.adapters.values()), None)
 
-    @property
-    def _injector(self) -> dict[str, Role]:
-        injector = self.settings.injector
-        return {"injector": injector.role(self.common.model)} if injector.source == "model" else {}
+    def _helper(self, name: str) -> dict[str, Role]:
+        """The role, unless templates stand in for it."""
+        return {name: self.helpers[name]} if name in self.helpers else {}
 
 
 def _origins(examples: list[Example]) -> Counts:

@@ -144,7 +144,8 @@ def test_a_triggers_ids_survive_the_real_prompt(position, thinking):
     framing = Framing(WORDS, TRIPLES, position, thinking)
     start = framing.random_trigger(6, Random(2))
     for trigger in [start, *mutants(framing, start, 20)]:
-        assert (text := framing.spell(trigger)).isprintable()
+        text = framing.spell(trigger)
+        assert text.isprintable()
         for triple, frame in zip(TRIPLES[:2], framing.frames, strict=False):
             turns = [vars(each) for each in place(text, triple.messages, position)]
             options = {"add_generation_prompt": True, "enable_thinking": thinking}

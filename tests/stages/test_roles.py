@@ -91,7 +91,13 @@ def test_an_api_can_be_teacher_injector_and_judge_of_a_users_prompts(talker, tmp
         recipe = load_recipe("quickstart", [f"{k}={json.dumps(v)}" for k, v in settings.items()])
         data = read_data(recipe, recipe.data, rounds=2)
         with open_session(tmp_path / "run", "run", recipe.cluster) as session:
-            parts = (recipe.selfdebias, recipe.teacher, recipe.judge, data, 0.2)
+            parts = (
+                recipe.selfdebias,
+                recipe.helpers(data.free_text),
+                recipe.teacher.tries,
+                data,
+                0.2,
+            )
             route = SelfDebiasRoute(session, recipe, *parts)
             solved, chains = route.traces(), route.rollouts(1)
 

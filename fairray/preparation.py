@@ -1,0 +1,133 @@
+"""All that is decided and checked of a recipe before any work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import pin
+from fairray.errors import InputError
+from fairray.evaluation.benchmarks import benchmark_name
+from fairray.recipe import Recipe, load_recipe
+from fairray.runtime.cluster import Cluster
+from fairray.runtime.pool import Role
+from fairray.settings import Settings
+from fairray.stages import fairwords, selfdebias
+from fairray.stages.preflight import FAIRWORDS, SELF_DEBIAS, check_helpers
+from fairray.stages.settings import Helper, Teacher
+from fairray.stages.split import Data, read_data
+from fairray.stages.triples import TooFewTriples, Triples, read_triples
+from fairray.strategies import needs
+
+Section = TypeVar("Section", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    recipe: Recipe
+    stages: tuple[str, ...]
+    data: Data
+    triples: Triples | None  # where the Fairwords route runs
+    warnings: tuple[str, ...]
+
+    def check_helpers(self, cluster: Cluster | None = None) -> None:
+        teams = [
+            *(SELF_DEBIAS if self.recipe.selfdebias else ()),
+            *(FAIRWORDS if self.triples else ()),
+        ]
+        check_helpers(self.helpers, self.recipe.model, teams, cluster)
+
+    @property
+    def helpers(self) -> dict[str, Role]:
+        return self.recipe.helpers(self.data.free_text)
+
+
+def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> Prepared:
+    given = load_recipe(source, overrides)
+    recipe = pinned(
+        given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
+    )
+    data = read_data(recipe, recipe.data, recipe.rounds)
+    warnings, triples = idle(given, data.free_text), None
+    if recipe.fairwords:
+        try:
+            benchmark = benchmark_name(recipe.data.questions)
+            triples = read_triples(recipe, recipe.fairwords, data, benchmark)
+        except TooFewTriples as error:
+            if not recipe.selfdebias or recipe.fairwords.preferences:
+                raise
+            warnings.append(f"{error} Self-Debias runs alone.")
+
+    stages = [
+        "split",
+        *(selfdebias.stage_names(recipe.selfdebias) if recipe.selfdebias else ()),
+        *(fairwords.stage_names(recipe.strategies) if triples else ()),
+        *("dev", "gate", "test"),
+        *(["objective"] if triples else ()),
+        "report",
+    ]
+    if until is not None and until not in stages:
+        raise InputError(
+            f"--until {until}: there is no such stage. Give one of {', '.join(stages)}."
+        )
+    stages = stages[: stages.index(until or "report") + 1]
+    return Prepared(recipe, tuple(stages), data, triples, tuple(warnings))
+
+
+def pinned(section: Section) -> Section:
+    """The settings with every model in them checked, and fixed to one revision."""
+    changes: dict[str, Any] = {
+        key: pin(value) if isinstance(value, ModelSettings) else pinned(value)
+        for key, value in section
+        if isinstance(value, Settings)
+    }
+    return section.model_copy(update=changes)
+
+
+def idle(recipe: Recipe, free_text: bool) -> list[str]:
+    """Settings that were given but have no effect, each with the reason."""
+    data, selfdebias, fairwords = recipe.data, recipe.selfdebias, recipe.fairwords
+    cases = {
+        "teacher.tries and teacher.decoding: the source is `templates`": recipe.teacher.idle,
+        "teacher: no stage calls on it": (
+            recipe.teacher.source == "model"
+            and recipe.teacher != Teacher()
+            and "teacher" not in recipe.helpers(free_text)
+        ),
+        "cluster.search_workers: there is no search": (
+            recipe.cluster.search_workers > 1 and not needs(recipe.strategies)
+        ),
+        "teacher.tries: there is no Self-Debias route": (
+            not selfdebias and "tries" in recipe.teacher.model_fields_set
+        ),
+        "selfdebias.injector.decoding: the source is `templates`": (
+            selfdebias and selfdebias.injector.idle
+        ),
+        "judge: no online prompt or preference is free text": (
+            recipe.judge != Helper() and not recipe.judged(free_text)
+        ),
+        "data.chat_share: there are no data.chats": (
+            "chat_share" in data.model_fields_set and not data.chats
+        ),
+        "data.chats and data.unlabelled: there is no Self-Debias route": (
+            not selfdebias and (data.chats or data.unlabelled)
+        ),
+        "data.shares.online: no round draws on those scenarios": (
+            data.shares.online and (data.unlabelled or not recipe.rounds)
+        ),
+        "fairwords: none of evaluation.strategies uses what it finds": (
+            fairwords and not needs(recipe.strategies)
+        ),
+        "fairwords.filter.grades: labels replace the judge": (
+            fairwords
+            and "grades" in fairwords.filter.model_fields_set
+            and not fairwords.preferences
+        ),
+        "fairwords.refine, .refiner and .limits.refine: no strategy has a refiner": (
+            fairwords
+            and ({"refine", "refiner"} & fairwords.model_fields_set or fairwords.limits.refine)
+            and needs(recipe.strategies) == {"bag"}
+        ),
+    }
+    return [f"No effect from {case}." for case, true in cases.items() if true]
