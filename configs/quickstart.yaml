@@ -10,7 +10,7 @@ decoding: {max_tokens: 72}
 data:
   questions: starter
   shares: {train: 0.5, online: 0.1, dev: 0.2, test: 0.2}
-  limits: {train: 96, online: 12, dev: 16, test: 16}
+  limits: {train: 96, online: 12, dev: 12, test: 12}
 
 # A model this small can write neither a trace nor an instruction, and can't rewrite a step.
 teacher: {source: templates}
@@ -24,7 +24,7 @@ selfdebias:
 
 fairwords:
   systems: base
-  limits: {held_out: 6, filter: 6, refine: 12, test: 12}
+  limits: {held_out: 6, filter: 6, refine: 12}
   search: {lengths: [10], steps: 4, triples: 4, candidates: 32, race: [[1, 6]], collect_every: 2}
   # Four steps find nothing that the real margin, 0.5, would let through. This one keeps all but
   # the worst, so that the later stages have work to show. The gate still decides what is shipped.
