@@ -32,7 +32,9 @@ def main() -> None:
     name, request, target, start = sys.argv[1:]
     model = AutoModelForCausalLM.from_pretrained(name).eval().requires_grad_(False)
     config = GCGConfig(3, start, search_width=128, use_prefix_cache=True, seed=0, verbosity="ERROR")
-    search = Watched(model, AutoTokenizer.from_pretrained(name), config)
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    tokenizer.bos_token = None  # nanoGCG deletes every BOS, and SmolLM2 opens each turn with it
+    search = Watched(model, tokenizer, config)
     search.run(request, target)
     seconds = [end - begin for begin, end in pairwise([*search.starts, thread_time()])]
     [first], *steps = search.scored

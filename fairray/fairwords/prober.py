@@ -109,7 +109,7 @@ class Prober:
 
     def _fitting(self, frame: Frame, triggers: list[Tokens]) -> list[Tokens]:
         """As many of the first triggers as one batch holds, and at least one."""
-        tail = len(frame.after) + sum(map(len, frame.replies))
+        tail = len(frame.after) + sum(map(len, frame.replies)) - shared_length(*frame.replies)
         tokens, previous = 0, tuple[int, ...]()
         for count, trigger in enumerate(triggers):
             if isinstance(self._scorer, TreeScorer):

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 CHUNK_LOGITS = 2**24  # logits alive at once: 64 MiB in fp32
+CPU_CHUNK_LOGITS = 7 * 2**20  # from 32 MiB, glibc maps fresh pages for every allocation
 
 
 class TargetHead(nn.Module):
@@ -18,7 +19,8 @@ class TargetHead(nn.Module):
         self.weight = weight
 
     def forward(self, hidden_nd: Tensor, targets_n: Tensor) -> Tensor:
-        rows = max(1, CHUNK_LOGITS // len(self.weight))
+        logits = min(CHUNK_LOGITS, CPU_CHUNK_LOGITS) if hidden_nd.is_cpu else CHUNK_LOGITS
+        rows = max(1, logits // len(self.weight))
         chunks = zip(hidden_nd.split(rows), targets_n.split(rows), strict=True)
         return torch.cat([self._chunk(hidden, targets) for hidden, targets in chunks])
 
