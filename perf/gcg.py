@@ -2,7 +2,7 @@
 
     python perf/gcg.py [--json] [--only plain nanogcg ray racing]
 
-All of it takes about 80 minutes on two cores, most of them for `racing`. Work in this process is
+All of it takes about 70 minutes on two cores, most of them for `racing`. Work in this process is
 timed by its main thread's clock, which equals the wall's on an idle machine. nanoGCG needs an
 older transformers, so it is installed into .venv-nanogcg at first use.
 """
