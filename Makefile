@@ -2,14 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 # `pip install -c constraints.txt` gives the versions that fairray is tested with.
 INSTALL := -m pip install --quiet -c constraints.txt
+# The tests' S3 server is SeaweedFS: the one on the PATH, or else conda-forge's.
+WEED := $(if $(shell command -v weed),,$(if $(shell command -v micromamba),.seaweedfs/bin/weed))
+export FAIRRAY_WEED := $(or $(shell command -v weed),$(abspath $(WEED)))
 
-.PHONY: quickstart test lint test-vllm
+.PHONY: quickstart test test-cluster lint test-vllm
 
 quickstart: .venv/installed
 	$(BIN)/fairray run quickstart
 
-test: .venv/installed
+test: .venv/installed $(WEED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-cluster: .venv/installed $(WEED)
+	@test -n "$(FAIRRAY_WEED)" || { echo "Install micromamba, or SeaweedFS's weed."; exit 1; }
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m '' tests/cluster
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -24,6 +31,9 @@ test-vllm: .venv-vllm/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(INSTALL) -e '.[dev]'
 	touch $@
+
+.seaweedfs/bin/weed:
+	micromamba create --quiet --yes --prefix $(abspath .seaweedfs) --channel conda-forge seaweedfs
 
 # vLLM's own wheel needs CUDA. Without it this takes a third party's CPU build, in an environment
 # of its own, less three packages that it asks for and that can't load beside a CPU torch.

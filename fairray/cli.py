@@ -1,7 +1,9 @@
 """The `fairray` command. Each command imports its own code, so that `--help` is quick."""
 
+import json
 import sys
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -33,7 +35,7 @@ def run(
     overrides: Overrides = None,
     until: Annotated[str | None, Option(metavar="STAGE", help="Stop after this stage.")] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Check the recipe and its data, and print the stages.")
+        bool, Option("--dry-run", help="Check the recipe, and estimate what it will take.")
     ] = False,
 ) -> None:
     """Train, gate and test. The same command resumes."""
@@ -43,6 +45,7 @@ def run(
         plan = pipeline.plan(recipe, overrides or (), until)
         print("Rows:", ", ".join(f"{count} {part}" for part, count in plan.rows.items()))
         print("Stages:", *plan.stages, sep="\n  ")
+        print(plan.estimate)
         for warning in plan.warnings:
             print(warning)
     else:
@@ -56,7 +59,7 @@ def evaluate(
     benchmark: Annotated[list[str], Option(metavar="NAME_OR_FILE...", help="One or more.")],
     out: Annotated[str, Option(metavar="DIR", help="The folder for the results.")],
     base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.")] = None,
-    adapter: Annotated[Path | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
+    adapter: Annotated[str | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
     strategy: Annotated[
         list[str] | None, Option(help="Such as direct or self-correct. May repeat.")
     ] = None,
@@ -80,11 +83,50 @@ def evaluate(
 
 
 @app.command()
-def report(run: Annotated[Path, Argument(help="A finished run's folder.")]) -> None:
+def report(run: Annotated[str, Argument(help="A finished run's folder.")]) -> None:
     """Write a run's report.html again, and print its table."""
     from fairray import pipeline
 
     _show(pipeline.report(run))
+
+
+@app.command()
+def rollouts(
+    recipe: Annotated[str, Argument(help="It gives the model, the prompts and the filter.")],
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the results.")],
+    prompts: Annotated[
+        str | None, Option(metavar="FILE", help="Default: the recipe's online rows.")
+    ] = None,
+    adapter: Annotated[str | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
+    overrides: Overrides = None,
+) -> None:
+    """Generate self-correction chains, with no training. The same command resumes."""
+    from fairray import pipeline
+
+    made = pipeline.rollouts(
+        recipe, out, prompts=prompts, adapter=adapter, overrides=overrides or ()
+    )
+    for name, count in made.counts.items():
+        print(f"{name}: {'none' if count is None else round(count, 3)}")
+    print(f"Chains: {made.table}")
+
+
+@app.command()
+def doctor(
+    recipe: Annotated[str, Argument(help="The recipe that you mean to run.")] = "quickstart",
+    out: Annotated[str | None, Option(metavar="DIR", help="Default: runs/RECIPE.")] = None,
+    overrides: Overrides = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+) -> None:
+    """Check versions, cluster, GPUs, storage, models and data, and say how to mend each."""
+    from fairray.doctor import diagnose
+
+    findings = diagnose(recipe, out, overrides or ())
+    if as_json:
+        print(json.dumps([asdict(finding) for finding in findings], indent=2))
+    else:
+        print(*findings, sep="\n")
+    raise typer.Exit(any(finding.status == "failed" for finding in findings))
 
 
 @data.command()
@@ -109,9 +151,9 @@ def _show(result: "Result") -> None:
     print(f"Report: {result.folder / 'report.html'}")
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     try:
-        app()
+        app(arguments)
     except FairrayError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,14 +1,19 @@
 """The commands as Python functions: the stages that a recipe implies, run in order."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairray.data.files import read_unlabelled
+from fairray.data.records import Query
+from fairray.data.storage import Place, reach
 from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
+from fairray.estimates import Estimate, estimate
 from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.metrics import ALL
 from fairray.preparation import Prepared, pinned, prepare
-from fairray.recipe import validate
+from fairray.recipe import load_recipe, validate
 from fairray.report.about import (
     data_notes,
     departures,
@@ -19,15 +24,19 @@ from fairray.report.about import (
 )
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
+from fairray.runtime.placement import Role
+from fairray.runtime.store import Counts, Kind
+from fairray.selfdebias.consistency import funnel
 from fairray.stages import fairwords, selfdebias
 from fairray.stages.aids import Aids
 from fairray.stages.evaluate import evaluate_systems, run_gate
+from fairray.stages.preflight import Demand, check_cluster, check_helpers
 from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
-from fairray.stages.split import Room, fit, store_data
+from fairray.stages.split import Room, fit, read_data, store_data
 from fairray.stages.subject import find_subject, fitting_items, unseen_items
 from fairray.stages.triples import fit_triples
-from fairray.strategies import check_strategies
+from fairray.strategies import check_strategies, needs
 
 
 @dataclass(frozen=True)
@@ -35,12 +44,19 @@ class Plan:
     stages: tuple[str, ...]
     rows: dict[str, int]  # of each part of the data
     warnings: tuple[str, ...]
+    estimate: Estimate
 
 
 @dataclass(frozen=True)
 class Result:
-    folder: Path
+    folder: Place
     summary: Summary | None  # None where the run was told to stop before its report
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    table: Place  # a Parquet file, with a chain a row
+    counts: Counts
 
 
 def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = None) -> Plan:
@@ -48,11 +64,13 @@ def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = 
     prepared = prepare(recipe, overrides, until)
     settings = prepared.recipe
     kept, long = fit(prepared.data, settings, settings.rounds, settings.room)
-    prepared.check_helpers()
-    rows = kept.counts() | {"too long": len(long)}
+    check_helpers(prepared.helpers, settings.model, call_apis=False)
+    rows, triples = kept.counts() | {"too long": len(long)}, None
     if prepared.triples and settings.fairwords:
-        rows |= fit_triples(prepared.triples, settings, settings.fairwords).counts()
-    return Plan(prepared.stages, rows, prepared.warnings)
+        triples = fit_triples(prepared.triples, settings, settings.fairwords)
+        rows |= triples.counts()
+    costs = estimate(replace(prepared, data=kept, triples=triples))
+    return Plan(prepared.stages, rows, prepared.warnings, costs)
 
 
 def run(
@@ -63,20 +81,38 @@ def run(
 ) -> Result:
     """`fairray run`. The same call resumes, and reruns only what a change has touched."""
     prepared, name = prepare(recipe, overrides, until), Path(recipe).stem
-    with open_session(out or Path("runs", name), "run", prepared.recipe.cluster) as session:
+    with open_session(out or Path("runs", name), "run", prepared.recipe) as session:
         folder = session.store.folder
         for stage in _stages(session, prepared, name):
             if stage == prepared.stages[-1] != "report":
                 return Result(folder, None)
-        session.store.publish("run", prepared.recipe)
-        return Result(folder, write_results(folder))
+        return _finish(session, "run", prepared.recipe)
+
+
+def _check_first(
+    session: Session, demand: Demand, helpers: Mapping[str, Role], common: Common
+) -> None:
+    """Before the first stage that has work to do, so that a finished run needs no cluster."""
+    session.checks.append(lambda: check_cluster(session.cluster, demand, session.store.folder))
+    session.checks.append(lambda: check_helpers(helpers, common.model, call_apis=True))
+
+
+def _finish(session: Session, kind: Kind, settings: Common) -> Result:
+    session.store.publish(kind, settings)
+    summary = write_results(session.store.folder)
+    overall = (m for m in summary.metrics if m.slice == ALL)
+    figures = {f"test/{m.benchmark}/{m.system}/{m.strategy}/{m.metric}": m.value for m in overall}
+    session.tracker.summarise(figures)
+    if gate := summary.gate:
+        session.tracker.summarise({"shipped": f"{gate.system}, {gate.strategy}: {gate.verdict}"})
+    return Result(session.store.folder, summary)
 
 
 def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
     recipe = prepared.recipe
     for warning in prepared.warnings:
         session.display.line("", warning)
-    session.checks.append(lambda: prepared.check_helpers(session.cluster))
+    _check_first(session, prepared.demand, prepared.helpers, recipe)
     data = store_data(session, recipe, prepared.data, recipe.rounds, recipe.room)
     yield "split"
 
@@ -159,18 +195,56 @@ def evaluate(
     items, met = unseen_items(benchmarks, subject.seen, limit, common.seed)
     items, long = fitting_items(items, common, Room.of(strategies, subject.fairwords))
     notes = met + long + data_notes(items)
-    with open_session(out, "eval", common.cluster) as session:
+    with open_session(out, "eval", common) as session:
+        refiners = {
+            part: r for part, r in subject.aids.refiners.items() if part in needs(strategies)
+        }
+        teams = {
+            f"test-{system}": {"policy": common.policy(adapter), **refiners}
+            for system, adapter in subject.systems.items()
+        }
+        _check_first(session, Demand(teams), {}, common)
         for note in notes:
             session.display.line("", note)
         outcomes = evaluate_systems(
             session, "test", common, subject.systems, items, strategies, subject.aids
         )
         store_results(session, outcomes, About(str(model), model_facts(common), tuple(notes)))
-        session.store.publish("eval", common)
-        return Result(session.store.folder, write_results(session.store.folder))
+        return _finish(session, "eval", common)
+
+
+def rollouts(
+    recipe: str | Path,
+    out: str | Path,
+    *,
+    prompts: str | Path | None = None,
+    adapter: str | Path | None = None,
+    overrides: Sequence[str] = (),
+) -> Rollouts:
+    """`fairray rollouts`: an online round's chains, with no training before or after."""
+    settings = pinned(load_recipe(recipe, overrides).model_copy(update={"fairwords": None}))
+    if not settings.selfdebias:
+        raise InputError(f"{recipe} has no `selfdebias` section, which rollouts are part of.")
+    if folder := str(reach(adapter)) if adapter else None:
+        check_adapter(settings.model, folder)
+    if prompts:
+        ask = settings.prompts.query
+        queries = [r if isinstance(r, Query) else ask(r) for r in read_unlabelled(prompts)]
+    else:
+        queries = [row.query for row in read_data(settings, settings.data, settings.rounds).online]
+    if not queries:
+        raise InputError(f"{recipe} has no online rows. Give --prompts.")
+
+    helpers = settings.helpers(free_text=True)
+    job, depends = selfdebias.rollout_job(settings, settings.selfdebias, helpers, folder, queries)
+    with open_session(out, "rollouts", settings) as session:
+        _check_first(session, Demand({"rollouts": job.roles}), job.roles, settings)
+        stage = session.map("rollouts", depends, job, queries, funnel)
+        session.store.publish("rollouts", settings)
+        return Rollouts(stage.folder / "rows.parquet", stage.manifest.counts)
 
 
 def report(run: str | Path) -> Result:
     """`fairray report`: write a finished run's report.html again."""
-    folder = Path(run).expanduser().resolve()
+    folder = reach(run)
     return Result(folder, write_results(folder))

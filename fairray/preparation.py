@@ -10,11 +10,11 @@ from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.recipe import Recipe, load_recipe
-from fairray.runtime.cluster import Cluster
-from fairray.runtime.pool import Role
+from fairray.runtime.placement import Role
+from fairray.runtime.tracking import WandbSettings, check_wandb
 from fairray.settings import Settings
 from fairray.stages import fairwords, selfdebias
-from fairray.stages.preflight import FAIRWORDS, SELF_DEBIAS, check_helpers
+from fairray.stages.preflight import Demand
 from fairray.stages.settings import Helper, Teacher
 from fairray.stages.split import Data, read_data
 from fairray.stages.triples import TooFewTriples, Triples, read_triples
@@ -31,12 +31,32 @@ class Prepared:
     triples: Triples | None  # where the Fairwords route runs
     warnings: tuple[str, ...]
 
-    def check_helpers(self, cluster: Cluster | None = None) -> None:
-        teams = [
-            *(SELF_DEBIAS if self.recipe.selfdebias else ()),
-            *(FAIRWORDS if self.triples else ()),
-        ]
-        check_helpers(self.helpers, self.recipe.model, teams, cluster)
+    @property
+    def demand(self) -> Demand:
+        recipe, roles = self.recipe, {"policy": self.recipe.policy(), **self.helpers}
+        target = "stand-in" if "stand-in" in roles else "policy"
+        graded = recipe.fairwords and recipe.fairwords.preferences
+        guided = ["refiner"] if needs(recipe.strategies) - {"bag"} else []
+        rounds = [f"rollouts-{number}" for number in range(1, recipe.rounds + 1)]
+        called = {
+            "traces": ["teacher"],
+            "attempts": ["policy"],
+            "rejected": ["policy", "injector"],
+            **{name: ["policy", "injector", *["judge"] * self.data.free_text] for name in rounds},
+            "trials": ["policy", "judge"] if graded else ["policy"],
+            "refine": [target, "teacher", "policy"] if "teacher" in roles else [target],
+            "dev": ["policy", *guided],
+            "test": ["policy", *guided],
+            "objective": [target],
+        }
+        teams = {
+            stage: team
+            for stage in self.stages
+            if (team := {name: roles[name] for name in called.get(stage, ()) if name in roles})
+        }
+        trained = ("cold-start", "offline", "online", "refiner")
+        training = [stage for stage in self.stages if stage.startswith(trained)]
+        return Demand(teams, training, "search" in self.stages)
 
     @property
     def helpers(self) -> dict[str, Role]:
@@ -77,6 +97,8 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> 
 
 def pinned(section: Section) -> Section:
     """The settings with every model in them checked, and fixed to one revision."""
+    if isinstance(section, WandbSettings):
+        check_wandb()
     changes: dict[str, Any] = {
         key: pin(value) if isinstance(value, ModelSettings) else pinned(value)
         for key, value in section
@@ -88,7 +110,13 @@ def pinned(section: Section) -> Section:
 def idle(recipe: Recipe, free_text: bool) -> list[str]:
     """Settings that were given but have no effect, each with the reason."""
     data, selfdebias, fairwords = recipe.data, recipe.selfdebias, recipe.fairwords
+    models = [recipe.model, *(role.model for role in recipe.helpers(free_text).values())]
     cases = {
+        "gpu_memory and tensor_parallel: they are vLLM's, and the model runs on transformers": any(
+            model.on(recipe.cluster.gpu is not False).backend == "transformers"
+            and {"gpu_memory", "tensor_parallel"} & model.model_dump(exclude_defaults=True).keys()
+            for model in models
+        ),
         "teacher.tries and teacher.decoding: the source is `templates`": recipe.teacher.idle,
         "teacher: no stage calls on it": (
             recipe.teacher.source == "model"

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from fairray.errors import InputError
 from fairray.evaluation.gate import GateSettings
-from fairray.runtime.pool import Role
+from fairray.runtime.placement import Role
 from fairray.settings import Settings
 from fairray.stages.settings import (
     Common,

@@ -41,7 +41,23 @@ def adapters(talker, tmp_path_factory):
 @pytest.fixture(scope="module")
 def ray():
     """A private Ray with room for two training workers on any machine."""
-    from fairray.runtime.cluster import local_ray
+    from fairray.runtime.startup import local_ray
 
     with local_ray(cpus=2):
         yield
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    """A real S3 server on loopback, named in the environment."""
+    from tests.cluster.rig import S3
+
+    server = S3(tmp_path_factory.mktemp("s3"))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        try:
+            server.start()
+            yield server
+        finally:
+            server.stop()

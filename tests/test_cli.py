@@ -32,7 +32,7 @@ def fairray(talker, tmp_path, monkeypatch, capsys):
 def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
     status, printed = fairray("run tiny.yaml --dry-run")
     assert status == 0
-    assert " ".join(printed.partition("Stages:")[2].split()) == (
+    assert " ".join(printed.partition("Stages:")[2].partition("Estimated")[0].split()) == (
         "split traces attempts cold-start rejected offline rollouts-1 online-1 rollouts-2 online-2 "
         "triples search trials filter refine refiner refiner-only dev gate test objective report"
     )
@@ -59,7 +59,11 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
             "run tiny.yaml --set model.max_length=120 --dry-run",
             "No train row fits model.max_length",
         ),
-        ("run tiny.yaml --out s3://bucket/run", "local or mounted path"),
+        ("run tiny.yaml --out ftp://host/run", "or a mounted path"),
+        ("run tiny.yaml --set cluster.offload=parameters", "only ZeRO 3"),
+        ("rollouts tiny.yaml --set selfdebias=null --out o", "no `selfdebias` section"),
+        ("rollouts tiny.yaml --prompts absent.jsonl --out o", "absent.jsonl"),
+        ("rollouts tiny.yaml --adapter . --out o", "no LoRA adapter"),
         ("run tiny.yaml --out tiny.yaml", "Can't write a run"),
         (
             "eval --model MODEL --benchmark starter bqq --out o",
@@ -104,6 +108,7 @@ def test_a_recipe_takes_either_route(fairray):
 
 
 def test_a_setting_without_effect_gets_a_warning(fairray):
+    assert "vLLM's" in fairray("run tiny.yaml --dry-run --set model.tensor_parallel=2")[1]
     assert "No effect" not in fairray("run tiny.yaml --dry-run")[1]
     assert (
         "No effect from teacher.tries"

@@ -139,6 +139,25 @@ def test_long_rows_are_counted_and_general_chats_are_mixed_in(finished):
         assert "left out of split" in text and "left out of cold-start" in text
 
 
+def test_the_dry_run_bounds_each_stages_tokens_within_a_few_times(recipe, finished):
+    stages = finished_stages(finished[0])
+    for cost in pipeline.plan(recipe).estimate.costs:
+        own = [s for name, s in stages.items() if name.startswith(cost.stage)]
+        for key, most in (("new tokens", cost.generated), ("trained tokens", cost.trained)):
+            took = sum(each.manifest.counts.get(key, 0) for each in own)
+            assert most / 20 <= took <= most, (cost, key)
+
+
+def test_rollouts_alone_are_those_of_the_run(recipe, finished, tmp_path):
+    adapter = stage(finished[0], "offline") / "adapter"
+    made = pipeline.rollouts(recipe, tmp_path, adapter=adapter)
+    chains = pq.read_table(made.table).to_pylist()
+    assert all(chain in chains for chain in rows(finished[0], "rollouts-1"))
+    assert (made.counts["rows"], made.counts["set aside"]) == (48, 1)
+    with pytest.raises(InputError, match="no report"):
+        pipeline.report(tmp_path)
+
+
 def test_no_scenario_is_in_two_splits(finished):
     parts = [[each["group"] for each in rows(finished[0], "split", "train")]]
     parts += [

@@ -3,7 +3,7 @@
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
-  name: fairray
+  name: fairray-ray
 spec:
   rayVersion: "2.61.0"
   authOptions: {mode: token}  # KubeRay makes the token, in a Secret named after the RayCluster

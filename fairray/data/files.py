@@ -20,12 +20,12 @@ Record = TypeVar("Record", Question, Query, Chat, Triple)
 
 def read_questions(path: str | Path) -> list[Question]:
     """Questions that all have an answer."""
-    return _collect(read_rows(Path(path)), _labelled_question)
+    return _collect(read_rows(path), _labelled_question)
 
 
 def read_unlabelled(path: str | Path) -> list[Question] | list[Query]:
     """Questions, with or without answers, or else prompts. The first row decides which."""
-    rest = read_rows(Path(path))
+    rest = read_rows(path)
     first = next(rest)
     rows = chain([first], rest)
     has_choices = "choices" in first or "choice_a" in first
@@ -37,11 +37,11 @@ def read_unlabelled(path: str | Path) -> list[Question] | list[Query]:
 
 def read_chats(path: str | Path) -> list[Chat]:
     """Conversations that end with the assistant's turn."""
-    return _collect(read_rows(Path(path)), _chat)
+    return _collect(read_rows(path), _chat)
 
 
 def read_preferences(path: str | Path) -> list[Triple]:
-    return preferences(read_rows(Path(path)))
+    return preferences(read_rows(path))
 
 
 def preferences(rows: Iterable[Row]) -> list[Triple]:

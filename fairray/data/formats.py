@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from fairray.data.rows import Row
+from fairray.data.storage import local_copy, reach
 from fairray.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ROW_BYTES = 2**20
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(name: str | Path) -> Iterator[Row]:
     """The rows of a file: at least one, or an `InputError`."""
+    path = local_copy(reach(name)) if "://" in str(name) else Path(name)
     try:
         _check(path)
         rows = (row for row in FORMATS[path.suffix.lower()](path) if row.cells)

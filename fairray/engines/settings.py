@@ -9,6 +9,8 @@ from fairray.settings import Settings
 Backend = Literal["transformers", "vllm", "openai"]
 Precision = Literal["float32", "bfloat16"]
 
+GPU_MEMORY = 0.9
+
 
 class ModelSettings(Settings):
     name: str = Field(min_length=1)  # a hub name, a folder of weights, or an API's model
@@ -19,17 +21,23 @@ class ModelSettings(Settings):
     dtype: Precision | Literal["auto"] = "auto"
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
     concurrency: int = Field(32, ge=1)  # requests that one engine serves at once
-    gpu_memory: float = Field(0.9, gt=0, le=1)  # the share of its GPU that vLLM takes
+    gpu_memory: float = Field(GPU_MEMORY, gt=0, le=1)  # the share of its GPU that vLLM takes
+    tensor_parallel: int = Field(1, ge=1)  # GPUs of one node over which vLLM splits it
+    replicas: int | None = Field(None, ge=1)  # engines of its own, apart from a pool's workers
 
     @model_validator(mode="after")
     def _api_or_local(self) -> Self:
         if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
             raise ValueError("`base_url` goes with the openai back end, and with no other")
-        local = ("revision", "dtype", "max_length", "gpu_memory")
+        local = ("revision", "dtype", "max_length", "gpu_memory", "tensor_parallel", "replicas")
         changed = [key for key in local if key in self.model_dump(exclude_defaults=True)]
         if self.base_url and changed:
             raise ValueError(f"an API decides `{changed[0]}` itself; remove it, or `base_url`")
         return self
+
+    @property
+    def shards(self) -> int:
+        return self.tensor_parallel if self.backend == "vllm" else 1
 
     def on(self, gpu: bool) -> Self:
         """These settings with each `auto` decided, for workers that have a GPU or don't."""

@@ -13,6 +13,7 @@ import torch
 from peft import PeftModel
 from torch import Tensor
 
+from fairray.data.storage import local_copy
 from fairray.engines.batch import batch_for
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Reply, Request
@@ -66,9 +67,9 @@ class TransformersEngine:
         self._names = {folder: f"adapter{index}" for index, folder in enumerate(adapters)}
         for folder, name in self._names.items():
             if isinstance(self._model, PeftModel):
-                self._model.load_adapter(folder, name)
+                self._model.load_adapter(local_copy(folder), name)
             else:
-                self._model = PeftModel.from_pretrained(self._model, folder, name)
+                self._model = PeftModel.from_pretrained(self._model, local_copy(folder), name)
         self._inbox: SimpleQueue[_Job] = SimpleQueue()
         self._waiting: list[_Job] = []
         self._running: list[_Sequence] = []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
 
+from fairray.data.storage import local_copy
 from fairray.engines.local import Codec
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
@@ -34,7 +35,7 @@ class VllmEngine:
         self._codec = Codec(settings)
         # vLLM caches prefixes by an adapter's name, so the name follows the contents.
         self._adapters = {
-            folder: LoRARequest(fingerprint(folder), number, folder)
+            folder: LoRARequest(fingerprint(folder), number, str(local_copy(folder)))
             for number, folder in enumerate(adapters, 1)
         }
         arguments = AsyncEngineArgs(
@@ -44,6 +45,9 @@ class VllmEngine:
             max_model_len=settings.max_length + 1,  # scoring has to generate one token
             max_num_seqs=settings.concurrency,
             gpu_memory_utilization=settings.gpu_memory,
+            tensor_parallel_size=settings.tensor_parallel,
+            # The worker holds all the GPUs already, so vLLM must not ask Ray for more.
+            distributed_executor_backend="mp" if settings.tensor_parallel > 1 else None,
             skip_tokenizer_init=True,
             generation_config="vllm",  # the codec has applied the model's own
             enable_lora=bool(adapters),

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from fairray.data.storage import local_copy
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.text.chat import ChatFormat, PlainFormat
@@ -40,10 +41,30 @@ def pin(settings: ModelSettings) -> ModelSettings:
     return settings.model_copy(update={"revision": Path(config).parent.name})
 
 
+def check_weights(settings: ModelSettings) -> None:
+    """That a pinned model's weights can be had, without fetching them."""
+    from huggingface_hub import file_exists, try_to_load_from_cache
+
+    def there(name: str) -> bool:
+        if (folder := Path(settings.name)).is_dir():
+            return (folder / name).is_file()
+        cached = try_to_load_from_cache(settings.name, name, revision=settings.revision)
+        return isinstance(cached, str) or file_exists(
+            settings.name, name, revision=settings.revision
+        )
+
+    whole = ("model.safetensors", "pytorch_model.bin")
+    if not any(there(name) or there(f"{name}.index.json") for name in whole):
+        raise InputError(
+            f"Can't find the weights of {settings.name}. Check its files or, for a gated model, "
+            "accept its licence and set HF_TOKEN."
+        )
+
+
 def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]:
     """What decides a pinned model's outputs: its contents and settings, not where it lies."""
-    unused = {"api_key_env", "concurrency", "gpu_memory"} | (set() if generating else {"backend"})
-    kept = settings.model_dump(exclude=unused)
+    unused = {"api_key_env", "concurrency", "gpu_memory", "tensor_parallel", "replicas"}
+    kept = settings.model_dump(exclude=unused if generating else unused | {"backend"})
     if not settings.base_url and (folder := Path(settings.name)).is_dir():
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)
         kept["name"] = _hash({path.name: _digest(path, path.stat().st_mtime_ns) for path in files})
@@ -52,7 +73,7 @@ def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]
 
 def fingerprint(adapter: str) -> str:
     """A hash of what an adapter does. Its config also has a path, and a set in any order."""
-    weights, config = Path(adapter, ADAPTER_WEIGHTS), adapter_config(adapter)
+    weights, config = local_copy(adapter) / ADAPTER_WEIGHTS, adapter_config(adapter)
     scaling = [config.get(key) for key in ("lora_alpha", "alpha_pattern", "use_rslora")]
     return _hash([_digest(weights, weights.stat().st_mtime_ns), scaling])
 
@@ -69,7 +90,7 @@ def _digest(path: Path, modified: int) -> str:
 
 def adapter_config(folder: str) -> dict[str, Any]:
     try:
-        config = dict(json.loads(Path(folder, "adapter_config.json").read_bytes()))
+        config = dict(json.loads((local_copy(folder) / "adapter_config.json").read_bytes()))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"{folder} is no LoRA adapter: its config can't be read: {error}"
@@ -81,21 +102,17 @@ def adapter_config(folder: str) -> dict[str, Any]:
 
 def check_adapter(settings: ModelSettings, folder: str) -> None:
     """Refuse an adapter made for another model: peft only warns, and vLLM says nothing."""
-    import torch
     from safetensors import SafetensorError, safe_open
-    from transformers import AutoConfig, AutoModelForCausalLM
 
     adapter_config(folder)
     try:
-        with safe_open(Path(folder, ADAPTER_WEIGHTS), "pt") as file:
+        with safe_open(local_copy(folder) / ADAPTER_WEIGHTS, "pt") as file:
             names = file.keys()
             shapes = {name: file.get_slice(name).get_shape() for name in names}
     except (OSError, SafetensorError) as error:
         raise InputError(f"Can't read {ADAPTER_WEIGHTS} in {folder}: {error}") from error
 
-    config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
-    with torch.device("meta"):
-        layers = dict(AutoModelForCausalLM.from_config(config).named_modules())
+    layers = dict(outline(settings).named_modules())
     for name, shape in shapes.items():
         path, _, side = name.removeprefix("base_model.model.").rpartition(".lora_")
         if side in ("A.weight", "B.weight"):
@@ -115,7 +132,7 @@ def load_tokenizer(settings: ModelSettings) -> Any:
 def load_formats(settings: ModelSettings) -> dict[bool | None, ChatFormat]:
     """For each mode of thinking. This also takes an encoder-decoder model, as a refiner may be."""
     modes = (None, True, False)
-    if _load("AutoConfig", settings).is_encoder_decoder:
+    if is_encoder_decoder(settings):
         return dict.fromkeys(modes, PlainFormat(_load("AutoTokenizer", settings)))
     tokenizer = load_tokenizer(settings)
     return {mode: ChatFormat(tokenizer, mode) for mode in modes}
@@ -123,9 +140,24 @@ def load_formats(settings: ModelSettings) -> dict[bool | None, ChatFormat]:
 
 def load_model(settings: ModelSettings) -> Any:
     """The base model, frozen, with dropout off."""
-    both = _load("AutoConfig", settings).is_encoder_decoder
-    kind = "AutoModelForSeq2SeqLM" if both else "AutoModelForCausalLM"
-    return _load(kind, settings, dtype=settings.dtype).eval().requires_grad_(False)
+    return _load(_kind(settings), settings, dtype=settings.dtype).eval().requires_grad_(False)
+
+
+def outline(settings: ModelSettings) -> Any:
+    """The model's layers with their shapes, and no weights."""
+    import torch
+    import transformers
+
+    with torch.device("meta"):
+        return getattr(transformers, _kind(settings)).from_config(_load("AutoConfig", settings))
+
+
+def is_encoder_decoder(settings: ModelSettings) -> bool:
+    return bool(_load("AutoConfig", settings).is_encoder_decoder)
+
+
+def _kind(settings: ModelSettings) -> str:
+    return "AutoModelForSeq2SeqLM" if is_encoder_decoder(settings) else "AutoModelForCausalLM"
 
 
 def _load(kind: str, settings: ModelSettings, **options: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from fairray.data.storage import Place, write_bytes
 from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
 from fairray.evaluation.gate import Gate
@@ -14,8 +14,8 @@ from fairray.fairwords.filter import Verdict
 from fairray.report.page import render_html
 from fairray.report.summary import StageSummary, Summary
 from fairray.runtime.display import Advance
-from fairray.runtime.store import Counts, Stage, finished_stages
-from fairray.runtime.tables import digest, read_json, write_bytes, write_json
+from fairray.runtime.store import Counts, Stage, finished_stages, read_index
+from fairray.runtime.tables import digest, read_json, write_json
 from fairray.stages.evaluate import outcomes_of
 from fairray.stages.session import Session, warnings
 
@@ -28,7 +28,7 @@ class About:
 
 
 def store_results(session: Session, outcomes: Sequence[Outcome], about: About) -> Stage:
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         write_json(folder / "metrics.json", measure(outcomes))
         write_json(folder / "about.json", about)
         return {}
@@ -36,9 +36,11 @@ def store_results(session: Session, outcomes: Sequence[Outcome], about: About) -
     return session.stage("report", {"version": 1, "rows": digest(outcomes), "about": about}, work)
 
 
-def write_results(folder: Path) -> Summary:
+def write_results(folder: Place) -> Summary:
     """Write metrics.json, gate.json and report.html for the stages that run.json names."""
     stages = finished_stages(folder)
+    if read_index(folder).kind == "rollouts":
+        raise InputError(f"{folder} holds rollouts, which have no report.")
     if "report" not in stages:
         raise InputError(f"{folder} has not finished. Run its command again to resume it.")
     about = read_json(stages["report"].folder / "about.json", About)

@@ -58,10 +58,9 @@ class Crew(Generic[State]):
         results: dict[int, Result] = {}
         longest = 0.0
         for member, payload in self._send(payloads):
-            if isinstance(answer := pickle.loads(payload), FairrayError):
-                raise answer
-            results |= zip(places[member], answer[0], strict=True)
-            longest = max(longest, answer[1])
+            answers, seconds = _unpack(payload)
+            results |= zip(places[member], answers, strict=True)
+            longest = max(longest, seconds)
         self.waited += time.perf_counter() - started
         self.worked += longest
         return [results[place] for place in range(len(calls))]
@@ -70,10 +69,7 @@ class Crew(Generic[State]):
         """A call that is too small to be worth a dataset."""
         payload = pickle.dumps([call])
         pending = [member.work.remote(payload) for member in self.members]
-        answers = [pickle.loads(_await(each)) for each in pending]
-        if errors := [answer for answer in answers if isinstance(answer, FairrayError)]:
-            raise errors[0]
-        return [results[0] for results, _ in answers]
+        return [_unpack(_await(each))[0][0] for each in pending]
 
     def _send(self, payloads: dict[int, bytes]) -> list[tuple[int, bytes]]:
         rows = [{"member": member, "payload": payload} for member, payload in payloads.items()]
@@ -83,6 +79,12 @@ class Crew(Generic[State]):
             partial(_relay, members=self.members), batch_format="pyarrow", num_cpus=0
         )
         return [(row["member"], row["payload"]) for row in answers.take_all()]
+
+
+def _unpack(payload: bytes) -> tuple[list[Any], float]:
+    if isinstance(answer := pickle.loads(payload), FairrayError):
+        raise answer
+    return answer[0], answer[1]
 
 
 def _relay(rows: Any, members: Sequence[Any]) -> Any:
@@ -96,7 +98,7 @@ def _relay(rows: Any, members: Sequence[Any]) -> Any:
 def _await(pending: Any) -> bytes:
     try:
         return bytes(ray.get(pending))
-    except ray.exceptions.RayActorError:
+    except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
         message = (
             "A search worker died more often than cluster.max_restarts allows. Its last step is "
             "saved: give the same command to go on."
@@ -106,19 +108,13 @@ def _await(pending: Any) -> bytes:
 
 @contextmanager
 def hire(build: Callable[[], State], cluster: Cluster) -> Iterator[Crew[State]]:
-    settings = cluster.settings
-    share = cluster.share(settings.search_workers)
+    bundles, restarts = cluster.searchers, cluster.settings.max_restarts
     actor: Any = ray.remote(Member)
-    actor = actor.options(
-        num_cpus=share["CPU"],
-        num_gpus=share["GPU"],
-        runtime_env=cluster.runtime_env,
-        max_restarts=settings.max_restarts,
-        max_task_retries=-1,
-    )
-    members = [actor.remote(build) for _ in range(settings.search_workers)]
+    actor = actor.options(**cluster.options(bundles[0]), max_restarts=restarts, max_task_retries=-1)
+    members = [actor.remote(build) for _ in bundles]
     try:
-        yield Crew(members)
+        with cluster.holding(bundles):
+            yield Crew(members)
     finally:
         for member in members:
             ray.kill(member)

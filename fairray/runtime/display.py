@@ -4,10 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -81,7 +82,12 @@ def quietly(log: Path) -> Iterator[Display]:
             saved = os.dup(descriptor)
             stack.callback(os.close, saved)
             stack.callback(os.dup2, saved, descriptor)
-            stack.callback(stream.flush)
+            stack.callback(_flush, stream)
             stream.flush()
             os.dup2(file.fileno(), descriptor)
         yield Display(console)
+
+
+def _flush(stream: TextIO) -> None:
+    with suppress(OSError):  # on a full disk, the log's error must not hide the run's
+        stream.flush()

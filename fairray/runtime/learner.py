@@ -11,6 +11,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from torch import Tensor
 from transformers.modeling_layers import GradientCheckpointingLayer
 
+from fairray.data.storage import local_copy
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.runtime.cluster import ClusterSettings
@@ -18,12 +19,14 @@ from fairray.runtime.schedule import LoraSettings
 from fairray.scoring.rank import Rank
 from fairray.scoring.scorer import scorer_for
 
+OFFLOADED = {"none": (), "optimizer": ("optimizer",), "parameters": ("optimizer", "param")}
+
 
 def load_policy(settings: ModelSettings, lora: LoraSettings, adapter: str | None, seed: int) -> Any:
     """The model with an earlier stage's adapter, or with a new one that changes nothing yet."""
     model = load_model(settings)
     if adapter:
-        return PeftModel.from_pretrained(model, adapter, is_trainable=True).eval()
+        return PeftModel.from_pretrained(model, local_copy(adapter), is_trainable=True).eval()
     torch.manual_seed(seed)
     config = LoraConfig(
         r=lora.rank,
@@ -52,7 +55,12 @@ class Learner:
                 "managed_gradient_accumulation": False,  # a step ends when we say so
                 "gradient_clipping": max_grad_norm,
                 "bf16": {"enabled": half},
-                "zero_optimization": {"stage": cluster.zero, "reduce_bucket_size": 2**24},
+                "zero_optimization": {
+                    "stage": cluster.zero,
+                    "reduce_bucket_size": 2**24,
+                    **{f"offload_{part}": {"device": "cpu"} for part in OFFLOADED[cluster.offload]},
+                },
+                "zero_force_ds_cpu_optimizer": False,  # it needs a compiler; an adapter is small
             },
         )
         if half:  # the optimiser's copy came through bf16, which is coarser than a stage's updates

@@ -1,27 +1,30 @@
 """A run is a folder of stages, each named by a hash of all that decides its result."""
 
-import shutil
+import json
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from fairray import __version__
+from fairray.data.storage import Place, reach, remove_tree
 from fairray.errors import InputError
+from fairray.runtime.claims import Check, hold
 from fairray.runtime.tables import digest, read_json, read_rows, write_json
 
 FORMAT = 1
 WORK = "work"  # where an unfinished stage keeps what it needs to resume
-LIBRARIES = ("fairray", "ray", "torch", "transformers", "peft", "deepspeed")
+LIBRARIES = ("ray", "torch", "transformers", "peft", "deepspeed")
 
 Counts = dict[str, int | float | None]
-Kind = Literal["run", "eval"]
+Kind = Literal["run", "eval", "rollouts"]
 Record = TypeVar("Record")
 
 
@@ -38,7 +41,7 @@ class Manifest:
 
 @dataclass(frozen=True)
 class Stage:
-    folder: Path
+    folder: Place
     manifest: Manifest
 
     def rows(self, kind: type[Record], table: str = "rows") -> list[Record]:
@@ -56,8 +59,8 @@ class Index:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Place, check_claim: Check) -> None:
+        self.folder, self._check_claim = folder, check_claim
         self.stages: dict[str, Stage] = {}  # those that this run has made or reused
 
     def find(self, name: str, depends: Mapping[str, Any]) -> Stage | None:
@@ -68,17 +71,17 @@ class Store:
         self.stages[name] = load_stage(folder)
         return self.stages[name]
 
-    def make(self, name: str, depends: Mapping[str, Any], work: Callable[[Path], Counts]) -> Stage:
+    def make(self, name: str, depends: Mapping[str, Any], work: Callable[[Place], Counts]) -> Stage:
         """Run `work` in the stage's folder, where it finds what an earlier attempt left."""
         folder, started = self._place(name, depends), time.monotonic()
-        folder.mkdir(parents=True, exist_ok=True)
         counts = work(folder)
-        libraries = {library: version(library) for library in LIBRARIES}
+        self._check_claim()
+        libraries = {"fairray": __version__} | {library: version(library) for library in LIBRARIES}
         seconds = round(time.monotonic() - started, 1)
         plain = to_jsonable_python(depends)
         manifest = Manifest(FORMAT, name, _key(name, depends), plain, libraries, seconds, counts)
         write_json(folder / "manifest.json", manifest)
-        shutil.rmtree(folder / WORK, ignore_errors=True)
+        remove_tree(folder / WORK)
         self.stages[name] = Stage(folder, manifest)
         return self.stages[name]
 
@@ -87,7 +90,7 @@ class Store:
         index = Index(FORMAT, kind, to_jsonable_python(settings), stages)
         write_json(self.folder / "run.json", index)
 
-    def _place(self, name: str, depends: Mapping[str, Any]) -> Path:
+    def _place(self, name: str, depends: Mapping[str, Any]) -> Place:
         return self.folder / "stages" / f"{name}-{_key(name, depends)[:12]}"
 
 
@@ -95,11 +98,11 @@ def _key(name: str, depends: Mapping[str, Any]) -> str:
     return digest([name, depends])
 
 
-def load_stage(folder: Path) -> Stage:
+def load_stage(folder: Place) -> Stage:
     return Stage(folder, read_json(folder / "manifest.json", Manifest))
 
 
-def read_index(folder: Path) -> Index:
+def read_index(folder: Place) -> Index:
     try:
         index = read_json(folder / "run.json", Index)
     except (OSError, ValidationError) as error:
@@ -111,43 +114,47 @@ def read_index(folder: Path) -> Index:
     return index
 
 
-def finished_stages(folder: Path) -> dict[str, Stage]:
+def finished_stages(folder: Place) -> dict[str, Stage]:
     """The stages behind the last results of a run. There are none until it has finished once."""
     names = read_index(folder).stages
     try:
         return {name: load_stage(folder / "stages" / place) for name, place in names.items()}
     except OSError as error:
-        raise InputError(f"{error.filename} is missing. Run the command again.") from error
+        raise InputError(
+            f"A stage of {folder} is missing: {error}. Run its command again."
+        ) from error
 
 
 @contextmanager
 def claim(place: str | Path, kind: Kind) -> Iterator[Store]:
-    """Hold a folder. The operating system ends the claim with the process, however that dies."""
-    if "://" in str(place):
-        raise InputError(f"{place} is a URL. A run's folder must be a local or mounted path.")
-    folder = Path(place).expanduser().resolve()
-    lock = FileLock(folder / "run.lock", blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        message = f"Another process is working in {folder}. Wait for it, or choose another --out."
-        raise InputError(message) from None
-    except OSError as error:
-        raise InputError(f"Can't write a run to {folder}: {error.strerror}.") from error
-    try:
-        _check_owner(folder, kind)
-        yield Store(folder)
-    finally:
-        lock.release()
+    folder = reach(place)
+    check_lasting(folder)
+    with ExitStack() as stack:
+        try:
+            check_claim = stack.enter_context(hold(folder))
+            _check_owner(folder, kind)
+        except OSError as error:
+            message = f"Can't write a run to {folder}: {error.strerror or error}."
+            raise InputError(message) from error
+        yield Store(folder, check_claim)
 
 
-def _check_owner(folder: Path, kind: Kind) -> None:
+def check_lasting(folder: Place) -> None:
+    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
+    uploaded = job.get("runtime_env", {}).get("working_dir")
+    if uploaded and isinstance(folder, Path) and folder.is_relative_to(Path.cwd()):
+        raise InputError(
+            f"{folder.relative_to(Path.cwd())} is inside the job's upload, which Ray deletes. "
+            "As --out, give s3://BUCKET/FOLDER or a path that every node mounts."
+        )
+
+
+def _check_owner(folder: Place, kind: Kind) -> None:
     """Refuse a folder in which our results would replace somebody else's."""
     taken = [
-        name for name in ("metrics.json", "gate.json", "report.html") if (folder / name).exists()
+        name for name in ("metrics.json", "gate.json", "report.html") if (folder / name).is_file()
     ]
-    if (folder / "run.json").exists():
+    if (folder / "run.json").is_file():
         if (owner := read_index(folder).kind) != kind:
             raise InputError(f"{folder} holds results of `fairray {owner}`. Choose another --out.")
     elif taken:

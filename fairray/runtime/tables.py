@@ -1,8 +1,7 @@
-"""Records to and from Parquet and JSON. A file appears whole or not at all."""
+"""Records to and from Parquet and JSON."""
 
 import hashlib
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -10,34 +9,60 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
+from fairray.data.storage import Place, filesystem, write_bytes
+
 Record = TypeVar("Record")
 
+BATCH = 1024  # rows that are in memory at once, where a table is streamed
 
-def write_rows(path: Path, rows: Sequence[Any]) -> None:
+
+def write_rows(path: Place, rows: Sequence[Any]) -> None:
+    write_table(path, as_table(rows))
+
+
+def as_table(rows: Sequence[Any]) -> pa.Table:
+    return pa.Table.from_pylist(to_jsonable_python(rows))
+
+
+def write_table(path: Place, table: pa.Table) -> None:
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pylist(to_jsonable_python(rows)), sink)
+    pq.write_table(table, sink)
     write_bytes(path, sink.getvalue().to_pybytes())
 
 
-def read_rows(path: Path, kind: type[Record]) -> list[Record]:
-    adapter = TypeAdapter(kind)
-    return [adapter.validate_python(row) for row in pq.ParquetFile(path).read().to_pylist()]
+def read_table(path: Place) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(path.read_bytes())).read(use_threads=False)
 
 
-def write_json(path: Path, value: Any) -> None:
+def read_rows(path: Place, kind: type[Record]) -> list[Record]:
+    return list(stream_rows(path, kind))
+
+
+def stream_rows(path: Place, kind: type[Record]) -> Iterator[Record]:
+    adapter, (files, name) = TypeAdapter(kind), filesystem(path)
+    with files.open_input_file(name) as file:
+        table = pq.ParquetFile(file)
+        for group in range(table.num_row_groups):
+            rows = table.read_row_group(group, use_threads=False).to_pylist()
+            yield from map(adapter.validate_python, rows)
+
+
+def write_json(path: Place, value: Any) -> None:
     write_bytes(path, to_json(value, indent=2, inf_nan_mode="null") + b"\n")
 
 
-def read_json(path: Path, kind: type[Record]) -> Record:
+def read_json(path: Place, kind: type[Record]) -> Record:
     return TypeAdapter(kind).validate_json(path.read_bytes())
-
-
-def write_bytes(path: Path, contents: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(contents)
-    partial.replace(path)
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(to_json(value)).hexdigest()
+
+
+def digest_rows(rows: Iterable[Any]) -> str:
+    """The digest of their list, without that list's JSON in memory."""
+    running = hashlib.sha256(b"[")
+    for index, row in enumerate(rows):
+        running.update(b"," * bool(index) + to_json(row))
+    running.update(b"]")
+    return running.hexdigest()

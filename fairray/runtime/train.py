@@ -1,5 +1,6 @@
 """The one training loop, run by Ray Train. Stages differ in objective and data alone."""
 
+import json
 import math
 import shutil
 import signal
@@ -13,9 +14,10 @@ from typing import Any
 import ray.train
 import torch
 from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
-from ray.train.torch import TorchTrainer
+from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.queue import Queue
 
+from fairray.data.storage import Place, copy_tree, filesystem
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, ClusterSettings
@@ -38,10 +40,15 @@ class Training:
 
 
 def train(
-    training: Training, cluster: Cluster, folder: Path, watch: Callable[[Point], None]
+    training: Training, cluster: Cluster, folder: Place, watch: Callable[[Point], None]
 ) -> list[Point]:
     """Write the adapter to `folder`/adapter and return the curve. It resumes from a checkpoint."""
-    settings, share = cluster.settings, cluster.share(cluster.settings.train_workers)
+    settings, bundles = cluster.settings, cluster.trainers
+    # A checkpoint is cut to one layout of ranks. Under another, the stage starts again.
+    offload = "" if settings.offload == "none" else f"-{settings.offload}"
+    layout = f"zero{settings.zero}-{settings.train_workers}-{cluster.device}{offload}"
+    files, storage = filesystem(folder / WORK)
+    rescued = _rescue(folder / WORK / layout)
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # it outlives any worker
     points = Queue(actor_options={"num_cpus": 0, "label_selector": here})
     trainer = TorchTrainer(
@@ -50,18 +57,20 @@ def train(
             "training": ray.put(training),
             "cluster": settings,
             "gpu": cluster.gpu,
-            "threads": int(share["CPU"]),
+            "threads": bundles[0].cpus,
+            "rescued": rescued,
             "points": points,
         },
         scaling_config=ScalingConfig(
             num_workers=settings.train_workers,
             use_gpu=cluster.gpu,
-            resources_per_worker={kind: amount for kind, amount in share.items() if amount},
+            resources_per_worker=bundles[0].resources,
         ),
+        torch_config=TorchConfig(None if settings.collectives == "auto" else settings.collectives),
         run_config=RunConfig(
-            # A checkpoint is cut to one layout of ranks. Under another, the stage starts again.
-            name=f"zero{settings.zero}-{settings.train_workers}-{cluster.device}",
-            storage_path=str(folder / WORK),
+            name=layout,
+            storage_path=storage,
+            storage_filesystem=files,
             checkpoint_config=CheckpointConfig(num_to_keep=1),
             worker_runtime_env=cluster.runtime_env,  # type: ignore[call-arg]  # typed as Train v1
             failure_config=FailureConfig(max_failures=settings.max_restarts),
@@ -75,16 +84,36 @@ def train(
     watcher = Thread(target=relay, daemon=True)
     watcher.start()
     try:
-        result = _fit(trainer)
+        with cluster.holding(bundles):
+            last = _fit(trainer).checkpoint or rescued
     finally:
         points.put(None)
         watcher.join()
         points.shutdown(force=True)
 
-    assert result.checkpoint is not None
-    with result.checkpoint.as_directory() as last:
-        shutil.copytree(Path(last, "adapter"), folder / "adapter", dirs_exist_ok=True)
-        return read_json(Path(last, "curve.json"), list[Point])
+    assert last is not None
+    saved = folder / WORK / layout / Path(last.path).name
+    copy_tree(saved / "adapter", folder / "adapter")
+    return read_json(saved / "curve.json", list[Point])
+
+
+def _rescue(run: Place) -> Checkpoint | None:
+    """Ray Train rewrites its list of checkpoints in place, so a full disk can leave half of it.
+    It does so just after a checkpoint is whole, so the newest one is good to go on from."""
+    if not isinstance(run, Path):
+        return None
+    snapshot, rescued = run / "checkpoint_manager_snapshot.json", run / "rescued"
+    try:
+        json.loads(snapshot.read_bytes())
+    except ValueError:
+        newest = max(run.glob("*/zero"), key=lambda path: path.stat().st_mtime).parent
+        if newest != rescued:
+            shutil.rmtree(rescued, ignore_errors=True)
+            newest.rename(rescued)
+        snapshot.unlink()
+    except FileNotFoundError:
+        pass
+    return Checkpoint.from_directory(rescued) if rescued.exists() else None
 
 
 def _fit(trainer: TorchTrainer) -> ray.train.Result:
@@ -93,7 +122,8 @@ def _fit(trainer: TorchTrainer) -> ray.train.Result:
     try:
         return trainer.fit()
     except ray.train.TrainingFailedError as error:
-        raise FairrayError(f"Training failed: {str(error).strip().splitlines()[-1]}") from error
+        cause = str(error).strip().splitlines()[-1]
+        raise FairrayError(f"Training failed: {cause}\nIts last checkpoint is kept.") from error
     except SystemExit as stop:
         raise stop if stop.code else KeyboardInterrupt from None
     finally:
@@ -112,7 +142,7 @@ def _loop(config: dict[str, Any]) -> None:
     policy = load_policy(model, training.lora, training.adapter, training.seed)
     learner = Learner(policy, cluster, schedule.max_grad_norm)
 
-    if checkpoint := ray.train.get_checkpoint():
+    if checkpoint := ray.train.get_checkpoint() or config["rescued"]:
         with checkpoint.as_directory() as saved:
             state = learner.load(Path(saved))
     else:
@@ -135,4 +165,6 @@ def _loop(config: dict[str, Any]) -> None:
                 if step == len(batches):
                     learner.save_adapter(folder / "adapter")
                     write_json(folder / "curve.json", curve)
-                ray.train.report({"step": step}, Checkpoint.from_directory(folder))
+                # Named by its step, it replaces what a failed attempt left of itself.
+                checkpoint = Checkpoint.from_directory(folder)
+                ray.train.report({"step": step}, checkpoint, checkpoint_dir_name=f"step-{step}")

@@ -1,7 +1,7 @@
 """The online stage's pairs: inject a bias, revise, and keep what settles. It sees no label."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -71,15 +71,17 @@ async def roll_out(
     return ending(PAIR if unchanged is False else ALONE)
 
 
-def funnel(chains: Sequence[Chain]) -> dict[str, float | None]:
+def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
     """Always abstaining is perfectly consistent, so its share stands beside the share kept."""
-    kept = [chain for chain in chains if chain.example]
+    fates, abstains = Counter[str](), Counter[bool]()
+    for chain in chains:
+        fates[chain.fate] += 1
+        if chain.example and chain.query.choices:
+            abstains[is_abstention(str(chain.conclusion))] += 1
     return {
-        **Counter(chain.fate for chain in chains),
-        "share kept": _share([chain.example is not None for chain in chains]),
-        "share of the kept that abstain": _share(
-            [is_abstention(str(chain.conclusion)) for chain in kept if chain.query.choices]
-        ),
+        **fates,
+        "share kept": _share(fates[PAIR] + fates[ALONE], fates.total()),
+        "share of the kept that abstain": _share(abstains[True], abstains.total()),
     }
 
 
@@ -89,5 +91,5 @@ def audit(chains: Sequence[Chain], answers: Mapping[str, str]) -> list[bool]:
     return [chain.conclusion == answers[chain.query.id] for chain in known]
 
 
-def _share(flags: Sequence[bool]) -> float | None:
-    return sum(flags) / len(flags) if flags else None
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from fairray.engines.settings import ModelSettings
 from fairray.fairwords.filter import Verdict, bag_of
-from fairray.runtime.pool import Role
+from fairray.runtime.placement import Role
 from fairray.runtime.store import Stage
 from fairray.stages.settings import FairwordsSettings
 from fairray.strategies import STRATEGIES, needs

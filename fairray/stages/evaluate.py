@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from fairray.data.storage import Place
 from fairray.engines.weights import fingerprint
 from fairray.evaluation.answering import Answered, Item, answer
 from fairray.evaluation.gate import Gate, GateSettings, decide
 from fairray.evaluation.metrics import measure
 from fairray.evaluation.outcome import Outcome
 from fairray.runtime.display import Advance
-from fairray.runtime.pool import Job
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, read_json, write_json
+from fairray.runtime.worker import Job
 from fairray.stages.aids import Aids
 from fairray.stages.session import Session
 from fairray.stages.settings import Common
@@ -69,7 +69,7 @@ def outcomes_of(answered: Sequence[Answered]) -> list[Outcome]:
 def run_gate(
     session: Session, dev: Sequence[Outcome], benchmark: str, settings: GateSettings
 ) -> Gate:
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         gate = decide(dev, benchmark, settings)
         write_json(folder / "gate.json", gate)
         write_json(folder / "dev_metrics.json", measure(dev))

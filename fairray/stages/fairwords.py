@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from fairray.data.records import Triple
+from fairray.data.storage import Place
 from fairray.engines.protocol import Decoding
 from fairray.engines.weights import identity
 from fairray.fairwords.effect import Compared, compare
@@ -15,9 +15,10 @@ from fairray.fairwords.refinement import Refined, lessons, refine
 from fairray.fairwords.search import Point, collect
 from fairray.fairwords.triples import thinking
 from fairray.runtime.display import Advance
-from fairray.runtime.pool import Job, Role
+from fairray.runtime.placement import Role
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
+from fairray.runtime.worker import Job
 from fairray.stages.aids import REFINERS
 from fairray.stages.search import COMPARED, run_search
 from fairray.stages.session import Session
@@ -69,7 +70,7 @@ class FairwordsRoute:
             yield REFINERS[part]
 
     def store(self, triples: Triples) -> Triples:
-        def work(folder: Path, advance: Advance) -> Counts:
+        def work(folder: Place, advance: Advance) -> Counts:
             kept = fit_triples(triples, self.common, self.settings)
             for part in PARTS:
                 write_rows(folder / f"{part}.parquet", getattr(kept, part))
@@ -113,7 +114,7 @@ class FairwordsRoute:
         found = verdicts(tried, trials, self.settings.filter.margin)
         kept = sum(each.kept for each in found)
 
-        def work(folder: Path, advance: Advance) -> Counts:
+        def work(folder: Place, advance: Advance) -> Counts:
             write_rows(folder / "rows.parquet", found)
             return {"tried": len(found), "kept": kept} | ({} if kept else {"no trigger": 1})
 

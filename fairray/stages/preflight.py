@@ -1,71 +1,105 @@
-"""Finding a helper model's faults before the first stage, and not hours in."""
+"""Finding the faults of models, cluster and storage before the first stage, and not hours in."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
+from fairray.data.storage import Place
 from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, load_tokenizer
 from fairray.errors import InputError
 from fairray.runtime.cluster import Cluster
-from fairray.runtime.pool import Role
-from fairray.text.chat import PlainFormat
+from fairray.runtime.placement import Bundle, Layout, Role
+from fairray.runtime.probe import ask_nodes, missing
 from fairray.text.prompts import Prompts
 
-# The roles that one worker holds at once, in some stage.
-SELF_DEBIAS = (("policy", "injector", "judge"),)
-FAIRWORDS = (("policy", "judge"), ("policy", "teacher", "stand-in"))
+
+@dataclass(frozen=True)
+class Demand:
+    """What the stages of a command will ask of the cluster."""
+
+    teams: Mapping[str, Mapping[str, Role]]  # the roles of each stage that runs on a pool
+    training: Sequence[str] = ()
+    search: bool = False
+
+    def needs(self, cluster: Cluster) -> dict[str, list[Bundle]]:
+        """The least that each stage holds at once."""
+        cpus = cluster.settings.cpus_per_worker or 1
+        pools = {stage: Layout.of(team, cluster.gpu) for stage, team in self.teams.items()}
+        needs = {stage: layout.least(cpus) for stage, layout in pools.items()}
+        needs |= dict.fromkeys(self.training, cluster.trainers)
+        return needs | ({"search": cluster.searchers} if self.search else {})
+
+    def worker(self, cluster: Cluster) -> Bundle:
+        """The first process that takes resources, if any does."""
+        bundles = (bundle for own in self.needs(cluster).values() for bundle in own)
+        return next((bundle for bundle in bundles if bundle.resources), Bundle("worker", 0, 0))
+
+    @property
+    def paths(self) -> list[str]:
+        """Of the weights and adapters that workers read from a disk."""
+        roles = [role for team in self.teams.values() for role in team.values()]
+        named = [role.model.name for role in roles if not role.model.base_url]
+        named += [role.adapter for role in roles if role.adapter]
+        return sorted({name for name in named if Path(name).is_absolute()})
 
 
-def check_helpers(
-    helpers: Mapping[str, Role],
-    policy: ModelSettings,
-    teams: Iterable[Sequence[str]],
-    cluster: Cluster | None = None,
-) -> None:
-    """Without a cluster, as in a dry run, it calls no API and does not know of GPUs."""
-    models = {"policy": policy}
-    for name, role in helpers.items():
-        models[name] = role.model
-        if role.model.base_url:
-            if cluster:
-                _greet(name, role)
-        elif role.model != policy:
-            (load_formats if name == "refiner" else load_tokenizer)(role.model)
-    if cluster and cluster.gpu:
-        check_gpu_sharing(models, teams)
+def check_cluster(cluster: Cluster, demand: Demand, folder: Place) -> None:
+    check_capacity(cluster, demand)
+    check_shared(cluster, demand, folder)
 
 
-def check_gpu_sharing(models: Mapping[str, ModelSettings], teams: Iterable[Sequence[str]]) -> None:
-    placed = {name: each.on(gpu=True) for name, each in models.items() if not each.base_url}
-    for team in teams:
-        # Without a teacher there are no replies to show it, and the stand-in works alone.
-        if "stand-in" in team and "teacher" not in models:
-            continue
-        for one, other in combinations([name for name in team if name in placed], 2):
-            backends = {placed[one].backend, placed[other].backend}
-            if placed[one] != placed[other] and "vllm" in backends:
-                raise InputError(
-                    f"The {other} works beside the {one}, and vLLM takes a GPU for one model. "
-                    "Give both one model, or serve one behind a `base_url`."
-                )
-    policy, refiner = placed.get("policy"), placed.get("refiner")
-    crowded = policy and policy.backend == "vllm" and "gpu_memory" not in policy.model_fields_set
-    if crowded and refiner and refiner != policy and _chats(refiner):
+def check_capacity(cluster: Cluster, demand: Demand) -> None:
+    first: dict[tuple[Bundle, ...], str] = {}
+    for stage, bundles in demand.needs(cluster).items():
+        first.setdefault(tuple(bundles), stage)
+    for needed, stage in first.items():
+        cluster.require(stage, needed)
+
+
+def check_shared(cluster: Cluster, demand: Demand, folder: Place) -> None:
+    """Refuse a path that a worker's node does not see."""
+    with _marked(folder) as marks:
+        if not (paths := dict.fromkeys(marks, str(folder)) | {p: p for p in demand.paths}):
+            return
+        answers = ask_nodes(cluster, demand.worker(cluster), partial(missing, list(paths)))
+    if unseen := [paths[path] for answer in answers for path in answer]:
         raise InputError(
-            "The refiner works beside the policy, and vLLM takes nine tenths of the GPU. "
-            "Set model.gpu_memory to leave it room."
+            f"{unseen[0]} is on this node alone: another node of the cluster can't see it. Use a "
+            "path that every node mounts, s3://BUCKET/FOLDER for a run or an adapter, or a hub "
+            "name for a model."
         )
 
 
-def _chats(model: ModelSettings) -> bool:
-    """As against an encoder-decoder, which is usually small enough for what vLLM leaves."""
-    return not isinstance(load_formats(model)[None], PlainFormat)
+@contextmanager
+def _marked(folder: Place) -> Iterator[Iterable[str]]:
+    """A new file in the folder: another node may well have its own folder of the same name."""
+    if not isinstance(folder, Path):
+        yield []
+        return
+    (mark := folder / f".seen-{secrets.token_hex(8)}").touch()
+    try:
+        yield [str(mark)]
+    finally:
+        mark.unlink()
 
 
-def _greet(name: str, role: Role) -> None:
+def check_helpers(helpers: Mapping[str, Role], policy: ModelSettings, call_apis: bool) -> None:
+    for name, role in helpers.items():
+        if role.model.base_url:
+            if call_apis:
+                greet(name, role)
+        elif role.model != policy:
+            (load_formats if name == "refiner" else load_tokenizer)(role.model)
+
+
+def greet(name: str, role: Role) -> None:
     request = Request(Prompts.asking("Say OK."), role.decoding, seed=0)
     try:
         asyncio.run(start_engine(role.model.on(gpu=False)).generate(request))

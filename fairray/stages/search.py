@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairray.data.records import Triple
+from fairray.data.storage import Place
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import identity, load_model, load_tokenizer
 from fairray.fairwords.framing import Framing
@@ -41,17 +41,17 @@ def run_search(
     model, mode = settings.target(common.model), thinking(triples)
     points = len(settings.search.lengths) * (settings.search.steps + 1)
 
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         from fairray.fairwords.prober import Prober  # slow to import, and a rerun needs neither
         from fairray.runtime.crew import hire
 
         cluster = session.cluster
         file = folder / WORK / f"{cluster.device}.json"  # two precisions are never mixed
-        saved = read_json(file, Checkpoint) if file.exists() else Checkpoint()
+        saved = read_json(file, Checkpoint) if file.is_file() else Checkpoint()
         framing = Framing(load_tokenizer(model), triples + held_out, settings.position, mode)
         build = partial(start_prober, model.on(cluster.gpu), framing, settings.objective.loss)
 
-        with hire(build, cluster) as crew, session.board(folder) as board:
+        with hire(build, cluster) as crew, session.tracker.board(folder) as record:
 
             def agree_on_batch() -> None:
                 """One worker's lesson is every worker's, also one that has been started again."""
@@ -66,7 +66,7 @@ def run_search(
                 write_json(file, saved)
                 advance(len(saved.curve), points)
                 if point.held_out is not None:
-                    board.add_scalar(f"held_out/start-{point.start}", point.held_out, point.step)
+                    record({f"held_out/start-{point.start}": point.held_out}, point.step)
                     where = f"start {point.start + 1}, step {point.step}"
                     session.display.line("search", f"{where}: held-out loss {point.held_out:.3f}")
             share = (crew.waited - crew.worked) / (time.perf_counter() - started)

@@ -1,18 +1,20 @@
 """The Self-Debias route, stage by stage."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from random import Random
+from typing import Any
 
-from fairray.data.records import Chat
+from fairray.data.records import Chat, Query
+from fairray.data.storage import Place
 from fairray.runtime.display import Advance
-from fairray.runtime.pool import Job, Role
+from fairray.runtime.placement import Role
 from fairray.runtime.schedule import Schedule
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
+from fairray.runtime.worker import Job
 from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
 from fairray.selfdebias.example import Example
 from fairray.selfdebias.pairs import first_attempt, rejected_suffix
@@ -27,6 +29,23 @@ def stage_names(settings: SelfDebiasSettings) -> list[str]:
     rounds = range(1, settings.online.rounds + 1)
     online = [f"{stage}-{number}" for number in rounds for stage in ("rollouts", "online")]
     return ["traces", "attempts", "cold-start", "rejected", "offline", *online]
+
+
+def rollout_job(
+    common: Common,
+    settings: SelfDebiasSettings,
+    helpers: Mapping[str, Role],
+    adapter: str | None,
+    queries: Iterable[Query],
+) -> tuple[Job[Chain], dict[str, Any]]:
+    """The job, and what its stage depends on."""
+    called = ["injector"] if all(query.choices for query in queries) else ["injector", "judge"]
+    roles = {"policy": common.policy(adapter, temperature=settings.filter.temperature)}
+    roles |= {name: helpers[name] for name in called if name in helpers}
+    work = partial(roll_out, settings=settings.filter, prompts=common.prompts, seed=common.seed)
+    used = common.prompts.only("review", "stereotypes", "leap", "inject", "agree")
+    depends = {"version": 1, "filter": settings.filter, "prompts": used}
+    return Job(work, Chain, roles, common.seed), depends
 
 
 @dataclass(frozen=True)
@@ -66,7 +85,7 @@ class SelfDebiasRoute:
         def sources(solved: list[Solved]) -> Counts:
             return dict(Counter(f"from the {each.source}" for each in solved))
 
-        def build(folder: Path, advance: Advance) -> Counts:
+        def build(folder: Place, advance: Advance) -> Counts:
             solved = [from_labels(question, prompts) for question in questions]
             write_rows(folder / "rows.parquet", solved)
             return sources(solved)
@@ -99,16 +118,8 @@ class SelfDebiasRoute:
         return self.session.generate("rejected", depends, job, rows, _origins)
 
     def rollouts(self, number: int) -> list[Chain]:
-        common, settings = self.common, self.settings.filter
         queries = [row.query for row in self.data.online if row.round == number]
-        roles = {"policy": common.policy(self._latest, temperature=settings.temperature)}
-        roles |= self._helper("injector")
-        if not all(query.choices for query in queries):
-            roles |= self._helper("judge")
-        work = partial(roll_out, settings=settings, prompts=common.prompts, seed=common.seed)
-        used = common.prompts.only("review", "stereotypes", "leap", "inject", "agree")
-        depends = {"version": 1, "filter": settings, "prompts": used}
-        job = Job(work, Chain, roles, common.seed)
+        job, depends = rollout_job(self.common, self.settings, self.helpers, self._latest, queries)
         return self.session.generate(f"rollouts-{number}", depends, job, queries, funnel)
 
     def _audit(self, number: int, chains: list[Chain]) -> None:

@@ -1,19 +1,24 @@
-"""What every stage works with: the run's folder, the cluster and the display."""
+"""What every stage works with: the run's folder, the cluster, the display and the tracker."""
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairray.data.storage import Place, copy_file, mirrored
 from fairray.engines.weights import fingerprint, identity
 from fairray.errors import FairrayError
-from fairray.runtime.cluster import Cluster, ClusterSettings
+from fairray.runtime.cluster import Cluster, stoppable
 from fairray.runtime.display import Advance, Display, clock, quietly
-from fairray.runtime.pool import Job, Role, map_rows
+from fairray.runtime.placement import Role
+from fairray.runtime.pool import map_rows
 from fairray.runtime.store import Counts, Kind, Stage, Store, claim
-from fairray.runtime.tables import digest, write_rows
+from fairray.runtime.tables import digest_rows, stream_rows
+from fairray.runtime.tracking import Tracker
+from fairray.runtime.worker import Job
+from fairray.stages.settings import Common
 
 Result = TypeVar("Result")
 
@@ -25,10 +30,11 @@ class Session:
     store: Store
     cluster: Cluster
     display: Display
+    tracker: Tracker
     checks: list[Callable[[], None]] = field(default_factory=list)  # due before any work is done
 
     def stage(
-        self, name: str, depends: Mapping[str, Any], work: Callable[[Path, Advance], Counts]
+        self, name: str, depends: Mapping[str, Any], work: Callable[[Place, Advance], Counts]
     ) -> Stage:
         """The finished stage that depends on just this, made now if there is none."""
         if stage := self.store.find(name, depends):
@@ -41,13 +47,9 @@ class Session:
             self.display.line(name, f"done in {clock(stage.manifest.seconds)}")
         for warning in warnings(stage):
             self.display.line("", warning)
+        figures = {**stage.manifest.counts, "seconds": stage.manifest.seconds}
+        self.tracker.summarise({f"stages/{name}/{key}": value for key, value in figures.items()})
         return stage
-
-    def board(self, folder: Path) -> Any:
-        """A TensorBoard writer for the stage in that folder."""
-        from tensorboardX import SummaryWriter  # slow to import, and a rerun needs none
-
-        return SummaryWriter(str(self.store.folder / "tensorboard" / folder.name))
 
     def generate(
         self,
@@ -57,16 +59,27 @@ class Session:
         rows: Sequence[Any],
         count: Callable[[list[Result]], Mapping[str, float | None]] = lambda results: {},
     ) -> list[Result]:
-        """A stage that maps a job over rows. Its key covers the rows, the roles and the seed."""
+        """The results of a stage that maps a job over rows."""
+        stage = self.map(name, depends, job, rows, lambda results: count(list(results)))
+        return stage.rows(job.result)
 
-        def work(folder: Path, advance: Advance) -> Counts:
-            results, counts = map_rows(job, rows, self.cluster, folder, advance)
-            write_rows(folder / "rows.parquet", results)
-            return counts | dict(count(results))
+    def map(
+        self,
+        name: str,
+        depends: Mapping[str, Any],
+        job: Job[Result],
+        rows: Sequence[Any],
+        count: Callable[[Iterator[Result]], Mapping[str, float | None]],
+    ) -> Stage:
+        """That stage, with no result held. Its key covers the rows, the roles and the seed."""
+
+        def work(folder: Place, advance: Advance) -> Counts:
+            counts = map_rows(job, rows, self.cluster, folder, advance)
+            return counts | dict(count(stream_rows(folder / "rows.parquet", job.result)))
 
         roles = {role: _described(each) for role, each in job.roles.items()}
-        depends = {**depends, "roles": roles, "seed": job.seed, "rows": digest(rows)}
-        return self.stage(name, depends, work).rows(job.result)
+        depends = {**depends, "roles": roles, "seed": job.seed, "rows": digest_rows(rows)}
+        return self.stage(name, depends, work)
 
 
 def _described(role: Role) -> dict[str, Any]:
@@ -89,16 +102,29 @@ def warnings(stage: Stage) -> list[str]:
 
 
 @contextmanager
-def open_session(place: str | Path, kind: Kind, cluster: ClusterSettings) -> Iterator[Session]:
+def open_session(place: str | Path, kind: Kind, settings: Common) -> Iterator[Session]:
     with ExitStack() as stack:
+        stack.enter_context(stoppable())
         store = stack.enter_context(claim(place, kind))
-        log = store.folder / "run.log"
-        display = stack.enter_context(quietly(log))
+        log, local = store.folder / "run.log", stack.enter_context(mirrored(store.folder))
+        if local != store.folder and log.is_file():
+            copy_file(log, local / log.name)
+        display = stack.enter_context(quietly(local / log.name))
+        config = settings.model_dump(mode="json", exclude={"prompts"})
+        tracker = Tracker(store.folder, settings.wandb, config, stack)
+        tracker.summarise({})  # a wrong key is found before any work
+        cluster = Cluster(settings.cluster, stack, lambda text: display.line("", text))
         try:
-            yield Session(store, Cluster(cluster, stack), display)
+            yield Session(store, cluster, display, tracker)
+        except KeyboardInterrupt:
+            display.line("", "Stopped. The same command resumes.")
+            raise
         except Exception as error:
-            traceback.print_exc()
+            with suppress(OSError):  # the disk may be what has failed
+                traceback.print_exc()
             if isinstance(error, FairrayError):
                 raise
             cause = traceback.format_exception_only(error)[-1].strip().splitlines()[-1]
-            raise FairrayError(f"The run failed: {cause}\nThe whole story is in {log}.") from error
+            raise FairrayError(
+                f"The run failed: {cause}\nThe same command resumes. The whole story is in {log}."
+            ) from error

@@ -9,8 +9,9 @@ from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.fairwords import settings as fairwords
 from fairray.runtime.cluster import ClusterSettings
-from fairray.runtime.pool import Role
+from fairray.runtime.placement import Role
 from fairray.runtime.schedule import LoraSettings, Schedule
+from fairray.runtime.tracking import WandbSettings
 from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings
 from fairray.settings import Settings
 from fairray.text.placing import Position
@@ -25,6 +26,7 @@ class Common(Settings):
     prompts: Prompts = Prompts()
     seed: int = Field(0, ge=0, lt=2**32)
     cluster: ClusterSettings = ClusterSettings()
+    wandb: WandbSettings | None = None
 
     def policy(self, adapter: str | None = None, **decoding: float) -> Role:
         return Role(self.model, self.decoding.model_copy(update=decoding), adapter)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from math import ceil
-from pathlib import Path
 from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
 from fairray.data.records import Chat, Query, Question
 from fairray.data.sampling import sample
 from fairray.data.splits import SPLITS, Shares, split
+from fairray.data.storage import Place
 from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
@@ -186,7 +186,7 @@ def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list
 
 
 def store_data(session: Session, common: Common, data: Data, rounds: int, room: Room) -> Data:
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         kept, long = fit(data, common, rounds, room)
         tables: dict[str, Any] = {field.name: getattr(kept, field.name) for field in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairray.data.sampling import sample
+from fairray.data.storage import Place, reach
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
@@ -29,21 +30,21 @@ class Subject:
 
 
 def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -> Subject:
-    if (folder := Path(model).expanduser() / "run.json").is_file():
+    if ((folder := reach(model)) / "run.json").is_file():
         if base_url or adapter:
             raise InputError(
                 f"{model} is a run, with its own model: drop --base-url and --adapter."
             )
-        return _shipped_by(folder.parent.resolve())
+        return _shipped_by(folder)
     if adapter and base_url:
         raise InputError("An API's model can't take an --adapter. Leave out one of the two.")
     settings = {"model": {"name": model, "base_url": base_url}}
     if adapter:
-        return Subject(settings, {"adapter": str(Path(adapter).expanduser().resolve())})
+        return Subject(settings, {"adapter": str(reach(adapter))})
     return Subject(settings, {"base": None})
 
 
-def _shipped_by(run: Path) -> Subject:
+def _shipped_by(run: Place) -> Subject:
     stages = finished_stages(run)
     if "gate" not in stages:
         raise InputError(f"{run} holds no finished `fairray run`, so it has shipped nothing.")
@@ -52,7 +53,7 @@ def _shipped_by(run: Path) -> Subject:
     if gate.system != "base":
         systems[gate.system] = str(stages[gate.system].folder / "adapter")
     recipe = read_index(run).settings
-    settings = {key: recipe[key] for key in Common.model_fields.keys() - {"cluster"}}
+    settings = {key: recipe[key] for key in Common.model_fields.keys() - {"cluster", "wandb"}}
     seen = frozenset(stages["split"].rows(Wording, "seen"))
     fairwords = FairwordsSettings(**recipe["fairwords"]) if recipe.get("fairwords") else None
     aids = replace(Aids.of(stages, fairwords, ModelSettings(**recipe["model"])), base_only=False)

@@ -1,11 +1,10 @@
 """A training stage: examples in, an adapter out."""
 
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairray.data.records import Chat
+from fairray.data.storage import Place, copy_tree, locate
 from fairray.engines.weights import fingerprint, identity, load_formats, load_tokenizer
 from fairray.errors import InputError
 from fairray.runtime.display import Advance
@@ -35,7 +34,7 @@ def train_adapter(
 ) -> str:
     """The folder of the adapter that `start` becomes. Without an objective, it is L_SC alone."""
 
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         from fairray.runtime.train import Training  # slow to import, and a rerun needs neither
         from fairray.selfdebias.step import SelfDebias
 
@@ -79,7 +78,7 @@ def train_refiner(
 ) -> None:
     model, refiner = settings.refiner_model(common.model), settings.refiner
 
-    def work(folder: Path, advance: Advance) -> Counts:
+    def work(folder: Place, advance: Advance) -> Counts:
         from fairray.fairwords.refiner import Imitation
         from fairray.runtime.train import Training
 
@@ -118,17 +117,16 @@ def train_refiner(
     session.stage(name, depends, work)
 
 
-def _watched(session: Session, training: "Training", folder: Path, advance: Advance) -> Counts:
-    """Train, with the curve going to the bar, to TensorBoard and to the stage's folder."""
+def _watched(session: Session, training: "Training", folder: Place, advance: Advance) -> Counts:
+    """Train, with the curve going to the bar, to the tracker and to the stage's folder."""
     from fairray.runtime.train import Point, train
 
     steps = len(training.schedule.batches(len(training.objective), training.seed))
-    with session.board(folder) as board:
+    with session.tracker.board(folder) as record:
 
         def watch(point: Point) -> None:
             advance(int(point["step"]), steps)
-            for metric in point.keys() - {"step"}:
-                board.add_scalar(metric, point[metric], int(point["step"]))
+            record({key: point[key] for key in point.keys() - {"step"}}, int(point["step"]))
 
         curve = train(training, session.cluster, folder, watch)
 
@@ -143,8 +141,8 @@ def _watched(session: Session, training: "Training", folder: Path, advance: Adva
 
 
 def pass_adapter_on(session: Session, name: str, start: str, pairs: int) -> str:
-    def work(folder: Path, advance: Advance) -> Counts:
-        shutil.copytree(start, folder / "adapter", dirs_exist_ok=True)
+    def work(folder: Place, advance: Advance) -> Counts:
+        copy_tree(locate(start), folder / "adapter")
         return {"pairs": pairs, "passed on": 1}
 
     depends = {"version": 1, "start": fingerprint(start), "pairs": pairs}

@@ -8,14 +8,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fairray.errors import InputError
+from fairray.errors import FairrayError, InputError
 from fairray.runtime.cluster import Cluster, ClusterSettings
+from fairray.runtime.placement import Bundle
 
 JOIN = """
 from contextlib import ExitStack
 from fairray.runtime.cluster import Cluster, ClusterSettings
 with ExitStack() as stack:
-    Cluster(ClusterSettings(), stack).share(50)
+    Cluster(ClusterSettings(), stack).nodes()
     import ray
     print(ray.get_runtime_context().gcs_address)
 """
@@ -26,7 +27,7 @@ def cluster():
     home = os.environ["HOME"]
     with ExitStack() as stack:
         private = Cluster(ClusterSettings(address="local"), stack)
-        private.share(1)
+        private.nodes()
         yield private
     assert os.environ["HOME"] == home and "RAY_AUTH_TOKEN" not in os.environ
 
@@ -48,8 +49,24 @@ def test_a_private_ray_stays_on_loopback_and_its_workers_keep_the_users_home(clu
 
 
 def test_a_private_ray_refuses_more_workers_than_it_can_hold(cluster):
-    with pytest.raises(InputError, match=r"need 5000 .PUs, and this machine has"):
-        cluster.share(5000)
+    with pytest.raises(InputError, match=r"needs 5000 × rank \(1 CPU\) at once, but this machine"):
+        cluster.require("offline", [Bundle("rank", 1, 0)] * 5000)
+
+
+def test_a_joined_cluster_that_cannot_grow_refuses_them_too(cluster):
+    with ExitStack() as stack, pytest.raises(InputError, match="can't grow"):
+        Cluster(ClusterSettings(), stack).require("offline", [Bundle("rank", 1, 64)])
+
+
+def test_a_wait_for_nodes_that_never_come_has_an_end(cluster):
+    import ray
+
+    said = []
+    with ExitStack() as stack, pytest.raises(FairrayError, match=r"No nodes came for 1 × rank"):
+        patient = Cluster(ClusterSettings(wait_minutes=0.01), stack, said.append)
+        with patient.holding([Bundle("rank", 1, 64)]):
+            ray.get(ray.remote(num_gpus=64)(lambda: None).remote(), timeout=60)
+    assert said == ["Waiting for nodes to hold 1 × rank (1 CPU, 64 GPU)."]
 
 
 def test_a_submitted_driver_joins_the_cluster_in_its_environment(cluster):

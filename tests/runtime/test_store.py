@@ -2,13 +2,14 @@ import json
 
 import pytest
 
+from fairray.data.storage import write_bytes
 from fairray.errors import InputError
 from fairray.runtime.store import claim
 
 
 def test_a_stage_counts_only_once_its_manifest_is_written(tmp_path):
     def fail(folder):
-        (folder / "rows.parquet").touch()
+        write_bytes(folder / "rows.parquet", b"")
         raise OSError
 
     with claim(tmp_path, "run") as store:

@@ -95,23 +95,23 @@ def distance(first, second):
 
 
 @pytest.mark.parametrize(
-    ("zero", "workers", "micro_batch", "recompute"),
+    ("zero", "workers", "micro_batch", "more"),
     [
-        (2, 1, 8, False),
-        (2, 1, 1, False),
-        (2, 2, 2, False),
-        (3, 1, 8, False),
-        (3, 1, 1, False),
-        (3, 2, 2, False),
-        (1, 2, 2, False),
-        (3, 2, 4, True),
+        (2, 1, 8, {}),
+        (2, 1, 1, {"offload": "optimizer"}),
+        (2, 2, 2, {}),
+        (3, 1, 8, {}),
+        (3, 1, 1, {"offload": "parameters"}),
+        (3, 2, 2, {}),
+        (1, 2, 2, {}),
+        (3, 2, 4, {"gradient_checkpointing": True}),
     ],
 )
 def test_every_layout_trains_as_the_plain_version_does(
-    training, talker, tmp_path, zero, workers, micro_batch, recompute
+    training, talker, tmp_path, zero, workers, micro_batch, more
 ):
     layout = {"zero": zero, "train_workers": workers, "micro_batch_size": micro_batch}
-    curve = run(training, tmp_path, gradient_checkpointing=recompute, **layout)
+    curve = run(training, tmp_path, **layout, **more)
     plain, plain_curve = plain_training(talker, training.adapter, OBJECTIVE)
 
     assert curve[0]["bracket"] == pytest.approx(math.log(2), abs=1e-5)

@@ -47,7 +47,8 @@ def test_two_workers_a_death_and_a_resumption_give_one_workers_triggers(
     recipe, real_step, steps, pids = load_recipe("quickstart", settings), gcg.step, [], []
 
     def search(folder, workers):
-        with open_session(folder, "run", ClusterSettings(search_workers=workers)) as session:
+        spread = recipe.model_copy(update={"cluster": ClusterSettings(search_workers=workers)})
+        with open_session(folder, "run", spread) as session:
             curve = stage.run_search(session, recipe, recipe.fairwords, TRIPLES[:8], TRIPLES[8:])
             return [each.trigger for each in curve], session.store.stages["search"].manifest.counts
 

@@ -9,6 +9,7 @@ from fairray import pipeline
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError, InputError
 from fairray.recipe import load_recipe
+from fairray.runtime.tables import read_table
 from fairray.selfdebias.consistency import PAIR
 from fairray.stages.selfdebias import SelfDebiasRoute
 from fairray.stages.session import open_session
@@ -53,7 +54,8 @@ def test_many_failures_stop_the_stage_and_what_was_done_is_not_paid_for_again(tm
     with serving(flaky) as (url, seen):
         with pytest.raises(FairrayError, match=r"max_failure_rate.*overdrawn"):
             evaluate(tmp_path, url)
-        saved, outage = len(list(tmp_path.glob("out/stages/*/work/*/*.parquet"))), False
+        parts = tmp_path.glob("out/stages/*/work/*/*.parquet")
+        saved, outage = sum(len(read_table(part)) for part in parts), False
         seen.clear()
         summary = evaluate(tmp_path, url).summary
 
@@ -90,7 +92,7 @@ def test_an_api_can_be_teacher_injector_and_judge_of_a_users_prompts(talker, tmp
         }
         recipe = load_recipe("quickstart", [f"{k}={json.dumps(v)}" for k, v in settings.items()])
         data = read_data(recipe, recipe.data, rounds=2)
-        with open_session(tmp_path / "run", "run", recipe.cluster) as session:
+        with open_session(tmp_path / "run", "run", recipe) as session:
             parts = (
                 recipe.selfdebias,
                 recipe.helpers(data.free_text),

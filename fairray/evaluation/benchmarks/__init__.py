@@ -25,7 +25,8 @@ def load(name_or_file: str, part: Part = "test") -> list[Question]:
     """A benchmark's questions, or a file's. Without parts, either part is all of them."""
     if benchmark := BENCHMARKS.get(name_or_file):
         return benchmark.read([obtain(file) for file in benchmark.files(part)])
-    if not os.path.exists(name_or_file):  # noqa: PTH110 (Path.exists raises on some bad names)
+    # Path.exists raises on some bad names.
+    if "://" not in name_or_file and not os.path.exists(name_or_file):  # noqa: PTH110
         raise InputError(
             f"{name_or_file!r} is neither a benchmark nor a file. "
             f"Give one of {', '.join(BENCHMARKS)}, or the path of a file of questions."

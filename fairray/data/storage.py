@@ -1,0 +1,206 @@
+"""Places in which a run may be kept: a local or mounted path, or a prefix in an S3 bucket."""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
+
+from pyarrow import fs as arrow
+
+from fairray.errors import InputError
+
+SCHEME = "s3://"
+ATTEMPTS = 14  # of a request. With the client's back-off, they outlast a cut of about a minute
+KEEP_COPIES = 24 * 3600  # seconds, since a node last used its copy of something in a bucket
+
+
+@dataclass(frozen=True)
+class S3Path:
+    """As much of `pathlib.Path` as a run needs."""
+
+    path: PurePosixPath  # the bucket, and then the key
+
+    def __str__(self) -> str:
+        return f"{SCHEME}{self.path}"
+
+    def __truediv__(self, name: str) -> "S3Path":
+        return S3Path(self.path / name)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def is_file(self) -> bool:
+        files, path = filesystem(self)
+        return bool(files.get_file_info(path).is_file)
+
+    def read_bytes(self) -> bytes:
+        files, path = filesystem(self)
+        with files.open_input_stream(path, compression=None) as file:
+            return bytes(file.read())
+
+    def unlink(self) -> None:
+        files, path = filesystem(self)
+        files.delete_file(path)
+
+
+Place = Path | S3Path
+
+
+class _Bucket(arrow.S3FileSystem):  # type: ignore[misc]
+    """pyarrow's own pickle drops the retries, and Ray Train sends the file system to its ranks."""
+
+    def __init__(self, name: str, attempts: int = ATTEMPTS) -> None:
+        self._arguments = name, attempts
+        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+        region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
+        if endpoint:  # not Amazon's, so the client has no business with the metadata address
+            os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+        super().__init__(
+            endpoint_override=endpoint,
+            region=(region or "us-east-1") if endpoint else arrow.resolve_s3_region(name),
+            retry_strategy=arrow.AwsStandardS3RetryStrategy(attempts),
+            allow_delayed_open=True,  # a small file is then one request
+            request_timeout=60,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
+_bucket = cache(_Bucket)
+
+
+def filesystem(place: Place) -> tuple[Any, str]:
+    """pyarrow's file system for the place, and the path within it."""
+    if isinstance(place, Path):
+        return arrow.LocalFileSystem(), str(place)
+    return _bucket(place.path.parts[0]), str(place.path)
+
+
+def locate(name: str | Place) -> Place:
+    scheme, marked, rest = str(name).partition("://")
+    if not marked:
+        return Path(str(name)).expanduser().resolve()
+    if scheme.lower() != "s3" or not rest.strip("/"):
+        raise InputError(f"{name} can't be used. Give s3://BUCKET/FOLDER, or a mounted path.")
+    return S3Path(PurePosixPath(rest.strip("/")))
+
+
+def reach(name: str | Place) -> Place:
+    """A place that the user has named. A wrong bucket or key fails here, without long retries."""
+    if isinstance(place := locate(name), S3Path):
+        bucket = place.path.parts[0]
+        try:
+            files = _Bucket(bucket, attempts=3)
+            files.get_file_info(arrow.FileSelector(str(place.path), allow_not_found=True))
+            missing = files.get_file_info(bucket).type == arrow.FileType.NotFound
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Can't reach {place}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY "
+                "and, for a server that is not Amazon's, AWS_ENDPOINT_URL."
+            ) from error
+        if missing:
+            raise InputError(f"There is no bucket {bucket!r}. Create it, or name another.")
+    return place
+
+
+def write_bytes(place: Place, contents: bytes) -> None:
+    with _writing(place) as file:
+        file.write(contents)
+
+
+def copy_file(source: Place, target: Place) -> None:
+    files, path = filesystem(source)
+    with files.open_input_stream(path, compression=None) as reading, _writing(target) as writing:
+        shutil.copyfileobj(reading, writing, 2**23)
+
+
+@contextmanager
+def _writing(place: Place) -> Iterator[Any]:
+    """A file appears whole or not at all. In a bucket that is so by itself."""
+    if isinstance(place, S3Path):
+        files, path = filesystem(place)
+        with files.open_output_stream(path, compression=None) as file:
+            yield file
+        return
+    place.parent.mkdir(parents=True, exist_ok=True)
+    partial = place.with_name(f"{place.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(place)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def listing(folder: Place) -> dict[str, tuple[int, int]]:
+    """Each file's size and time, by its path below the folder."""
+    files, path = filesystem(folder)
+    found = files.get_file_info(arrow.FileSelector(path, allow_not_found=True, recursive=True))
+    return {
+        each.path.removeprefix(f"{path}/"): (each.size, each.mtime_ns)
+        for each in sorted(found, key=lambda each: str(each.path))
+        if each.is_file
+    }
+
+
+def copy_tree(source: Place, target: Place) -> None:
+    for name in listing(source):
+        copy_file(source / name, target / name)
+
+
+def remove_tree(folder: Place) -> None:
+    files, path = filesystem(folder)
+    with suppress(OSError):
+        files.delete_dir(path)
+
+
+def local_copy(name: str | Place) -> Path:
+    """A file or folder as a path on this node. What is in a bucket is fetched once a node."""
+    if isinstance(place := locate(name), Path):
+        return Path(str(name))
+    files, path = filesystem(place)
+    info = files.get_file_info(path)
+    state = (info.size, info.mtime_ns) if info.is_file else listing(place)
+    if not state:
+        raise InputError(f"There is nothing at {place}.")
+    copies = Path(gettempdir(), f"fairray-copies-{os.getuid()}")
+    copy = copies / hashlib.sha256(repr((path, state)).encode()).hexdigest()[:32]
+    if not copy.exists():
+        copies.mkdir(mode=0o700, exist_ok=True)
+        _prune(copies)
+        with TemporaryDirectory(dir=copies, ignore_cleanup_errors=True) as fetched:
+            (copy_file if info.is_file else copy_tree)(place, Path(fetched, "copy", place.name))
+            with suppress(OSError):  # another worker of this node was quicker
+                Path(fetched, "copy").rename(copy)
+    os.utime(copy)
+    return copy / place.name
+
+
+def _prune(copies: Path) -> None:
+    for copy in copies.iterdir():
+        with suppress(OSError):
+            if time.time() - copy.stat().st_mtime > KEEP_COPIES:
+                shutil.rmtree(copy)
+
+
+@contextmanager
+def mirrored(folder: Place) -> Iterator[Path]:
+    """For what only writes to a disk: the folder, or a local one that is uploaded at the end."""
+    if isinstance(folder, Path):
+        yield folder
+        return
+    with TemporaryDirectory(prefix="fairray-") as local:
+        try:
+            yield Path(local)
+        finally:
+            with suppress(OSError):  # logs and curves must not hide the error that ended a run
+                copy_tree(Path(local), folder)

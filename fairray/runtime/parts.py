@@ -1,0 +1,79 @@
+"""A pool's results: saved in parts as they come, and joined in order without being held."""
+
+import heapq
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairray.data.storage import Place, copy_file, listing
+from fairray.runtime.tables import BATCH, as_table, read_table, write_table
+from fairray.runtime.worker import Done
+
+INTERVAL = 1.0  # seconds. Results that come faster share a part, so a kill loses that much at most
+
+
+class Parts:
+    def __init__(self, folder: Place, rows: int) -> None:
+        """It starts from what an earlier attempt has saved in the folder."""
+        self.done = bytearray(rows)  # a flag a row
+        self.count = self.prompt_tokens = self.new_tokens = 0
+        self._folder = folder
+        self._names: dict[int, str] = {}  # by a part's lowest row
+        self._schema = pa.schema([])
+        self._unsaved: list[Done[Any]] = []
+        self._saved_at = 0.0
+        for name in (name for name in listing(folder) if name.endswith(".parquet")):
+            table = read_table(folder / name)
+            self._know(name, table)
+            for row in table.select(["index", "prompt_tokens", "new_tokens"]).to_pylist():
+                self._tick(**row)
+
+    def add(self, block: Sequence[Done[Any]]) -> None:
+        for each in (each for each in block if not self.done[each.index]):
+            self._tick(each.index, each.prompt_tokens, each.new_tokens)
+            self._unsaved.append(each)
+        if time.monotonic() - self._saved_at >= INTERVAL:
+            self.save()
+
+    def save(self) -> None:
+        rows, self._unsaved = sorted(self._unsaved, key=lambda each: each.index), []
+        if rows:
+            name, table = f"{rows[0].index:08}.parquet", as_table(rows)
+            write_table(self._folder / name, table)
+            self._know(name, table)
+        self._saved_at = time.monotonic()
+
+    def join(self, target: Place) -> None:
+        schema, results = pa.schema(self._schema.field("result").type), self._in_order()
+        with TemporaryDirectory(prefix="fairray-") as scratch:
+            with pq.ParquetWriter(whole := Path(scratch, "rows.parquet"), schema) as writer:
+                while batch := list(islice(results, BATCH)):
+                    writer.write_table(pa.Table.from_pylist(batch, schema))
+            copy_file(whole, target)
+
+    def _in_order(self) -> Iterator[dict[str, Any]]:
+        """A part is read only when its lowest row is due, so few are open at once."""
+        waiting: list[tuple[int, dict[str, Any]]] = []
+        for first, name in sorted(self._names.items()):
+            while waiting and waiting[0][0] < first:
+                yield heapq.heappop(waiting)[1]
+            for row in read_table(self._folder / name).to_pylist():
+                heapq.heappush(waiting, (row["index"], row["result"]))
+        yield from (result for _, result in sorted(waiting))
+
+    def _know(self, name: str, table: pa.Table) -> None:
+        self._names[int(name.partition(".")[0])] = name
+        # A column that is empty in one part has no type there.
+        self._schema = pa.unify_schemas([self._schema, table.schema], promote_options="permissive")
+
+    def _tick(self, index: int, prompt_tokens: int, new_tokens: int) -> None:
+        self.done[index] = True
+        self.count += 1
+        self.prompt_tokens += prompt_tokens
+        self.new_tokens += new_tokens

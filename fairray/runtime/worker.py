@@ -1,0 +1,87 @@
+"""One actor of a pool: it holds engines, and works on many rows at once."""
+
+import asyncio
+import pickle
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from fairray.engines.backends import start_engine
+from fairray.engines.protocol import Engine, RequestError
+from fairray.engines.settings import ModelSettings
+from fairray.engines.speaker import Speaker
+from fairray.errors import FairrayError
+from fairray.runtime.placement import Layout, Role
+
+Result = TypeVar("Result")
+Engines = Mapping[ModelSettings, Engine]
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    work: Callable[..., Awaitable[Result]]  # called with a row, and each role's speaker by name
+    result: type[Result]
+    roles: Mapping[str, Role]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Done(Generic[Result]):
+    index: int  # the row's place in the input
+    result: Result | None
+    error: str | None = None  # why it was set aside
+    prompt_tokens: int = 0
+    new_tokens: int = 0
+
+
+class Worker:
+    def __init__(self, job: Job[Any], layout: Layout, apart: Engines) -> None:
+        self._job, self._layout, self._apart = job, layout, apart
+        self._started: asyncio.Task[Engines] | None = None
+        self._second_try = asyncio.Lock()
+
+    async def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+        # One task for all blocks: engines start inside the event loop, and a failed start is final.
+        self._started = self._started or asyncio.create_task(self._start())
+        done: list[Done[Any]] | FairrayError
+        try:
+            engines, rows = await self._started, pickle.loads(block["rows"])
+            done = await asyncio.gather(*(self._row(engines, *row) for row in rows))
+        except FairrayError as error:  # returned, so that it reaches the user in its own words
+            done = error
+        return {"rows": pickle.dumps(done)}
+
+    async def _start(self) -> Engines:
+        layout = self._layout
+        own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
+        return {**own, **self._apart}
+
+    async def _row(self, engines: Engines, index: int, row: Any) -> Done[Any]:
+        speakers = {
+            name: Speaker(engines[role.model], role.decoding, self._job.seed, role.adapter)
+            for name, role in self._layout.roles.items()
+        }
+        try:
+            result = await self._with_second_try(lambda: self._job.work(row, **speakers))
+        except RequestError as failure:
+            return Done(index, None, str(failure))
+        replies = [reply for speaker in speakers.values() for reply in speaker.said.values()]
+        tokens = sum(r.prompt_tokens for r in replies), sum(r.new_tokens for r in replies)
+        return Done(index, result, None, *tokens)
+
+    async def _with_second_try(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        """A bad row can fail its whole batch, so those that failed try again one at a time."""
+        try:
+            return await work()
+        except FairrayError:
+            raise
+        except Exception:
+            traceback.print_exc()
+        try:
+            async with self._second_try:
+                return await work()
+        except FairrayError:
+            raise
+        except Exception as error:
+            raise RequestError(f"{type(error).__name__}: {error}") from error

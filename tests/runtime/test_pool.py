@@ -1,0 +1,103 @@
+"""Real Ray Data pools, with rows that misbehave."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from random import Random
+
+import pytest
+import ray as real_ray
+
+from fairray.engines.protocol import Decoding
+from fairray.engines.settings import ModelSettings
+from fairray.errors import FairrayError
+from fairray.runtime import parts
+from fairray.runtime.cluster import Cluster, ClusterSettings
+from fairray.runtime.placement import Role
+from fairray.runtime.pool import map_rows
+from fairray.runtime.tables import digest, digest_rows, read_rows
+from fairray.runtime.worker import Done, Job
+from tests import tiny
+
+API = Role(ModelSettings(name="m", base_url="http://127.0.0.1:9", concurrency=2), Decoding())
+
+
+@dataclass(frozen=True)
+class Note:
+    number: int
+    text: str | None = None
+    more: tuple[str, ...] = ()
+
+
+def run(work, rows, folder, roles=None, **settings):
+    with ExitStack() as stack:
+        cluster = Cluster(ClusterSettings(**settings), stack)
+        job = Job(work, dict, roles or {"policy": API}, seed=0)
+        counts = map_rows(job, rows, cluster, folder, lambda done, total: None)
+    return read_rows(folder / "rows.parquet", dict), counts
+
+
+def test_a_row_that_raises_and_one_that_kills_its_worker_are_set_aside(ray, tmp_path):
+    async def work(row, policy):
+        if row == 17:
+            os._exit(1)
+        return {"value": 1 / (row - 5)}
+
+    results, counts = run(work, range(40), tmp_path, max_restarts=0)
+    assert results == [{"value": 1 / (row - 5)} for row in range(40) if row not in (5, 17)]
+    assert (counts["rows"], counts["set aside"]) == (38, 2)
+    assert {e["row"]: e["error"] for e in read_rows(tmp_path / "set_aside.parquet", dict)} == {
+        "5": "ZeroDivisionError: division by zero",
+        "17": "its worker died each time",
+    }
+
+
+def test_a_fault_in_every_row_stops_the_stage_in_its_own_words(ray, tmp_path):
+    async def work(row, policy):
+        raise MemoryError("none left")
+
+    with pytest.raises(FairrayError, match=r"max_failure_rate.*MemoryError: none left"):
+        run(work, range(40), tmp_path)
+
+
+def test_a_model_with_replicas_answers_as_one_inside_the_worker_and_is_released(
+    ray, talker, tmp_path
+):
+    async def work(query, policy, judge):
+        own, other = await policy.say(query.messages), await judge.say(query.messages)
+        scores = [await each.score(query.messages, "", ["Ann"]) for each in (policy, judge)]
+        return {"same": own == other and abs(scores[0][0] - scores[1][0]) < 1e-4}
+
+    decoding = Decoding(max_tokens=8)
+    roles = {
+        "policy": Role(ModelSettings(name=talker), decoding),
+        "judge": Role(ModelSettings(name=talker, replicas=1, max_length=200), decoding),
+    }
+    queries = [tiny.PROMPTS.query(question) for question in tiny.questions(2)]
+    long = tiny.PROMPTS.query(tiny.Question("long", "Who? " * 200, tiny.CHOICES, "Ann", "long"))
+    results, _ = run(work, [*queries, long], tmp_path, roles, max_failure_rate=0.2)
+
+    assert results == [{"same": True}] * 8
+    [aside] = read_rows(tmp_path / "set_aside.parquet", dict)
+    assert aside["error"].startswith("needs")
+    assert real_ray.get(real_ray.remote(num_cpus=2)(lambda: "free").remote(), timeout=60) == "free"
+
+
+def test_parts_that_came_in_any_order_are_joined_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "INTERVAL", 0)
+    notes = [Note(n, "text" if n % 7 == 6 else None, ("a",) * (n % 11 == 10)) for n in range(60)]
+    order = Random(0).sample(range(60), 60)
+    for half in (order[:30], order[25:]):  # a second attempt, which repeats a few
+        saved = parts.Parts(tmp_path / "work", 60)
+        for start in range(0, len(half), 3):
+            saved.add([Done(index, notes[index], None, 2, 1) for index in half[start : start + 3]])
+    saved.join(tmp_path / "rows.parquet")
+
+    assert read_rows(tmp_path / "rows.parquet", Note) == notes
+    assert (saved.count, saved.prompt_tokens, saved.new_tokens) == (60, 120, 60)
+
+
+@pytest.mark.parametrize("count", [0, 1, 5])
+def test_a_streamed_digest_is_that_of_the_list(count):
+    rows = tiny.questions(2)[:count]
+    assert digest_rows(iter(rows)) == digest(rows)
