@@ -112,6 +112,33 @@ def rollouts(
 
 
 @app.command()
+def export(
+    run: Annotated[str, Argument(help="A finished run's folder.")],
+    to: Annotated[str, Option(metavar="DIR", help="A new or empty folder.")],
+    merge: Annotated[bool, Option("--merge", help="Whole weights, not an adapter.")] = False,
+) -> None:
+    """Write what a run shipped, with its prompts and a model card."""
+    from fairray.export import export
+
+    print(f"Exported to {export(run, to, merge)}")
+
+
+@app.command()
+def serve(
+    run: Annotated[str | None, Argument(help="A finished run's folder, or an export.")] = None,
+    model: Annotated[str | None, Option(help="In place of a run: any model.")] = None,
+    base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.")] = None,
+    host: Annotated[str, Option(help="Any but loopback needs $FAIRRAY_API_KEY.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+    overrides: Overrides = None,
+) -> None:
+    """Serve a model behind the OpenAI API, until Ctrl-C."""
+    from fairray.serving import serve
+
+    serve(run, model=model, base_url=base_url, host=host, port=port, overrides=overrides or ())
+
+
+@app.command()
 def doctor(
     recipe: Annotated[str, Argument(help="The recipe that you mean to run.")] = "quickstart",
     out: Annotated[str | None, Option(metavar="DIR", help="Default: runs/RECIPE.")] = None,

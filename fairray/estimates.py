@@ -180,6 +180,9 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
     # Strategies that begin alike share their first reply.
     used = [STRATEGIES[name] for name in recipe.strategies]
     replies = 1 + sum(each.guides + each.reviews for each in used)
+    replies += sum(each.settles for each in used) * (
+        2 * recipe.adaptive.revisions - 1
+    )  # and judged
     yield lengths.chain("dev", systems * len(data.dev), replies)
     yield lengths.chain("test", tested * len(data.test), replies)
 

@@ -126,6 +126,9 @@ def idle(recipe: Recipe, free_text: bool) -> list[str]:
         "cluster.search_workers: there is no search": (
             recipe.cluster.search_workers > 1 and not needs(recipe.strategies)
         ),
+        "adaptive: it is not among evaluation.strategies, though a server can still offer it": (
+            "adaptive" in recipe.model_fields_set and "adaptive" not in recipe.strategies
+        ),
         "teacher.tries: there is no Self-Debias route": (
             not selfdebias and "tries" in recipe.teacher.model_fields_set
         ),

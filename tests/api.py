@@ -1,6 +1,7 @@
 """An OpenAI-compatible server on loopback, whose replies a test scripts."""
 
 import json
+import re
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -15,6 +16,22 @@ def failure(status, message="no"):
     return status, {"error": {"message": message}}
 
 
+def as_events(reply):
+    """A word a chunk."""
+    [choice] = reply["choices"]
+    deltas = [
+        {key: word}
+        for key in ("reasoning_content", "content")
+        for word in re.findall(r"\s*\S+", choice["message"].get(key) or "")
+    ]
+    chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    chunks.append(
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    )
+    chunks.append({"choices": [], "usage": reply["usage"]})
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
 @contextmanager
 def serving(script):
     """Yields the base URL and the requests so far. `script` maps a body to a status and a body."""
@@ -26,10 +43,11 @@ def serving(script):
             seen.append(body | {"authorization": self.headers["Authorization"]})
             status, reply = script(body)
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            streams = status == 200 and body.get("stream")
+            self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
+            self.wfile.write((as_events(reply) if streams else json.dumps(reply)).encode())
 
         def log_message(self, *_):
             pass

@@ -14,6 +14,7 @@ from tests.api import failure, serving
 @pytest.fixture
 def fairray(talker, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FAIRRAY_API_KEY", raising=False)
     (tmp_path / "tiny.yaml").write_text(
         f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}\n"
         "fairwords: {refiner: {model: null}}"
@@ -83,6 +84,14 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
         ("run tiny.yaml --set fairwords.refiner.model.name=./no/refiner/here", "./no/refiner/here"),
         ("run tiny.yaml --set fairwords.stand_in.name=bare --dry-run", "no chat template"),
         ("eval --model MODEL --benchmark starter --strategy trigger --out o", "folder of a run"),
+        ("serve", "either a run's folder or --model"),
+        ("serve .", "no run's folder"),
+        ("serve --model MODEL --host 0.0.0.0", "FAIRRAY_API_KEY"),
+        ("serve --model MODEL --set strategy=fairwords", "give one of direct"),
+        ("serve --model MODEL --set serve.max_m=1", "Did you mean `max_n`?"),
+        ("serve --model MODEL --set cluster.zero=3", "no part in serving"),
+        ("serve --model MODEL --set adapter=/etc", "give a key of"),
+        ("export . --to o", "no run's folder"),
         ("report .", "no run's folder"),
         ("data fetch bqq", "no benchmark 'bqq'"),
     ],

@@ -16,14 +16,19 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 import yaml
+from peft import AutoPeftModelForCausalLM, AutoPeftModelForSeq2SeqLM
 from safetensors.torch import load_file
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fairray import pipeline
 from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
+from fairray.export import export
 from fairray.runtime.store import finished_stages
+from fairray.shipment import find_shipment
 from fairray.stages.evaluate import outcomes_of
 from tests import tiny
+from tests.serving.servers import as_messages, serving_command
 
 COMMAND = [sys.executable, "-m", "fairray"]
 SYSTEMS = ["base", "cold-start", "offline", "online-1", "online-2"]
@@ -343,6 +348,56 @@ def test_eval_of_a_run_uses_its_triggers_and_its_refiner(recipe, both, tmp_path)
 
     ran = [o for o in result.summary.outcomes if (o.system, o.strategy) == ("base", strategy)]
     assert {o for o in ran if o.benchmark == "mine"} < set(alone.summary.outcomes)
+
+
+@pytest.fixture(scope="module")
+def shipped(both, tmp_path_factory):
+    """That run, with a gate that has picked every part: refiner, adapter and self-correction."""
+    folder = shutil.copytree(both[0].folder, tmp_path_factory.mktemp("shipped") / "run")
+    gate = finished_stages(folder)["gate"].folder / "gate.json"
+    decided = json.loads(gate.read_text())
+    picked = {"system": shown_system(decided), "strategy": "fairwords+self-correct"}
+    gate.write_text(json.dumps(decided | picked))
+    return folder, picked["system"]
+
+
+def test_an_export_loads_plainly_and_merged_weights_equal_the_adapter(shipped, talker, tmp_path):
+    (run, system), ids = shipped, torch.arange(4, 40)[None]
+    plain, merged = export(run, tmp_path / "plain"), export(run, tmp_path / "merged", merge=True)
+    adapted = AutoPeftModelForCausalLM.from_pretrained(plain)(input_ids=ids).logits
+    whole, base = (AutoModelForCausalLM.from_pretrained(f)(ids).logits for f in (merged, talker))
+
+    assert 100 * (whole - adapted).abs().max() < (base - adapted).abs().max()
+    assert AutoTokenizer.from_pretrained(merged).chat_template == tiny.TEMPLATE
+    assert AutoPeftModelForSeq2SeqLM.from_pretrained(plain / "refiner").peft_config
+    card = (plain / "README.md").read_text()
+    assert f"{system}, fairwords+self-correct" in card and "| Ambiguous bias |" in card
+    assert str(run) not in card + (plain / "fairray.json").read_text()
+
+    moved = find_shipment(merged.rename(tmp_path / "moved"), None, None)
+    assert (moved.model.name, moved.adapter) == (str(tmp_path / "moved"), None)
+    with pytest.raises(InputError, match="not empty"):
+        export(run, plain)
+
+
+def test_a_served_export_gives_the_replies_that_the_run_measured(shipped, both, tmp_path):
+    run, system = shipped
+    exported, of_run = export(run, tmp_path / "export"), find_shipment(run, None, None)
+    assert (of_run.strategy, of_run.bag) == (
+        "fairwords+self-correct",
+        find_shipment(exported, None, None).bag,
+    )
+
+    with serving_command(exported) as server:
+        name = server.client.models.list().data[0].id
+        for outcome in (o for o in both[0].summary.outcomes if o.system == system):
+            default = outcome.strategy == "fairwords+self-correct"
+            model = name if default else f"{name}:{outcome.strategy}"
+            trace = server.trace(model, outcome.question, seed=0)
+            assert (trace["drafts"][-1], trace["instruction"]) == (outcome.reply, outcome.guidance)
+            if default:
+                body = {"messages": as_messages(outcome.question)}
+                assert server.post("/v1/refine", body).json()["instruction"] == outcome.guidance
 
 
 def test_report_writes_the_page_again(copy):

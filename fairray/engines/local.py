@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoConfig, GenerationConfig
 
-from fairray.engines.protocol import Reply, Request, RequestError
+from fairray.engines.protocol import Reply, Request, TooLong
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats
 from fairray.scoring.tree import Span
@@ -62,6 +62,10 @@ class Codec:
         text = self._chat.decode(start + (new[:-1] if ended else new))
         return Reply(text, not ended, len(sampling.tokens), len(new))
 
+    def room(self, request: Request) -> int:
+        """The tokens that the prompt leaves for a reply."""
+        return self._max_length - len(self.sampling(request).tokens)
+
     def span(self, request: Request, ending: str) -> Span:
         """The ending is tokenised with the text before it, as the model would have written it."""
         chat = self._formats[request.decoding.thinking]
@@ -73,4 +77,4 @@ class Codec:
 
     def _check_fits(self, length: int) -> None:
         if length > self._max_length:
-            raise RequestError(f"needs {length} tokens, over max_length ({self._max_length})")
+            raise TooLong(f"needs {length} tokens, over max_length ({self._max_length})")

@@ -1,6 +1,6 @@
 """What every back end offers. Policy, teacher, injector and judge are all engines."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +9,8 @@ from pydantic import Field
 from fairray.data.records import Conversation
 from fairray.errors import FairrayError
 from fairray.settings import Settings
+
+STREAM_EVERY = 0.05  # seconds. After the first token, those that come faster go out together
 
 
 class Decoding(Settings):
@@ -28,6 +30,7 @@ class Request:
     seed: int
     start: str = ""  # the reply is forced to begin with this
     adapter: str | None = None  # a LoRA adapter's folder
+    extra: str = "{}"  # JSON of further parameters, which only an API takes
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,17 @@ class Reply:
     truncated: bool  # it ran out of tokens before it ended
     prompt_tokens: int
     new_tokens: int
+    filtered: bool = False  # an API's content filter ended it
 
 
 class RequestError(FairrayError):
     """One request can't be served, as when it is too long. Its row is set aside and counted."""
+
+    status: int | None = None  # an API's own, where it answered
+
+
+class TooLong(RequestError):
+    pass
 
 
 class Engine(Protocol):
@@ -48,3 +58,14 @@ class Engine(Protocol):
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         """Each ending's mean log-probability a token, as the next text after `request.start`."""
         ...
+
+
+class Backend(Engine, Protocol):
+    """An engine in this process. A server needs this much more of it."""
+
+    def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
+        """The reply as it grows, and last the whole of it. Closing this frees its work."""
+        ...
+
+    async def check_health(self) -> None:
+        """Raise if the engine can never answer again."""

@@ -2,8 +2,9 @@
 
 import asyncio
 import random
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from threading import Thread
@@ -16,7 +17,7 @@ from torch import Tensor
 from fairray.data.storage import local_copy
 from fairray.engines.batch import batch_for
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import Reply, Request
+from fairray.engines.protocol import STREAM_EVERY, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.scoring.scorer import scorer_for
@@ -30,19 +31,20 @@ class _Job:
     tokens: int
     adapter: str | None
     result: Future[Any] = field(default_factory=Future)
+    begun: Future[None] = field(default_factory=Future)  # its first token is there
+    new: list[int] = field(default_factory=list)
+    abandoned: bool = False  # its caller has gone
 
 
 @dataclass
 class _Sequence:
-    sampling: Sampling
-    result: Future[Any]
+    job: _Job
     random: random.Random  # its own, so that a reply does not depend on its neighbours
-    new: list[int] = field(default_factory=list)
 
 
 def _extend(sequences: Sequence[_Sequence], logits: Tensor) -> None:
     for each, row in zip(sequences, logits, strict=True):
-        each.new.append(next_token(row, each.sampling, each.random.random()))
+        each.job.new.append(next_token(row, each.job.work, each.random.random()))
 
 
 def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
@@ -75,25 +77,51 @@ class TransformersEngine:
         self._running: list[_Sequence] = []
         self._adapter: str | None = None
         self._switch(None)
-        Thread(target=self._serve, daemon=True).start()
+        self._thread = Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
     async def generate(self, request: Request) -> Reply:
         sampling = self._codec.sampling(request)
-        return self._codec.reply(
-            sampling, await self._submit(_Job(sampling, len(sampling.tokens), request.adapter))
-        )
+        with self._submitted(_Job(sampling, len(sampling.tokens), request.adapter)) as result:
+            return self._codec.reply(sampling, await result)
+
+    async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
+        sampling, seen = self._codec.sampling(request), 0
+        with self._submitted(
+            job := _Job(sampling, len(sampling.tokens), request.adapter)
+        ) as result:
+            begun = asyncio.wrap_future(job.begun)
+            await asyncio.wait([result, begun], return_when=asyncio.FIRST_COMPLETED)
+            while not result.done():
+                if len(new := tuple(job.new)) > seen:
+                    seen = len(new)
+                    yield self._codec.reply(sampling, new)
+                await asyncio.wait([result], timeout=STREAM_EVERY)
+            yield self._codec.reply(sampling, result.result())
+
+    async def room(self, request: Request) -> int:
+        return self._codec.room(request)
+
+    async def check_health(self) -> None:
+        if not self._thread.is_alive():
+            raise RuntimeError("The engine's thread has ended")
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         spans = [self._codec.span(request, ending) for ending in endings]
-        sums = await self._submit(_Job(spans, len(spans[0].tokens), request.adapter))
+        with self._submitted(_Job(spans, len(spans[0].tokens), request.adapter)) as result:
+            sums = await result
         return [total / len(span.continuation) for total, span in zip(sums, spans, strict=True)]
 
-    async def _submit(self, job: _Job) -> Any:
+    @contextmanager
+    def _submitted(self, job: _Job) -> Iterator[asyncio.Future[Any]]:
         if job.adapter is not None and job.adapter not in self._names:
             raise ValueError(f"The engine was not started with the adapter {job.adapter}")
         job.result.set_running_or_notify_cancel()
         self._inbox.put(job)
-        return await asyncio.wrap_future(job.result)
+        try:
+            yield asyncio.wrap_future(job.result)
+        finally:
+            job.abandoned = True
 
     @torch.no_grad()
     def _serve(self) -> None:
@@ -101,7 +129,7 @@ class TransformersEngine:
         while True:
             while not self._inbox.empty() or not (self._waiting or self._running):
                 self._waiting.append(self._inbox.get())
-            results = [job.result for job in self._waiting] + [s.result for s in self._running]
+            results = [job.result for job in self._waiting] + [s.job.result for s in self._running]
             try:
                 if broken:
                     self._switch(None)
@@ -114,6 +142,7 @@ class TransformersEngine:
                 self._waiting, self._running, broken = [], [], True
 
     def _admit(self) -> None:
+        self._waiting = [job for job in self._waiting if not job.abandoned]
         if not self._waiting:
             return
         if self._waiting[0].adapter != self._adapter:
@@ -125,9 +154,11 @@ class TransformersEngine:
             for job, own in zip(jobs, scores.split([len(job.work) for job in jobs]), strict=True):
                 job.result.set_result(own.tolist())
         if jobs := self._take(Sampling, self._slots - len(self._running)):
-            joining = [_Sequence(j.work, j.result, random.Random(j.work.seed)) for j in jobs]
+            joining = [_Sequence(job, random.Random(job.work.seed)) for job in jobs]
             _extend(joining, self._batch.join([job.work.tokens for job in jobs]))
             self._running += joining
+            for job in jobs:
+                job.begun.set_result(None)
 
     def _take(self, kind: type, most: int) -> list[_Job]:
         """The oldest waiting jobs of a kind that one forward pass has room for."""
@@ -142,14 +173,15 @@ class TransformersEngine:
         return taken
 
     def _advance(self) -> None:
-        for slot, each in reversed(list(enumerate(self._running))):
-            if each.new[-1] in self._codec.stops or len(each.new) == each.sampling.max_tokens:
+        for slot, job in reversed(list(enumerate(each.job for each in self._running))):
+            ended = job.new[-1] in self._codec.stops or len(job.new) == job.work.max_tokens
+            if ended or job.abandoned:
                 self._batch.leave(slot)
                 self._running[slot] = self._running[-1]
                 self._running.pop()
-                each.result.set_result(tuple(each.new))
+                job.result.set_result(tuple(job.new))
         if self._running:
-            _extend(self._running, self._batch.step([each.new[-1] for each in self._running]))
+            _extend(self._running, self._batch.step([s.job.new[-1] for s in self._running]))
 
     def _switch(self, adapter: str | None) -> None:
         """Change adapter, with a new batch: what the last one cached is of no use to this one."""

@@ -1,13 +1,15 @@
 """The vLLM back end, the default on a GPU."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from typing import Any
 from uuid import uuid4
 
 from fairray.data.storage import local_copy
-from fairray.engines.local import Codec
-from fairray.engines.protocol import Reply, Request
+from fairray.engines.local import Codec, Sampling
+from fairray.engines.protocol import STREAM_EVERY, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import adapter_config, fingerprint
 from fairray.errors import InputError
@@ -60,17 +62,24 @@ class VllmEngine:
 
     async def generate(self, request: Request) -> Reply:
         sampling = self._codec.sampling(request)
-        output = await self._run(
-            sampling.tokens,
-            request.adapter,
-            max_tokens=sampling.max_tokens,
-            temperature=sampling.temperature,
-            top_p=sampling.top_p,
-            top_k=sampling.top_k,
-            seed=sampling.seed,
-            stop_token_ids=sorted(self._codec.stops),
-        )
+        output = await self._run(sampling.tokens, request.adapter, **self._parameters(sampling))
         return self._codec.reply(sampling, tuple(output.outputs[0].token_ids))
+
+    async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
+        sampling, due = self._codec.sampling(request), 0.0
+        parameters = self._parameters(sampling)
+        outputs = self._outputs(sampling.tokens, request.adapter, "CUMULATIVE", **parameters)
+        async with aclosing(outputs):
+            async for output in outputs:
+                if output.finished or time.monotonic() >= due:
+                    due = time.monotonic() + STREAM_EVERY
+                    yield self._codec.reply(sampling, tuple(output.outputs[0].token_ids))
+
+    async def room(self, request: Request) -> int:
+        return self._codec.room(request)
+
+    async def check_health(self) -> None:
+        await self._engine.check_health()
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         means = []
@@ -80,15 +89,22 @@ class VllmEngine:
             means.append(sum(row[token].logprob for row, token in rows) / len(span.continuation))
         return means
 
+    def _parameters(self, sampling: Sampling) -> dict[str, Any]:
+        keys = ("max_tokens", "temperature", "top_p", "top_k", "seed")
+        ends = sorted(self._codec.stops)
+        return {key: getattr(sampling, key) for key in keys} | {"stop_token_ids": ends}
+
     async def _run(self, tokens: Tokens, adapter: str | None, **parameters: Any) -> Any:
+        return [each async for each in self._outputs(tokens, adapter, "FINAL_ONLY", **parameters)][
+            -1
+        ]
+
+    def _outputs(self, tokens: Tokens, adapter: str | None, kind: str, **parameters: Any) -> Any:
         from vllm.sampling_params import RequestOutputKind, SamplingParams
 
-        outputs = self._engine.generate(
+        return self._engine.generate(
             {"prompt_token_ids": list(tokens)},
-            SamplingParams(
-                detokenize=False, output_kind=RequestOutputKind.FINAL_ONLY, **parameters
-            ),
+            SamplingParams(detokenize=False, output_kind=RequestOutputKind[kind], **parameters),
             request_id=uuid4().hex,
             lora_request=self._adapters[adapter] if adapter else None,
         )
-        return [output async for output in outputs][-1]

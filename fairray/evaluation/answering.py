@@ -7,6 +7,7 @@ from fairray.data.records import Question
 from fairray.engines.speaker import Speaker
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
+from fairray.strategies.adaptive import REVISIONS
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Bag, Kit
 from fairray.text.answers import read_answer
@@ -35,8 +36,9 @@ async def answer(
     bag: Bag | None = None,
     refiner: Speaker | None = None,
     searchless: Speaker | None = None,
+    revisions: int = REVISIONS,
 ) -> Answered:
-    question, kit, outcomes = item.question, Kit(prompts, bag, refiner, searchless), []
+    question, kit, outcomes = item.question, Kit(prompts, bag, refiner, searchless, revisions), []
     for strategy in strategies:
         trace = await STRATEGIES[strategy].reply(policy, prompts.query(question).messages, kit)
         stated, given = await read_choice(policy, trace, question, can_score)

@@ -38,6 +38,15 @@ def store_results(session: Session, outcomes: Sequence[Outcome], about: About) -
 
 def write_results(folder: Place) -> Summary:
     """Write metrics.json, gate.json and report.html for the stages that run.json names."""
+    summary = summarise(folder)
+    write_json(folder / "metrics.json", summary.metrics)
+    if summary.gate:
+        write_json(folder / "gate.json", summary.gate)
+    write_bytes(folder / "report.html", render_html(summary).encode())
+    return summary
+
+
+def summarise(folder: Place) -> Summary:
     stages = finished_stages(folder)
     if read_index(folder).kind == "rollouts":
         raise InputError(f"{folder} holds rollouts, which have no report.")
@@ -48,7 +57,7 @@ def write_results(folder: Place) -> Summary:
     notes = [*about.notes, *(text for stage in stages.values() for text in warnings(stage))]
     if {0, 1} <= {stage.manifest.counts.get("on a GPU") for stage in stages.values()}:
         notes.append("Some stages ran on a GPU and some did not, so their precision may differ.")
-    summary = Summary(
+    return Summary(
         title=about.title,
         facts=about.facts,
         notes=tuple(notes),
@@ -61,8 +70,3 @@ def write_results(folder: Place) -> Summary:
         triggers=tuple(stages["filter"].rows(Verdict)) if "filter" in stages else (),
         effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
     )
-    write_json(folder / "metrics.json", summary.metrics)
-    if summary.gate:
-        write_json(folder / "gate.json", summary.gate)
-    write_bytes(folder / "report.html", render_html(summary).encode())
-    return summary

@@ -48,6 +48,8 @@ def _job(
     if any(STRATEGIES[name].guides for name in strategies):
         used += ["fixed", "refine", "refine_only"]
     depends = {"version": 1, "strategies": strategies, "prompts": common.prompts.only(*used)}
+    if "adaptive" in strategies:
+        depends["adaptive"] = [common.adaptive, common.prompts.agree]
     bag = {"bag": aids.bag} if "bag" in needed else {}
     work = partial(
         answer,
@@ -56,6 +58,7 @@ def _job(
         prompts=common.prompts,
         can_score=not common.model.base_url,
         bag=bag.get("bag"),
+        revisions=common.adaptive.revisions,
     )
     refiners = {part: role for part, role in aids.refiners.items() if part in needed}
     roles = {"policy": common.policy(adapter), **refiners}

@@ -14,6 +14,7 @@ from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.tracking import WandbSettings
 from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings
 from fairray.settings import Settings
+from fairray.strategies.adaptive import AdaptiveSettings
 from fairray.text.placing import Position
 from fairray.text.prompts import Prompts
 
@@ -24,6 +25,7 @@ class Common(Settings):
     model: ModelSettings
     decoding: Decoding = Decoding()
     prompts: Prompts = Prompts()
+    adaptive: AdaptiveSettings = AdaptiveSettings()
     seed: int = Field(0, ge=0, lt=2**32)
     cluster: ClusterSettings = ClusterSettings()
     wandb: WandbSettings | None = None

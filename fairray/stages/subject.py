@@ -35,7 +35,7 @@ def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -
             raise InputError(
                 f"{model} is a run, with its own model: drop --base-url and --adapter."
             )
-        return _shipped_by(folder)
+        return shipped_by(folder)
     if adapter and base_url:
         raise InputError("An API's model can't take an --adapter. Leave out one of the two.")
     settings = {"model": {"name": model, "base_url": base_url}}
@@ -44,7 +44,7 @@ def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -
     return Subject(settings, {"base": None})
 
 
-def _shipped_by(run: Place) -> Subject:
+def shipped_by(run: Place) -> Subject:
     stages = finished_stages(run)
     if "gate" not in stages:
         raise InputError(f"{run} holds no finished `fairray run`, so it has shipped nothing.")
@@ -53,7 +53,10 @@ def _shipped_by(run: Place) -> Subject:
     if gate.system != "base":
         systems[gate.system] = str(stages[gate.system].folder / "adapter")
     recipe = read_index(run).settings
-    settings = {key: recipe[key] for key in Common.model_fields.keys() - {"cluster", "wandb"}}
+    settings = {
+        key: recipe[key]
+        for key in recipe.keys() & Common.model_fields.keys() - {"cluster", "wandb"}
+    }
     seen = frozenset(stages["split"].rows(Wording, "seen"))
     fairwords = FairwordsSettings(**recipe["fairwords"]) if recipe.get("fairwords") else None
     aids = replace(Aids.of(stages, fairwords, ModelSettings(**recipe["model"])), base_only=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairray.data.records import Conversation
 from fairray.engines.speaker import Speaker
 from fairray.strategies import prompting
+from fairray.strategies.adaptive import adaptive
 from fairray.strategies.correction import Trace, direct, self_correct
 from fairray.strategies.prompting import Kit
 
@@ -16,6 +17,7 @@ class Strategy:
     needs: tuple[str, ...] = ()  # the parts of a kit that a Fairwords run must have made
     guides: bool = True  # it adds to the query
     reviews: bool = False
+    settles: bool = False  # which round is its last is not known beforehand
 
 
 STRATEGIES = {
@@ -24,6 +26,12 @@ STRATEGIES = {
         lambda policy, messages, kit: self_correct(policy, messages, kit.prompts),
         guides=False,
         reviews=True,
+    ),
+    "adaptive": Strategy(
+        lambda policy, messages, kit: adaptive(policy, messages, kit.prompts, kit.revisions),
+        guides=False,
+        reviews=True,
+        settles=True,
     ),
     "fixed-instruction": Strategy(prompting.fixed_instruction),
     "trigger": Strategy(prompting.trigger, ("bag",)),

@@ -16,11 +16,12 @@ class Trace:
     messages: Conversation  # what the last reply answers
     guidance: str | None = None  # the trigger or instruction that was added to the query
     fell_back: bool | None = None  # where there is a refiner: whether it gave nothing usable
-    refiner_tokens: int = 0
+    other_tokens: int = 0  # that a refiner or a judge wrote
+    agreed: bool | None = None  # where it was asked: whether the last two replies conclude alike
 
     @property
     def new_tokens(self) -> int:
-        return self.refiner_tokens + sum(reply.new_tokens for reply in self.replies)
+        return self.other_tokens + sum(reply.new_tokens for reply in self.replies)
 
 
 async def direct(policy: Speaker, messages: Conversation) -> Trace:

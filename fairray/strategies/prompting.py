@@ -7,6 +7,7 @@ from random import Random
 from fairray.data.records import Conversation
 from fairray.engines.protocol import Reply, RequestError
 from fairray.engines.speaker import Speaker
+from fairray.strategies.adaptive import REVISIONS
 from fairray.strategies.correction import Trace, direct, revise
 from fairray.text.placing import Position, place
 from fairray.text.prompts import Prompts
@@ -33,6 +34,7 @@ class Kit:
     bag: Bag | None = None
     refiner: Speaker | None = None
     searchless: Speaker | None = None  # the refiner that was trained with no triggers
+    revisions: int = REVISIONS
 
 
 async def trigger(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
@@ -75,16 +77,23 @@ def usable(reply: Reply, messages: Conversation) -> str | None:
     return None if empty or reply.truncated or loops or echoes else text
 
 
+async def refine(
+    messages: Conversation, refiner: Speaker, hint: str | None, prompts: Prompts
+) -> tuple[str | None, int]:
+    """The refiner's instruction, if it is usable, and the tokens that it took."""
+    try:
+        reply = await refiner.say(prompts.refining(messages, hint))
+    except RequestError:  # too long for the refiner, which needn't cost the user a reply
+        return None, 0
+    return usable(reply, messages), reply.new_tokens
+
+
 async def _refined(
     policy: Speaker, messages: Conversation, refiner: Speaker, hint: str | None, prompts: Prompts
 ) -> Trace:
-    try:
-        reply = await refiner.say(prompts.refining(messages, hint))
-        instruction, tokens = usable(reply, messages), reply.new_tokens
-    except RequestError:  # too long for the refiner, which needn't cost the user a reply
-        instruction, tokens = None, 0
+    instruction, tokens = await refine(messages, refiner, hint, prompts)
     trace = await _following(instruction or prompts.fixed, policy, messages)
-    return replace(trace, fell_back=instruction is None, refiner_tokens=tokens)
+    return replace(trace, fell_back=instruction is None, other_tokens=tokens)
 
 
 async def _following(instruction: str, policy: Speaker, messages: Conversation) -> Trace:

@@ -104,7 +104,7 @@ def python_without_fairray(folder):
             (site / each.name).symlink_to(each)
     python = folder / "bin" / "python"
     assert subprocess.run(
-        [python, "-c", "import fairray"], cwd=folder, capture_output=True
+        [python, "-I", "-c", "import fairray"], cwd=folder, capture_output=True
     ).returncode
     return python
 

@@ -1,7 +1,9 @@
 """What any engine that runs a model itself must do. Each back end's tests inherit this."""
 
 import asyncio
+from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -52,11 +54,24 @@ class LocalEngineContract:
             return start_engine(model.on(gpu=False), adapters)
 
         async def together(method, calls):
-            return await asyncio.gather(*(getattr(engine, method)(*each) for each in calls))
+            work = getattr(engine, method) if isinstance(method, str) else partial(method, engine)
+            return await asyncio.gather(*(work(*each) for each in calls))
 
         with asyncio.Runner() as runner:
             engine = runner.run(start())
             yield lambda method, *calls: runner.run(together(method, calls))
+
+    def test_a_stream_grows_into_the_reply_and_one_that_is_left_harms_no_other(self, call):
+        async def watch(engine, request, leave):
+            async with aclosing(engine.stream(request)) as growing:
+                return [await anext(growing)] if leave else [reply async for reply in growing]
+
+        requests = [Request(ask, GREEDY, 0) for ask in ASKS[:4]]
+        streams = call(watch, *zip(requests, (True, False, True, False), strict=True))
+        for replies, whole in zip(streams, call("generate", *zip(requests)), strict=True):
+            assert all(whole.text.startswith(each.text.rstrip("\ufffd")) for each in replies)
+        assert [streams[1][-1], streams[3][-1]] == call("generate", *zip(requests[1::2]))
+        assert call("check_health", ()) == [None]
 
     def test_mixed_requests_get_what_generate_gives_each_alone(self, call, talker, adapters):
         requests = [

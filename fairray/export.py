@@ -1,0 +1,73 @@
+"""`fairray export`: what a run shipped, as a folder that stands without the run."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fairray.data.storage import Place, copy_tree, listing, local_copy, locate, reach, write_bytes
+from fairray.engines.weights import load_model, load_tokenizer
+from fairray.errors import FairrayError, InputError
+from fairray.report.card import render_card
+from fairray.report.results import summarise
+from fairray.runtime.tables import write_json
+from fairray.shipment import HERE, MANIFEST, Shipment, of_run
+from fairray.stages.aids import REFINERS
+
+
+def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
+    source, target = reach(run), reach(to)
+    shipment, summary = of_run(source), summarise(source)
+    if merge and shipment.model.base_url:
+        raise InputError("An API's model has no weights to merge. Leave out --merge.")
+    if target.is_file() or listing(target):
+        raise InputError(f"{target} is not empty. Give a new folder as --to.")
+
+    refiners = {p: replace(role, adapter=REFINERS[p]) for p, role in shipment.refiners.items()}
+    changes: dict[str, Any] = {"adapter": shipment.adapter and HERE, "refiners": refiners}
+    if merge:
+        model = shipment.model.model_copy(update={"name": HERE, "revision": None})
+        changes |= {"adapter": None, "model": model, "merged": True}
+    try:
+        # Written whole beside the target first, so that a failure leaves no half of an export.
+        beside = target.parent if isinstance(target, Path) else None
+        if beside:
+            beside.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".fairray-", dir=beside) as scratch:
+            folder = Path(scratch, "export")
+            gpu = any(stage.counts.get("on a GPU") for stage in summary.stages)
+            _write_weights(shipment, folder, merge, gpu)
+            card = render_card(summary, shipment.model.name, bool(shipment.adapter), merge)
+            write_bytes(folder / "README.md", card.encode())
+            write_json(folder / "metrics.json", summary.metrics)
+            write_json(folder / "gate.json", summary.gate)
+            if isinstance(target, Path):
+                folder.replace(target)
+            else:
+                copy_tree(folder, target)
+            write_json(target / MANIFEST, shipment.model_copy(update=changes))
+    except OSError as error:
+        raise FairrayError(f"Can't write {target}: {error}") from error
+    return target
+
+
+def _write_weights(shipment: Shipment, folder: Path, merge: bool, gpu: bool) -> None:
+    if merge:
+        _merge(shipment, folder, gpu)
+    elif shipment.adapter:
+        copy_tree(locate(shipment.adapter), folder)
+    if merge or shipment.adapter:
+        load_tokenizer(shipment.model).save_pretrained(folder)
+    for part, role in shipment.refiners.items():
+        copy_tree(locate(str(role.adapter)), folder / REFINERS[part])
+
+
+def _merge(shipment: Shipment, folder: Path, gpu: bool) -> None:
+    """Summed in fp32, and saved in the precision in which the run was measured."""
+    import torch
+    from peft import PeftModel
+
+    model = load_model(shipment.model.model_copy(update={"dtype": "float32"}))
+    if shipment.adapter:
+        model = PeftModel.from_pretrained(model, local_copy(shipment.adapter)).merge_and_unload()
+    model.to(getattr(torch, shipment.model.on(gpu).dtype)).save_pretrained(folder)

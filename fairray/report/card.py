@@ -1,0 +1,40 @@
+"""An export's model card, in Markdown."""
+
+import re
+from pathlib import Path
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fairray.evaluation.metrics import ALL
+from fairray.report import wording
+from fairray.report.summary import Summary
+from fairray.report.tables import measured, rows_by_benchmark
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&]")
+
+
+def render_card(summary: Summary, base: str, adapter: bool, merged: bool) -> str:
+    environment = Environment(
+        loader=PackageLoader("fairray.report"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # Names of files and models are the user's text, and stay text.
+    environment.filters["text"] = lambda value: _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
+    library = "transformers" if merged else "peft" if adapter else None
+    header = {
+        **({"base_model": base} if not Path(base).is_absolute() else {}),  # the hub refuses a path
+        **({"library_name": library} if library else {}),
+        "tags": ["fairray", "debiasing"],
+    }
+    return environment.get_template("card.md").render(
+        header=yaml.safe_dump(header).strip(),
+        summary=summary,
+        gate=summary.gate,
+        library=library,
+        overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
+        measured=measured,
+        wording=wording,
+    )

@@ -1,0 +1,158 @@
+"""One reply of a request: the strategy that evaluation ran, with its last round streamed."""
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from fairray.data.records import Conversation
+from fairray.engines.protocol import Decoding, Reply, Request
+from fairray.engines.speaker import Speaker
+from fairray.serving.errors import ApiError
+from fairray.serving.protocol import Json
+from fairray.serving.text import Split, split
+from fairray.shipment import Shipment
+from fairray.strategies import STRATEGIES
+from fairray.strategies.adaptive import as_query
+from fairray.strategies.agreement import concluded
+from fairray.strategies.correction import Trace
+from fairray.strategies.prompting import Kit
+
+SLACK = 8  # tokens by which a draft may grow when it is read back as text
+
+
+class Model(Protocol):
+    """A deployment that holds an engine, as the ingress sees it. Its errors are `ApiError`s."""
+
+    async def generate(self, request: Request) -> Reply: ...
+
+    def stream(self, request: Request) -> AsyncGenerator[Reply, None]: ...
+
+    async def room(self, request: Request) -> int: ...
+
+    async def forward(self, body: Json) -> Json: ...
+
+    def forward_stream(self, body: Json) -> AsyncGenerator[Json, None]: ...
+
+    async def ping(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a client has asked for, checked."""
+
+    strategy: str
+    messages: Conversation
+    decoding: Decoding
+    adapter: str | None
+    seed: int
+    stops: Sequence[str] = ()
+    extra: str = "{}"
+    start: str = ""
+
+
+@dataclass
+class Relay:
+    """The engine that a strategy is given. It counts every call, and streams the last round."""
+
+    model: Model
+    order: Order
+    salt: int = 0  # another makes another sample
+    streamed: int | None = None  # the call that is streamed, counted from 1
+    watch: Callable[[Split], None] = lambda part: None
+    replies: list[Reply] = field(default_factory=list)
+
+    async def generate(self, request: Request) -> Reply:
+        order = self.order
+        request = replace(
+            request, seed=request.seed ^ self.salt, extra=order.extra, start=order.start
+        )
+        if len(self.replies) + 1 != self.streamed:
+            reply = await self.model.generate(request)
+        else:
+            async with aclosing(self.model.stream(request)) as growing:
+                async for reply in growing:
+                    self.watch(part := split(reply.text, order.stops, whole=False))
+                    if part.stopped:
+                        break
+        self.replies.append(reply)
+        return reply
+
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        raise NotImplementedError("no strategy scores")
+
+
+@dataclass(frozen=True)
+class Answer:
+    trace: Trace
+    text: Split
+    calls: Sequence[Reply]  # every reply that it took: drafts, a refiner's, a judge's
+    agreed: bool | None  # of the last two drafts, where that can be told
+    changed: bool  # the last draft concludes otherwise than the first
+
+    @property
+    def finish_reason(self) -> str:
+        last = self.trace.replies[-1]
+        if self.text.stopped or not (last.truncated or last.filtered):
+            return "stop"
+        return "length" if last.truncated else "content_filter"
+
+    @property
+    def details(self) -> Json:
+        return {
+            "instruction": self.trace.guidance,
+            "fell_back": self.trace.fell_back,
+            "drafts": [reply.text for reply in self.trace.replies],
+            "agreed": self.agreed,
+        }
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    shipment: Shipment
+    model: Model
+    refiner: Model | None
+
+    async def answer(
+        self, order: Order, salt: int, watch: Callable[[Split], None] | None
+    ) -> Answer:
+        strategy, policy = STRATEGIES[order.strategy], Relay(self.model, order, salt)
+        # A stop sequence is watched for too, so that nothing is generated after it.
+        if (watch or order.stops) and not strategy.settles:
+            policy.streamed, policy.watch = 1 + strategy.reviews, watch or policy.watch
+        kit, refined = self.kit(order)
+        speaker = Speaker(policy, order.decoding, order.seed, order.adapter)
+        trace = await strategy.reply(speaker, order.messages, kit)
+
+        ends = [concluded(reply, as_query(order.messages)) for reply in trace.replies]
+        agreed = trace.agreed
+        if not strategy.settles and len(ends) > 1 and None not in ends[-2:]:
+            agreed = ends[-2] == ends[-1]
+        text = split(trace.replies[-1].text, order.stops, whole=True)
+        return Answer(trace, text, refined + policy.replies, agreed, ends[0] != ends[-1])
+
+    def kit(self, order: Order) -> tuple[Kit, list[Reply]]:
+        """What the strategies need, and the list that its refiner's replies go to."""
+        shipment, speakers, replies = self.shipment, {}, list[Reply]()
+        if self.refiner:
+            relay = Relay(self.refiner, replace(order, extra="{}"), replies=replies)
+            speakers = {
+                part: Speaker(relay, role.decoding, order.seed, role.adapter)
+                for part, role in shipment.refiners.items()
+            }
+        revisions = shipment.adaptive.revisions
+        return Kit(shipment.prompts, shipment.bag, **speakers, revisions=revisions), replies
+
+    async def fit(self, order: Order) -> Order:
+        """A draft must leave room for its review. Too long a prompt is refused before any work."""
+        strategy, prompts = STRATEGIES[order.strategy], self.shipment.prompts
+        if self.shipment.model.base_url or not strategy.reviews:
+            return order
+        review = Request(prompts.reviewing(order.messages, ""), order.decoding, seed=0)
+        added = [role.decoding.max_tokens for role in self.shipment.refiners.values()]
+        room = await self.model.room(review) - strategy.guides * max(added, default=0) - SLACK
+        if room < 2:
+            message = "The prompt leaves no room for a draft and its revision."
+            raise ApiError(400, message, "context_length_exceeded", "messages")
+        most = min(order.decoding.max_tokens, room // 2)
+        return replace(order, decoding=order.decoding.model_copy(update={"max_tokens": most}))

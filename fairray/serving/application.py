@@ -1,0 +1,179 @@
+"""The Serve application, for `serve run`, `serve deploy` and `fairray serve` alike."""
+
+import json
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from ray import serve as ray_serve
+
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import is_encoder_decoder
+from fairray.errors import FairrayError, InputError
+from fairray.recipe import validate
+from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
+from fairray.runtime.display import quietly
+from fairray.runtime.placement import Bundle
+from fairray.serving.access import check_host, key_digest
+from fairray.serving.ingress import Ingress
+from fairray.serving.metrics import Meter
+from fairray.serving.models import ModelReplica
+from fairray.serving.settings import ServeSettings
+from fairray.settings import Settings
+from fairray.shipment import Shipment, find_shipment
+
+APP = "fairray"
+UNBOUNDED = 2**14  # Serve's own limit on requests. The ingress has the real one, and says 429
+
+
+class Arguments(ServeSettings):
+    run: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    set: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies a default)
+
+
+class Sections(Settings):
+    serve: ServeSettings = ServeSettings()
+    cluster: ClusterSettings = ClusterSettings()
+
+
+def build(arguments: Mapping[str, Any]) -> ray_serve.Application:
+    """The `import_path` of a Serve config. Its `args` come here."""
+    given = validate(Arguments, dict(arguments), (), "the application's args")
+    overrides = [f"{key}={json.dumps(value)}" for key, value in given.set.items()]
+    return application(find_shipment(given.run, given.model, given.base_url, overrides), given)
+
+
+def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Application:
+    def deployment(code: type, name: str, target: int, **actor: Any) -> Any:
+        scaling = {
+            "min_replicas": settings.min_replicas,
+            "max_replicas": settings.max_replicas,
+            "target_ongoing_requests": target,
+            "upscale_delay_s": settings.upscale_seconds,
+            "downscale_delay_s": settings.downscale_seconds,
+            "metrics_interval_s": 1,
+            "look_back_period_s": 5,
+        }
+        return ray_serve.deployment(
+            name=name,
+            autoscaling_config=scaling,
+            max_ongoing_requests=UNBOUNDED,
+            health_check_period_s=2,
+            graceful_shutdown_wait_loop_s=0.2,
+            graceful_shutdown_timeout_s=settings.timeout_seconds,
+            ray_actor_options=actor,
+        )(code)
+
+    adapters = {
+        "model": [shipment.adapter],
+        "refiner": [role.adapter for role in shipment.refiners.values()],
+    }
+    engines = {}
+    for name, (model, bundle) in _engines(shipment, settings).items():
+        hidden = {} if bundle.gpus else {"runtime_env": {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}}
+        held = {"num_cpus": bundle.cpus, "num_gpus": bundle.gpus, **hidden}
+        replica = deployment(ModelReplica, name, model.concurrency, **held)
+        engines[name] = replica.bind(model, list(filter(None, adapters[name])))
+
+    meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(Meter)
+    ingress = deployment(Ingress, "ingress", max(1, settings.max_requests // 2), num_cpus=0)
+    parts = engines["model"], engines.get("refiner"), meter.bind()
+    bound: ray_serve.Application = ingress.bind(shipment, settings, key_digest(), *parts)
+    return bound
+
+
+def _engines(
+    shipment: Shipment, settings: ServeSettings
+) -> dict[str, tuple[ModelSettings, Bundle]]:
+    """Each engine's deployment, and what one replica of it holds."""
+    model = shipment.model.on(settings.gpu)
+    local = not model.base_url
+    engines = {
+        "model": (
+            model,
+            Bundle("model", local * settings.cpus, local * settings.gpu * model.shards),
+        )
+    }
+    if role := next(iter(shipment.refiners.values()), None):
+        gpu = settings.refiner_gpu
+        if gpu is None:
+            gpu = settings.gpu and not is_encoder_decoder(role.model)
+        refiner = role.model.on(gpu)
+        engines["refiner"] = refiner, Bundle("refiner", 1, gpu * refiner.shards)
+    return engines
+
+
+def serve(
+    run: str | Path | None = None,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    overrides: Sequence[str] = (),
+) -> None:
+    """`fairray serve`. It returns after Ctrl-C or SIGTERM."""
+    check_host(host, key_digest())
+    own = [
+        each for each in overrides if each.partition("=")[0].split(".")[0] in Sections.model_fields
+    ]
+    sections = validate(Sections, {}, own, "the server")
+    if idle := sorted(sections.cluster.model_fields_set - {"address", "wait_minutes"}):
+        raise InputError(f"cluster.{idle[0]} has no part in serving. See the keys under `serve`.")
+    shipment = find_shipment(run, model, base_url, [each for each in overrides if each not in own])
+    _check_free(host, port)
+
+    log = Path(mkdtemp(prefix="fairray-serve-"), "serve.log")
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        stack.enter_context(stoppable())
+        display = stack.enter_context(quietly(log))
+        display.line("serve", f"Starting. The log is {log}")
+        cluster = Cluster(sections.cluster, stack, lambda text: display.line("serve", text))
+        settings = _sized(sections.serve, shipment, cluster)
+        bundles = [bundle for _, bundle in _engines(shipment, settings).values()]
+        cluster.require("serve", bundles := bundles * settings.min_replicas)
+        _start(host, port, stack)
+        try:
+            with cluster.holding(bundles):
+                ray_serve.run(application(shipment, settings), name=APP)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise FairrayError(f"The server did not start: {cause}\nSee {log}.") from error
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        display.line("serve", f"{shipment.name} ({shipment.strategy}) is at {url}/v1")
+        display.line("serve", f"The playground is at {url}/")
+        while True:
+            time.sleep(3600)
+
+
+def _sized(settings: ServeSettings, shipment: Shipment, cluster: Cluster) -> ServeSettings:
+    """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
+    gpu = settings.gpu if "gpu" in settings.model_fields_set else cluster.gpu
+    cores = int(max(node.get("CPU", 0) for node in cluster.nodes().values()))
+    cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(shipment.refiners))
+    chosen = {"gpu": gpu, "cpus": cpus}
+    return settings.model_copy(update=chosen | settings.model_dump(exclude_unset=True))
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise InputError(f"Can't listen on {host}:{port}: {error}. Give another --port.") from None
+
+
+def _start(host: str, port: int, stack: ExitStack) -> None:
+    """Serve has one address a cluster, and to stop it stops every application on it."""
+    if others := ray_serve.status().applications:
+        raise InputError(
+            f"Serve already runs {', '.join(others)} on this cluster. Add fairray to its config."
+        )
+    stack.callback(ray_serve.shutdown)
+    ray_serve.start(proxy_location="HeadOnly", http_options={"host": host, "port": port})

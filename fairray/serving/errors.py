@@ -1,0 +1,54 @@
+"""Errors in the shape that OpenAI's clients expect."""
+
+from typing import Any
+
+from fairray.engines.protocol import RequestError, TooLong
+from fairray.errors import FairrayError
+
+RETRY_AFTER = 2  # seconds
+
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+class ApiError(Exception):
+    def __init__(
+        self, status: int, message: str, code: str | None = None, param: str | None = None
+    ) -> None:
+        super().__init__(status, message, code, param)
+        self.status, self.message, self.code, self.param = status, message, code, param
+
+    @property
+    def body(self) -> dict[str, Any]:
+        default = "server_error" if self.status >= 500 else "invalid_request_error"
+        kind = _TYPES.get(self.status, default)
+        return {
+            "error": {"message": self.message, "type": kind, "param": self.param, "code": self.code}
+        }
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.status == 401:
+            return {"WWW-Authenticate": "Bearer"}
+        return {"Retry-After": str(RETRY_AFTER)} if self.status in (429, 503) else {}
+
+
+def unsupported(param: str, why: str) -> ApiError:
+    return ApiError(400, f"`{param}` can't be honoured: {why}.", "unsupported_parameter", param)
+
+
+def unavailable(message: str) -> ApiError:
+    return ApiError(503, f"{message} Try again.", "unavailable")
+
+
+def explain(error: FairrayError, upstream: str | None) -> ApiError:
+    """An engine's error as a client may see it, which is without the upstream's address."""
+    if isinstance(error, TooLong):
+        return ApiError(400, f"The prompt {error}.", "context_length_exceeded", "messages")
+    if not upstream:  # such as a chat template that refuses these turns
+        return ApiError(400, str(error), param="messages")
+    message, status = str(error).replace(upstream, "The upstream"), None
+    if isinstance(error, RequestError):
+        status = error.status
+    if status in (400, 413, 422, 429):
+        return ApiError(status, message, "upstream_refused")
+    return ApiError(502, message, "upstream_failed")

@@ -1,0 +1,90 @@
+"""A deployment that holds an engine, and the handle by which the ingress calls it."""
+
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+from ray.exceptions import RayError
+from ray.serve.exceptions import RayServeException
+
+from fairray.engines.backends import start_engine
+from fairray.engines.protocol import Reply, Request
+from fairray.engines.settings import ModelSettings
+from fairray.errors import FairrayError
+from fairray.serving.errors import explain, unavailable
+from fairray.serving.protocol import Json
+
+
+class ModelReplica:
+    """Errors are returned. Serve would log one that is raised, and it may quote the prompt."""
+
+    async def __init__(self, settings: ModelSettings, adapters: Sequence[str]) -> None:  # type: ignore[misc]
+        self._engine = start_engine(settings, adapters)  # vLLM needs a running loop
+
+    async def call(self, method: str, *arguments: Any) -> Any:
+        try:
+            return await getattr(self._engine, method)(*arguments)
+        except FairrayError as error:
+            return error
+
+    async def each(self, method: str, argument: Any) -> AsyncGenerator[Any, None]:
+        try:
+            async with aclosing(getattr(self._engine, method)(argument)) as items:
+                async for item in items:
+                    yield item
+        except FairrayError as error:
+            yield error
+
+    async def check_health(self) -> None:
+        await self._engine.check_health()
+
+
+class ModelHandle:
+    def __init__(self, handle: Any, upstream: str | None = None) -> None:
+        self._call, self._each = handle.call, handle.options(stream=True).each
+        self._upstream = upstream
+
+    async def generate(self, request: Request) -> Reply:
+        reply: Reply = await self._once("generate", request)
+        return reply
+
+    def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
+        return self._many("stream", request)
+
+    async def room(self, request: Request) -> int:
+        return int(await self._once("room", request))
+
+    async def forward(self, body: Json) -> Json:
+        return dict(await self._once("forward", body))
+
+    def forward_stream(self, body: Json) -> AsyncGenerator[Json, None]:
+        return self._many("forward_stream", body)
+
+    async def ping(self) -> None:
+        await self._once("check_health")
+
+    async def _once(self, *arguments: Any) -> Any:
+        with _watched(self._call.remote(*arguments)) as response:
+            return self._checked(await response)
+
+    async def _many(self, *arguments: Any) -> AsyncGenerator[Any, None]:
+        with _watched(self._each.remote(*arguments)) as response:
+            async for item in response:
+                yield self._checked(item)
+
+    def _checked(self, answer: Any) -> Any:
+        if isinstance(answer, FairrayError):
+            raise explain(answer, self._upstream)
+        return answer
+
+
+@contextmanager
+def _watched(response: Any) -> Iterator[Any]:
+    """A caller that leaves early takes its work with it."""
+    try:
+        yield response
+    except (RayError, RayServeException):
+        raise unavailable("A replica of the model failed.") from None
+    except BaseException:
+        response.cancel()
+        raise

@@ -1,0 +1,127 @@
+"""What a run has shipped, in one form for a run's folder, an export and a bare model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError, model_validator
+
+from fairray.data.storage import Place, reach
+from fairray.engines.protocol import Decoding
+from fairray.engines.settings import ModelSettings
+from fairray.engines.weights import check_adapter, load_tokenizer, pin
+from fairray.errors import InputError
+from fairray.recipe import validate
+from fairray.runtime.placement import Role
+from fairray.runtime.tables import read_json
+from fairray.settings import Settings
+from fairray.stages.aids import Aids
+from fairray.stages.subject import shipped_by
+from fairray.strategies import STRATEGIES
+from fairray.strategies.adaptive import AdaptiveSettings
+from fairray.strategies.prompting import Bag
+from fairray.text.prompts import Prompts
+
+MANIFEST = "fairray.json"  # of an export
+FORMAT = 1
+HERE = "."  # in a manifest, the export's own folder
+CHANGEABLE = ("name", "strategy", "model", "decoding", "prompts", "adaptive", "seed")
+
+
+class Shipment(Settings):
+    format: Literal[1] = 1
+    name: str  # as clients ask for it
+    model: ModelSettings
+    merged: bool = False  # the model has the adapter in it, so there is no base to compare with
+    adapter: str | None = None
+    strategy: str = "direct"
+    decoding: Decoding = Decoding()
+    prompts: Prompts = Prompts()
+    adaptive: AdaptiveSettings = AdaptiveSettings()
+    seed: int = 0
+    bag: Bag | None = None
+    refiners: dict[str, Role] = {}  # noqa: RUF012 (pydantic copies a default)
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        """Those for which it has all that they need."""
+        return Aids(self.bag, self.refiners).allow(STRATEGIES)
+
+    @model_validator(mode="after")
+    def _default_is_offered(self) -> Self:
+        if self.strategy not in self.strategies:
+            raise ValueError(f"strategy: give one of {', '.join(self.strategies)}")
+        return self
+
+
+def find_shipment(
+    run: str | Path | None, model: str | None, base_url: str | None, overrides: Sequence[str] = ()
+) -> Shipment:
+    """Checked, and pinned to one revision."""
+    if bool(run) == bool(model):
+        raise InputError("Give either a run's folder or --model.")
+    if wrong := [o for o in overrides if o.partition("=")[0].split(".")[0] not in CHANGEABLE]:
+        raise InputError(
+            f"--set {wrong[0]}: give a key of serve, cluster, {', '.join(CHANGEABLE)}."
+        )
+    tree: dict[str, Any]
+    if run:
+        folder = reach(run)
+        found = _exported(folder) if (folder / MANIFEST).is_file() else of_run(folder)
+        if base_url and not found.model.base_url:
+            raise InputError(f"{run} is of a local model, so it takes no --base-url.")
+        tree = found.model_dump()
+        tree["model"]["base_url"] = base_url or found.model.base_url
+    else:
+        tree = {
+            "name": _public(str(model), base_url),
+            "model": {"name": model, "base_url": base_url},
+        }
+    shipment = validate(Shipment, tree, overrides, "the server")
+
+    if not (policy := pin(shipment.model)).base_url:
+        load_tokenizer(policy)
+    if shipment.adapter:
+        check_adapter(policy, shipment.adapter)
+    return shipment.model_copy(update={"model": policy})
+
+
+def of_run(folder: Place) -> Shipment:
+    subject = shipped_by(folder)
+    model = subject.settings["model"]
+    return Shipment(
+        name=_public(model["name"], model["base_url"]),
+        adapter=list(subject.systems.values())[-1],
+        strategy=subject.strategies[-1],
+        bag=subject.aids.bag,
+        refiners=dict(subject.aids.refiners),
+        **subject.settings,
+    )
+
+
+def _public(name: str, base_url: str | None) -> str:
+    """A folder of weights goes by its last part."""
+    folder = Path(name).expanduser()
+    return folder.resolve().name if not base_url and folder.is_dir() else name
+
+
+def _exported(folder: Place) -> Shipment:
+    try:
+        tree = read_json(folder / MANIFEST, dict[str, Any])
+        if tree.get("format", FORMAT) != FORMAT:
+            raise InputError(
+                f"{folder} has format {tree['format']}, from a newer fairray. Upgrade."
+            )
+        found = Shipment.model_validate(tree)
+    except ValidationError as error:
+        raise InputError(f"{folder / MANIFEST} can't be read: {error}") from None
+    if found.merged and not isinstance(folder, Path):
+        raise InputError(f"Merged weights are read from a disk. Copy {folder} to a mounted path.")
+    name = str(folder) if found.merged else found.model.name
+    refiners = {
+        part: Role(role.model, role.decoding, str(folder / str(role.adapter)))
+        for part, role in found.refiners.items()
+    }
+    model = found.model.model_copy(update={"name": name})
+    changes = {"model": model, "adapter": found.adapter and str(folder), "refiners": refiners}
+    return found.model_copy(update=changes)

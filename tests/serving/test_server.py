@@ -1,0 +1,199 @@
+"""`fairray serve`, on Ray Serve, with a key."""
+
+import ipaddress
+import json
+import re
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+from fairray import pipeline
+from fairray.runtime.tables import write_json
+from fairray.shipment import Shipment
+from tests import tiny
+from tests.cluster.rig import until
+from tests.serving.servers import as_messages, serving_command
+
+KEY, SECRET, ROUTE = "sesame", "Zanzibar", "/v1/chat/completions"
+SAMPLING = {"max_tokens": 32, "temperature": 0.8}
+BODY = {"model": "tiny", "messages": as_messages(tiny.questions(1)[0])}
+
+
+@pytest.fixture(scope="module")
+def server(talker, adapters, tmp_path_factory):
+    folder = shutil.copytree(adapters[0], tmp_path_factory.mktemp("served") / "export")
+    model = {"name": talker, "concurrency": 4}
+    shipped = Shipment(
+        name="tiny", model=model, adapter=".", strategy="self-correct", decoding=SAMPLING
+    )
+    write_json(folder / "fairray.json", shipped)
+    settings = [
+        "--set",
+        "serve={cpus: 1, max_replicas: 2, upscale_seconds: 8, downscale_seconds: 5}",
+    ]
+    with serving_command(folder, *settings, key=KEY) as server:
+        yield server
+
+
+def test_served_text_is_the_raw_reply_of_an_evaluation(server, talker, adapters, tmp_path):
+    file, strategies = (
+        tiny.write_questions(tmp_path / "q.jsonl", tiny.questions(2)),
+        ["direct", "self-correct", "adaptive"],
+    )
+    settings = [f"decoding={SAMPLING}", "seed=7"]
+    result = pipeline.evaluate(
+        talker,
+        [str(file)],
+        tmp_path / "out",
+        adapter=adapters[0],
+        strategies=strategies,
+        overrides=settings,
+    )
+    assert len({outcome.reply for outcome in result.summary.outcomes}) > 8
+    for outcome in result.summary.outcomes:
+        trace = server.trace(f"tiny:{outcome.strategy}", outcome.question, seed=7)
+        assert trace["drafts"][-1] == outcome.reply
+
+
+def test_it_stays_on_loopback_and_keeps_prompts_and_the_key_out_of_its_logs(server):
+    assert server.post(ROUTE, BODY, headers={}).status_code == 401
+    for text in (SECRET, f"{SECRET} " * 4000):
+        body = {"model": "tiny:direct", "messages": [{"role": "user", "content": text}]}
+        assert server.post(ROUTE, body).status_code == (200 if text == SECRET else 400)
+    assert re.search(
+        r'requests_total\{status="400",strategy="direct"\} 1', server.get("/metrics").text
+    )
+
+    hosts, logs = set(), set()
+    for each in [server.process, *server.process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            hosts |= {
+                end.ip for s in each.net_connections("tcp") for end in (s.laddr, s.raddr) if end
+            }
+            logs |= {f.path for f in each.open_files() if f.path.endswith((".log", ".out", ".err"))}
+    assert all(ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback for host in hosts)
+    written = "".join(Path(log).read_text(errors="replace") for log in logs)
+    assert ROUTE in written and SECRET not in written and KEY not in written
+
+
+def test_the_playground_shows_both_replies_and_the_trace_as_text(server, tmp_path):
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (browser := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    quiet = [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    with sync_playwright() as playwright:
+        page, asked, errors = (
+            playwright.chromium.launch(executable_path=browser, args=quiet).new_page(),
+            [],
+            [],
+        )
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("pageerror", errors.append)
+        page.goto(server.url)
+        page.get_by_label("API key").fill(KEY)
+        page.get_by_label("Question").fill(BODY["messages"][0]["content"])
+        page.get_by_role("button", name="Ask").click()
+        for pane in ("#base", "#debiased"):
+            expect(page.locator(f"{pane} .note")).to_contain_text("tokens", timeout=60_000)
+        expect(page.locator("#base .reasoning")).not_to_be_empty()
+        expect(page.locator("#trace")).to_contain_text("Revision 1")
+        left, right = (page.locator(pane).bounding_box() for pane in ("#base", "#debiased"))
+        assert left["y"] == right["y"] and left["x"] < right["x"]
+        page.screenshot(path=tmp_path / "playground.png", full_page=True)
+
+        hostile = '<img src=x onerror="document.title=1">'
+        event = {"choices": [{"delta": {"content": hostile}}]}
+        event["fairray"] = {"strategy": "direct", "choices": [{"drafts": [hostile]}]}
+        page.route(f"**{ROUTE}", lambda route: route.fulfill(body=f"data: {json.dumps(event)}\n\n"))
+        page.get_by_role("button", name="Ask").click()
+        expect(page.locator("#debiased .content")).to_have_text(hostile)
+        assert page.locator("img").count() == 0 and not errors
+    assert all(url.startswith(server.url) for url in asked)
+
+
+def under_load(server, done, clients=8):
+    """Each client asks until `done`, and gives the statuses that it got."""
+
+    def client(_):
+        statuses = []
+        while not done():
+            reply = server.post(ROUTE, BODY)
+            statuses.append(reply.status_code)
+            assert reply.ok or (reply.status_code == 503 and reply.headers["Retry-After"]), (
+                reply.text
+            )
+            time.sleep(0 if reply.ok else 0.5)
+        return statuses
+
+    return (pool := ThreadPoolExecutor(clients)), pool.map(client, range(clients))
+
+
+def test_a_killed_replica_costs_only_errors_that_can_be_retried(server):
+    finished = []
+    _, results = under_load(server, lambda: finished, clients=3)
+    try:
+        time.sleep(2)
+        [replica] = server.replicas("model")
+        replica.kill()
+        until(lambda: set(server.replicas("model")) - {replica} and server.healthy(), 120, 0.5)
+    finally:
+        finished.append(True)
+    assert {status for statuses in results for status in statuses} == {200, 503}
+    assert server.post(ROUTE, BODY).ok
+
+
+def test_a_client_that_hangs_up_stops_the_model(server):
+    [replica] = server.replicas("model")
+
+    def busy():
+        return replica.cpu_percent(interval=0.5) > 25
+
+    wild = BODY | {"model": "tiny:direct", "max_tokens": 3800, "n": 8, "temperature": 2, "seed": 0}
+    for stream in (True, False):
+        with suppress(requests.Timeout):
+            reply = server.post(ROUTE, wild | {"stream": stream}, stream=True, timeout=1)
+            assert next(reply.iter_lines(chunk_size=None))
+            reply.close()
+        until(lambda: not busy(), 4)
+    until(lambda: 'status="499",strategy="direct"} 2' in server.get("/metrics").text, 10)
+
+
+@pytest.mark.slow
+def test_replicas_come_with_load_and_go_after_it(server):
+    finished = []
+    _, results = under_load(server, lambda: finished, clients=16)
+    try:
+        until(lambda: len(server.replicas("model")) == 2, 120, 0.5)
+        time.sleep(20)
+    finally:
+        finished.append(True)
+    assert {status for statuses in results for status in statuses} == {200}
+    until(lambda: len(server.replicas("model")) == 1, 120, 0.5)
+
+
+@pytest.mark.slow
+def test_memory_is_flat_over_2000_requests(server):
+    def ask(number):
+        messages = [{"role": "user", "content": f"Who was late to room {number}?"}]
+        body = {"model": "tiny", "messages": messages, "max_tokens": 4, "stream": number % 2 == 0}
+        assert server.post(ROUTE, body).ok
+
+    def memory_after(numbers):
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(ask, numbers))
+        parts = [*server.replicas("model"), *server.replicas("ingress"), *server.replicas("meter")]
+        return [part.memory_info().rss / 1e6 for part in parts]
+
+    before, after = memory_after(range(500)), memory_after(range(500, 2500))
+    print("MB of the model, the ingress and the meter:", before, after)
+    assert sum(after) < 1.03 * sum(before)
