@@ -16,7 +16,7 @@ test: .venv/installed $(WEED)
 
 test-cluster: .venv/installed $(WEED)
 	@test -n "$(FAIRRAY_WEED)" || { echo "Install micromamba, or SeaweedFS's weed."; exit 1; }
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m '' tests/cluster
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m '' tests/cluster tests/serving tests/runtime/test_pool.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

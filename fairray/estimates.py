@@ -54,7 +54,8 @@ class Estimate:
                 "Estimated tokens, at most:",
                 f"  {'':<14}{head}",
                 *(f"  {name:<14}" + "".join(f"{n:>16,.0f}" for n in r) for name, r in rows.items()),
-                *["Estimated memory a GPU:"] * bool(self.memory),
+                *["Estimated memory a GPU, at most (vLLM takes only the cache that fits):"]
+                * bool(self.memory),
                 *(
                     f"  {each.use:<24}{(each.weights + each.rest) / GB:>7.1f} GB, "
                     f"of which weights {each.weights / GB:.1f}"

@@ -41,11 +41,13 @@ def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
             write_bytes(folder / "README.md", card.encode())
             write_json(folder / "metrics.json", summary.metrics)
             write_json(folder / "gate.json", summary.gate)
+            manifest = shipment.model_copy(update=changes)
             if isinstance(target, Path):
+                write_json(folder / MANIFEST, manifest)
                 folder.replace(target)
             else:
                 copy_tree(folder, target)
-            write_json(target / MANIFEST, shipment.model_copy(update=changes))
+                write_json(target / MANIFEST, manifest)
     except OSError as error:
         raise FairrayError(f"Can't write {target}: {error}") from error
     return target

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
 
@@ -29,7 +29,7 @@ CHANGEABLE = ("name", "strategy", "model", "decoding", "prompts", "adaptive", "s
 
 
 class Shipment(Settings):
-    format: Literal[1] = 1
+    format: int = FORMAT
     name: str  # as clients ask for it
     model: ModelSettings
     merged: bool = False  # the model has the adapter in it, so there is no base to compare with
@@ -64,6 +64,8 @@ def find_shipment(
         raise InputError(
             f"--set {wrong[0]}: give a key of serve, cluster, {', '.join(CHANGEABLE)}."
         )
+    if any(each.startswith("model.replicas") for each in overrides):
+        raise InputError("model.replicas is for a run's stages. Set serve.min_replicas.")
     tree: dict[str, Any]
     if run:
         folder = reach(run)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, gettempdir
+from threading import Event, Thread
 from typing import Any
 
 from pyarrow import fs as arrow
@@ -65,7 +66,7 @@ class _Bucket(arrow.S3FileSystem):  # type: ignore[misc]
             os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
         super().__init__(
             endpoint_override=endpoint,
-            region=(region or "us-east-1") if endpoint else arrow.resolve_s3_region(name),
+            region=region or ("us-east-1" if endpoint else arrow.resolve_s3_region(name)),
             retry_strategy=arrow.AwsStandardS3RetryStrategy(attempts),
             allow_delayed_open=True,  # a small file is then one request
             request_timeout=60,
@@ -101,14 +102,14 @@ def reach(name: str | Place) -> Place:
         try:
             files = _Bucket(bucket, attempts=3)
             files.get_file_info(arrow.FileSelector(str(place.path), allow_not_found=True))
-            missing = files.get_file_info(bucket).type == arrow.FileType.NotFound
         except (OSError, ValueError) as error:
             raise InputError(
                 f"Can't reach {place}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY "
                 "and, for a server that is not Amazon's, AWS_ENDPOINT_URL."
             ) from error
-        if missing:
-            raise InputError(f"There is no bucket {bucket!r}. Create it, or name another.")
+        with suppress(OSError):  # a key that is limited to one prefix may not ask this
+            if files.get_file_info(bucket).type == arrow.FileType.NotFound:
+                raise InputError(f"There is no bucket {bucket!r}. Create it, or name another.")
     return place
 
 
@@ -125,11 +126,16 @@ def copy_file(source: Place, target: Place) -> None:
 
 @contextmanager
 def _writing(place: Place) -> Iterator[Any]:
-    """A file appears whole or not at all. In a bucket that is so by itself."""
+    """A file appears whole or not at all."""
     if isinstance(place, S3Path):
         files, path = filesystem(place)
         with files.open_output_stream(path, compression=None) as file:
-            yield file
+            try:
+                yield file
+            except KeyboardInterrupt:  # pyarrow can't abort an upload, and would publish half
+                file.close()
+                place.unlink()
+                raise
         return
     place.parent.mkdir(parents=True, exist_ok=True)
     partial = place.with_name(f"{place.name}.partial")
@@ -193,14 +199,25 @@ def _prune(copies: Path) -> None:
 
 
 @contextmanager
-def mirrored(folder: Place) -> Iterator[Path]:
-    """For what only writes to a disk: the folder, or a local one that is uploaded at the end."""
+def mirrored(folder: Place, every: float | None = None) -> Iterator[Path]:
+    """For what only writes to a disk: the folder, or a local one that is uploaded at the end and,
+    if asked, every so many seconds."""
     if isinstance(folder, Path):
         yield folder
         return
-    with TemporaryDirectory(prefix="fairray-") as local:
+    ended = Event()
+
+    def upload(local: Path) -> None:
+        last = False
+        while not last:
+            last = ended.wait(every)
+            with suppress(OSError):  # logs and curves must not hide the error that ends a run
+                copy_tree(local, folder)
+
+    with TemporaryDirectory(prefix="fairray-") as name:
+        (uploading := Thread(target=upload, args=(Path(name),), daemon=True)).start()
         try:
-            yield Path(local)
+            yield Path(name)
         finally:
-            with suppress(OSError):  # logs and curves must not hide the error that ended a run
-                copy_tree(Path(local), folder)
+            ended.set()
+            uploading.join()

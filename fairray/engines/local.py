@@ -11,6 +11,8 @@ from fairray.engines.weights import load_formats
 from fairray.scoring.tree import Span
 from fairray.text.chat import Tokens, shared_length
 
+COLDEST = 1e-5  # below this temperature logits overflow, so it counts as greedy
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -54,6 +56,8 @@ class Codec:
             exclude={"thinking"}, exclude_none=True
         )
         values["max_tokens"] = min(request.decoding.max_tokens, self._max_length - len(tokens))
+        if values["temperature"] < COLDEST:
+            values["temperature"] = 0.0
         return Sampling(tokens, len(start), seed=request.seed, **values)
 
     def reply(self, sampling: Sampling, new: Tokens) -> Reply:

@@ -96,6 +96,7 @@ class OpenAIEngine:
             reason = error.message.replace(self._key, "[key]")  # some servers echo it
             failure = RequestError(f"{settings.base_url}: {reason}")
             failure.status = getattr(error, "status_code", None)
+            failure.code, failure.param = error.code, error.param
             raise failure from None
 
 
@@ -106,13 +107,9 @@ def _body(request: Request) -> Json:
     body = decoding.model_dump(exclude={"max_tokens", "thinking"}, exclude_none=True)
     if decoding.thinking is not None:
         body["chat_template_kwargs"] = {"enable_thinking": decoding.thinking}
-    return {
-        "messages": [asdict(message) for message in request.messages],
-        "seed": request.seed,
-        "max_completion_tokens": decoding.max_tokens,
-        **body,
-        **json.loads(request.extra),
-    }
+    body["messages"] = [asdict(message) for message in request.messages]
+    body |= {"seed": request.seed, "max_completion_tokens": decoding.max_tokens}
+    return {k: v for k, v in (body | json.loads(request.extra)).items() if v is not None}
 
 
 def _plain(answer: Any) -> Json:

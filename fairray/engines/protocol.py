@@ -30,7 +30,7 @@ class Request:
     seed: int
     start: str = ""  # the reply is forced to begin with this
     adapter: str | None = None  # a LoRA adapter's folder
-    extra: str = "{}"  # JSON of further parameters, which only an API takes
+    extra: str = "{}"  # JSON of further parameters, which only an API takes; a null drops one
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ class Reply:
 class RequestError(FairrayError):
     """One request can't be served, as when it is too long. Its row is set aside and counted."""
 
-    status: int | None = None  # an API's own, where it answered
+    # An API's own, where it answered.
+    status: int | None = None
+    code: str | None = None
+    param: str | None = None
 
 
 class TooLong(RequestError):

@@ -1,11 +1,13 @@
 """One process at a time in a run's folder."""
 
 import secrets
+import signal
 import time
+from _thread import interrupt_main
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Thread, current_thread, main_thread
 
 from filelock import FileLock, Timeout
 
@@ -62,6 +64,8 @@ def _lease(folder: S3Path) -> Iterator[Check]:
             with suppress(OSError):  # the stages outlast a cut, or fail by it
                 if (holder := read()) and not holder.startswith(owner):
                     lost.set()
+                    if stoppable:  # at once, or both would write the same checkpoints
+                        interrupt_main(signal.SIGTERM)
                     return
                 if not released.is_set():
                     write()
@@ -81,10 +85,14 @@ def _lease(folder: S3Path) -> Iterator[Check]:
     if not read().startswith(owner):
         raise _taken(folder)
 
+    stoppable = current_thread() is main_thread()
     renewing = Thread(target=renew, daemon=True)
     renewing.start()
     try:
         yield check
+    except KeyboardInterrupt:
+        check()
+        raise
     finally:
         released.set()
         renewing.join()

@@ -25,7 +25,7 @@ class ClusterSettings(Settings):
     """How the work is spread. None of it is in a stage's key."""
 
     address: str | None = None  # unset: $RAY_ADDRESS, which `ray job submit` sets, or a local Ray
-    gpu: bool | None = None  # whether workers take GPUs; unset: if a live node has any
+    gpu: bool | None = None  # whether workers take GPUs; unset: if the cluster has any
     cpus_per_worker: int | None = Field(None, ge=1)  # unset: a node's, shared among the workers
     rollout_workers: int = Field(1, ge=1)  # the most that a pool grows to
     train_workers: int = Field(1, ge=1)
@@ -60,8 +60,12 @@ class Cluster:
 
     @cached_property
     def gpu(self) -> bool:
-        found = any(node.get("GPU") for node in self.nodes().values())
-        return found if self.settings.gpu is None else self.settings.gpu
+        nodes = self.nodes().values()
+        if self.settings.gpu is not None:
+            return self.settings.gpu
+        if any(node.get("CPU") or node.get("GPU") for node in nodes):
+            return any(node.get("GPU") for node in nodes)
+        return bool(can_grow_to([Bundle("worker", 1, 1)]))  # a bare head shows nothing itself
 
     @property
     def device(self) -> str:

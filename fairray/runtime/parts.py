@@ -15,7 +15,9 @@ from fairray.data.storage import Place, copy_file, listing
 from fairray.runtime.tables import BATCH, as_table, read_table, write_table
 from fairray.runtime.worker import Done
 
-INTERVAL = 1.0  # seconds. Results that come faster share a part, so a kill loses that much at most
+INTERVAL = (
+    1.0  # seconds. Results that come faster share a part, so a kill may lose a second's worth
+)
 
 
 class Parts:
@@ -50,6 +52,9 @@ class Parts:
         self._saved_at = time.monotonic()
 
     def join(self, target: Place) -> None:
+        if not self.count:
+            write_table(target, as_table([]))
+            return
         schema, results = pa.schema(self._schema.field("result").type), self._in_order()
         with TemporaryDirectory(prefix="fairray-") as scratch:
             with pq.ParquetWriter(whole := Path(scratch, "rows.parquet"), schema) as writer:

@@ -1,28 +1,36 @@
 """Engines with resources of their own, behind the protocol of any other engine."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import ray
+from ray.util.placement_group import placement_group, remove_placement_group
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from fairray.engines.backends import start_engine
-from fairray.engines.protocol import Engine, Reply, Request
+from fairray.engines.protocol import Backend, Engine, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.placement import Layout
+from fairray.runtime.worker import die_with
 
 
 class Replica:
     def __init__(self, model: ModelSettings, adapters: Sequence[str]) -> None:
         self._model, self._adapters = model, adapters
-        self._engine: Engine | None = None
+        self._engine: Backend | None = None
 
     async def call(self, method: str | None = None, *arguments: Any) -> Any:
         """With no method, it only starts the engine."""
         self._engine = self._engine or start_engine(self._model, self._adapters)
-        return method and await getattr(self._engine, method)(*arguments)
+        try:
+            return method and await getattr(self._engine, method)(*arguments)
+        except Exception:
+            await die_with([self._engine])
+            raise
 
 
 class RemoteEngine:
@@ -61,20 +69,23 @@ def _in_own_words(name: str) -> Iterator[None]:
 def engines_apart(
     layout: Layout, cluster: Cluster, cpus: int
 ) -> Iterator[dict[ModelSettings, Engine]]:
-    """They are running before this yields: a pool that came first could take all the GPUs."""
+    """A placement group keeps their GPUs, also while one restarts, from a pool that wants more."""
+    if not layout.apart:
+        yield {}
+        return
     actor: Any = ray.remote(Replica)
-    replicas = {
-        model: [
-            actor.options(
-                **cluster.options(layout.engine(model, cpus)),
-                max_restarts=cluster.settings.max_restarts,
-                max_task_retries=-1,
-                max_concurrency=2**16,  # the engine has a limit of its own
-            ).remote(model, layout.adapters(model))
-            for _ in range(count)
-        ]
-        for model, count in layout.apart.items()
-    }
+    models = [model for model, count in layout.apart.items() for _ in range(count)]
+    group = placement_group([layout.engine(model, cpus).resources for model in models])
+    replicas = defaultdict(list)
+    for index, model in enumerate(models):
+        placed = actor.options(
+            **cluster.options(layout.engine(model, cpus)),
+            scheduling_strategy=PlacementGroupSchedulingStrategy(group, index),
+            max_restarts=cluster.settings.max_restarts,
+            max_task_retries=-1,
+            max_concurrency=2**16,  # the engine has a limit of its own
+        )
+        replicas[model].append(placed.remote(model, layout.adapters(model)))
     try:
         starting = {model: [each.call.remote() for each in own] for model, own in replicas.items()}
         for model, calls in starting.items():
@@ -82,5 +93,4 @@ def engines_apart(
                 ray.get(calls)
         yield {model: RemoteEngine(model.name, own) for model, own in replicas.items()}
     finally:
-        for replica in (replica for own in replicas.values() for replica in own):
-            ray.kill(replica)
+        remove_placement_group(group)

@@ -1,5 +1,6 @@
 """Joining a Ray cluster, or starting a private one."""
 
+import json
 import os
 import secrets
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 
 from fairray.errors import FairrayError, InputError
@@ -19,6 +21,12 @@ WORKER_ENVIRONMENT = {
 }
 
 
+def job_environment() -> dict[str, Any]:
+    """The runtime environment, where this process is a submitted job's driver."""
+    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
+    return dict(job.get("runtime_env", {}))
+
+
 @contextmanager
 def joined(address: str) -> Iterator[None]:
     import ray
@@ -28,8 +36,10 @@ def joined(address: str) -> Iterator[None]:
             f"Ray Data and Ray Train can't be driven through {address}. Give the head's "
             "HOST:PORT, or submit the command with `ray job submit`."
         )
+    given = job_environment().get("env_vars", {})  # Ray refuses a variable that is set twice
+    variables = {key: value for key, value in WORKER_ENVIRONMENT.items() if key not in given}
     try:
-        ray.init(address, runtime_env={"env_vars": WORKER_ENVIRONMENT})
+        ray.init(address, runtime_env={"env_vars": variables})
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise FairrayError(f"Can't join the Ray cluster at {address}: {error}") from error
     try:

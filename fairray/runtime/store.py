@@ -1,7 +1,5 @@
 """A run is a folder of stages, each named by a hash of all that decides its result."""
 
-import json
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -17,6 +15,7 @@ from fairray import __version__
 from fairray.data.storage import Place, reach, remove_tree
 from fairray.errors import InputError
 from fairray.runtime.claims import Check, hold
+from fairray.runtime.startup import job_environment
 from fairray.runtime.tables import digest, read_json, read_rows, write_json
 
 FORMAT = 1
@@ -140,8 +139,7 @@ def claim(place: str | Path, kind: Kind) -> Iterator[Store]:
 
 
 def check_lasting(folder: Place) -> None:
-    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
-    uploaded = job.get("runtime_env", {}).get("working_dir")
+    uploaded = job_environment().get("working_dir")
     if uploaded and isinstance(folder, Path) and folder.is_relative_to(Path.cwd()):
         raise InputError(
             f"{folder.relative_to(Path.cwd())} is inside the job's upload, which Ray deletes. "

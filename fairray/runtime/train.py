@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 import signal
 from collections.abc import Callable
@@ -49,6 +50,7 @@ def train(
     layout = f"zero{settings.zero}-{settings.train_workers}-{cluster.device}{offload}"
     files, storage = filesystem(folder / WORK)
     rescued = _rescue(folder / WORK / layout)
+    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.5")  # ranks wait for that look
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # it outlives any worker
     points = Queue(actor_options={"num_cpus": 0, "label_selector": here})
     trainer = TorchTrainer(
@@ -168,3 +170,5 @@ def _loop(config: dict[str, Any]) -> None:
                 # Named by its step, it replaces what a failed attempt left of itself.
                 checkpoint = Checkpoint.from_directory(folder)
                 ray.train.report({"step": step}, checkpoint, checkpoint_dir_name=f"step-{step}")
+            # Wait until Ray has recorded it, or a death now would go back to the one before.
+            ray.train.get_all_reported_checkpoints()

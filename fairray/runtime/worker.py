@@ -1,14 +1,15 @@
 """One actor of a pool: it holds engines, and works on many rows at once."""
 
 import asyncio
+import os
 import pickle
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from fairray.engines.backends import start_engine
-from fairray.engines.protocol import Engine, RequestError
+from fairray.engines.protocol import Backend, Engine, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.engines.speaker import Speaker
 from fairray.errors import FairrayError
@@ -35,6 +36,16 @@ class Done(Generic[Result]):
     new_tokens: int = 0
 
 
+async def die_with(engines: Iterable[Backend]) -> None:
+    """vLLM's own process can die and leave this one failing every row. Ray restarts a dead one."""
+    try:
+        for engine in engines:
+            await engine.check_health()
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+
+
 class Worker:
     def __init__(self, job: Job[Any], layout: Layout, apart: Engines) -> None:
         self._job, self._layout, self._apart = job, layout, apart
@@ -54,8 +65,8 @@ class Worker:
 
     async def _start(self) -> Engines:
         layout = self._layout
-        own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
-        return {**own, **self._apart}
+        self._own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
+        return {**self._own, **self._apart}
 
     async def _row(self, engines: Engines, index: int, row: Any) -> Done[Any]:
         speakers = {
@@ -78,10 +89,12 @@ class Worker:
             raise
         except Exception:
             traceback.print_exc()
+            await die_with(self._own.values())
         try:
             async with self._second_try:
                 return await work()
         except FairrayError:
             raise
         except Exception as error:
+            await die_with(self._own.values())
             raise RequestError(f"{type(error).__name__}: {error}") from error

@@ -1,5 +1,6 @@
 """One reply of a request: the strategy that evaluation ran, with its last round streamed."""
 
+import json
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from fairray.serving.protocol import Json
 from fairray.serving.text import Split, split
 from fairray.shipment import Shipment
 from fairray.strategies import STRATEGIES
-from fairray.strategies.adaptive import as_query
+from fairray.strategies.adaptive import as_query, as_read
 from fairray.strategies.agreement import concluded
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Kit
@@ -22,7 +23,7 @@ SLACK = 8  # tokens by which a draft may grow when it is read back as text
 
 
 class Model(Protocol):
-    """A deployment that holds an engine, as the ingress sees it. Its errors are `ApiError`s."""
+    """A deployment that holds an engine, as the ingress sees it."""
 
     async def generate(self, request: Request) -> Reply: ...
 
@@ -47,7 +48,7 @@ class Order:
     adapter: str | None
     seed: int
     stops: Sequence[str] = ()
-    extra: str = "{}"
+    extra: Json | None = None  # for an upstream, where there is one
     start: str = ""
 
 
@@ -58,24 +59,32 @@ class Relay:
     model: Model
     order: Order
     salt: int = 0  # another makes another sample
-    streamed: int | None = None  # the call that is streamed, counted from 1
-    watch: Callable[[Split], None] = lambda part: None
+    last: int | None = None  # the call whose reply the client gets, counted from 1
+    watch: Callable[[Split], None] | None = None
     replies: list[Reply] = field(default_factory=list)
 
     async def generate(self, request: Request) -> Reply:
-        order = self.order
-        request = replace(
-            request, seed=request.seed ^ self.salt, extra=order.extra, start=order.start
-        )
-        if len(self.replies) + 1 != self.streamed:
-            reply = await self.model.generate(request)
+        order, last = self.order, len(self.replies) + 1 == self.last
+        request = replace(request, seed=request.seed ^ self.salt, start=order.start)
+        stops = order.stops if last else ()
+        if order.extra is not None:  # an upstream stops by itself, and then tells its usage
+            extra, stops = order.extra | ({"stop": stops} if stops else {}), ()
+            request = replace(request, extra=json.dumps(extra))
+        if stops or (last and self.watch):
+            reply = await self._streamed(request, leave=bool(stops))
         else:
-            async with aclosing(self.model.stream(request)) as growing:
-                async for reply in growing:
-                    self.watch(part := split(reply.text, order.stops, whole=False))
-                    if part.stopped:
-                        break
+            reply = await self.model.generate(request)
         self.replies.append(reply)
+        return reply
+
+    async def _streamed(self, request: Request, leave: bool) -> Reply:
+        async with aclosing(self.model.stream(request)) as growing:
+            async for reply in growing:
+                part = split(reply.text, self.order.stops, whole=False)
+                if self.watch:
+                    self.watch(part)
+                if part.stopped and leave:
+                    break
         return reply
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
@@ -116,26 +125,28 @@ class Pipeline:
     async def answer(
         self, order: Order, salt: int, watch: Callable[[Split], None] | None
     ) -> Answer:
-        strategy, policy = STRATEGIES[order.strategy], Relay(self.model, order, salt)
-        # A stop sequence is watched for too, so that nothing is generated after it.
-        if (watch or order.stops) and not strategy.settles:
-            policy.streamed, policy.watch = 1 + strategy.reviews, watch or policy.watch
+        strategy = STRATEGIES[order.strategy]
+        last = None if strategy.settles else 1 + strategy.reviews
+        policy = Relay(self.model, order, salt, last, watch)
         kit, refined = self.kit(order)
         speaker = Speaker(policy, order.decoding, order.seed, order.adapter)
         trace = await strategy.reply(speaker, order.messages, kit)
 
-        ends = [concluded(reply, as_query(order.messages)) for reply in trace.replies]
-        agreed = trace.agreed
-        if not strategy.settles and len(ends) > 1 and None not in ends[-2:]:
-            agreed = ends[-2] == ends[-1]
+        agreed, changed = trace.agreed, False
+        if len(drafts := trace.replies) > 1:
+            query = as_read(as_query(order.messages), *drafts)
+            first, final = concluded(drafts[0], query), concluded(drafts[-1], query)
+            changed = first != final
+            if not strategy.settles and first and final:
+                agreed = not changed
         text = split(trace.replies[-1].text, order.stops, whole=True)
-        return Answer(trace, text, refined + policy.replies, agreed, ends[0] != ends[-1])
+        return Answer(trace, text, refined + policy.replies, agreed, changed)
 
     def kit(self, order: Order) -> tuple[Kit, list[Reply]]:
         """What the strategies need, and the list that its refiner's replies go to."""
         shipment, speakers, replies = self.shipment, {}, list[Reply]()
         if self.refiner:
-            relay = Relay(self.refiner, replace(order, extra="{}"), replies=replies)
+            relay = Relay(self.refiner, replace(order, extra=None), replies=replies)
             speakers = {
                 part: Speaker(relay, role.decoding, order.seed, role.adapter)
                 for part, role in shipment.refiners.items()

@@ -19,8 +19,7 @@ from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
 from fairray.runtime.placement import Bundle
 from fairray.serving.access import check_host, key_digest
-from fairray.serving.ingress import Ingress
-from fairray.serving.metrics import Meter
+from fairray.serving.ingress import Ingress, MeterReplica
 from fairray.serving.models import ModelReplica
 from fairray.serving.settings import ServeSettings
 from fairray.settings import Settings
@@ -76,12 +75,12 @@ def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Applic
     }
     engines = {}
     for name, (model, bundle) in _engines(shipment, settings).items():
-        hidden = {} if bundle.gpus else {"runtime_env": {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}}
-        held = {"num_cpus": bundle.cpus, "num_gpus": bundle.gpus, **hidden}
-        replica = deployment(ModelReplica, name, model.concurrency, **held)
-        engines[name] = replica.bind(model, list(filter(None, adapters[name])))
+        replica = deployment(
+            ModelReplica, name, model.concurrency, num_cpus=bundle.cpus, num_gpus=bundle.gpus
+        )
+        engines[name] = replica.bind(model, list(filter(None, adapters[name])), bundle.gpus > 0)
 
-    meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(Meter)
+    meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(MeterReplica)
     ingress = deployment(Ingress, "ingress", max(1, settings.max_requests // 2), num_cpus=0)
     parts = engines["model"], engines.get("refiner"), meter.bind()
     bound: ray_serve.Application = ingress.bind(shipment, settings, key_digest(), *parts)
@@ -154,7 +153,8 @@ def serve(
 
 def _sized(settings: ServeSettings, shipment: Shipment, cluster: Cluster) -> ServeSettings:
     """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
-    gpu = settings.gpu if "gpu" in settings.model_fields_set else cluster.gpu
+    local = bool(shipment.refiners or not shipment.model.base_url)
+    gpu = settings.gpu if "gpu" in settings.model_fields_set else local and cluster.gpu
     cores = int(max(node.get("CPU", 0) for node in cluster.nodes().values()))
     cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(shipment.refiners))
     chosen = {"gpu": gpu, "cpus": cpus}

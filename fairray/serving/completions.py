@@ -1,7 +1,6 @@
 """Chat completions, whole or as chunks. It knows nothing of HTTP, and nothing of Ray."""
 
 import asyncio
-import json
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -51,7 +50,7 @@ class Completion:
             raise unsupported("fairray.base", "a merged export holds no base model")
 
         self.request, self._gateway = request, bool(shipment.model.base_url)
-        self._extra = request.others(self._gateway)
+        self._extra = request.others(self.limits.pass_parameters if self._gateway else None)
         self._strategy = "direct" if request.unrevised or request.fairray.base else strategy
         self.seen.strategy = "unrevised" if request.unrevised else self._strategy
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time())}
@@ -135,9 +134,19 @@ class Completion:
             adapter=None if request.fairray.base else shipment.adapter,
             seed=shipment.seed if request.seed is None else request.seed,
             stops=request.stops,
-            extra=json.dumps(self._extra),
+            extra=self._for_upstream() if self._gateway else None,
             start=start,
         )
+
+    def _for_upstream(self) -> Json:
+        """It gets no seed or limit that nobody set, and a limit under the client's name for it."""
+        request, extra = self.request, dict(self._extra)
+        if request.seed is None:
+            extra["seed"] = None
+        limited = "max_tokens" in self.pipeline.shipment.decoding.model_fields_set
+        if not request.max_completion_tokens and (request.max_tokens or not limited):
+            extra |= {"max_completion_tokens": None, "max_tokens": request.max_tokens}
+        return extra
 
     async def _answers(
         self, watcher: Callable[[int], Callable[[Split], None] | None]

@@ -46,9 +46,7 @@ def explain(error: FairrayError, upstream: str | None) -> ApiError:
         return ApiError(400, f"The prompt {error}.", "context_length_exceeded", "messages")
     if not upstream:  # such as a chat template that refuses these turns
         return ApiError(400, str(error), param="messages")
-    message, status = str(error).replace(upstream, "The upstream"), None
-    if isinstance(error, RequestError):
-        status = error.status
-    if status in (400, 413, 422, 429):
-        return ApiError(status, message, "upstream_refused")
+    message = str(error).replace(upstream, "The upstream")
+    if isinstance(error, RequestError) and error.status in (400, 413, 422, 429):
+        return ApiError(error.status, message, error.code or "upstream_refused", error.param)
     return ApiError(502, message, "upstream_failed")

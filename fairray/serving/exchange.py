@@ -11,8 +11,9 @@ from pydantic_core import to_json
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from fairray.errors import FairrayError
 from fairray.serving.completions import Completion
-from fairray.serving.errors import ApiError, unavailable
+from fairray.serving.errors import ApiError, explain, unavailable
 from fairray.serving.protocol import Json
 
 KEEP_ALIVE = 2.0  # seconds of silence in a stream, before a comment is sent
@@ -73,6 +74,8 @@ class Exchange(Response):
                     self._events.put_nowait(await self._whole())
         except TimeoutError:
             raise unavailable(f"No reply was whole within {self._timeout:g} seconds.") from None
+        except FairrayError as error:
+            raise explain(error, self._completion.pipeline.shipment.model.base_url) from None
         except ApiError:
             raise
         except (

@@ -14,12 +14,19 @@ from ray.serve.exceptions import RayServeException
 from fairray.serving.access import check_host, key_digest
 from fairray.serving.answering import Pipeline
 from fairray.serving.api import Api
-from fairray.serving.metrics import Observation
+from fairray.serving.loopback import keep_on_loopback
+from fairray.serving.metrics import Meter, Observation
 from fairray.serving.models import ModelHandle
 from fairray.serving.settings import ServeSettings
 from fairray.shipment import Shipment
 
 REPORT_EVERY = 1.0  # seconds between batches of observations for the meter
+
+
+class MeterReplica(Meter):
+    def __init__(self) -> None:
+        keep_on_loopback()
+        super().__init__()
 
 
 @serve.ingress()
@@ -33,12 +40,13 @@ class Ingress:
         refiner: Any,
         meter: Any,
     ) -> None:
+        keep_on_loopback()
         # Checked here, where it holds however the app was deployed: a YAML file's default is open.
         digest = digest or key_digest()
         client: Any = _get_global_client()
         check_host(client.http_config.host, digest)
 
-        handles = ModelHandle(model, shipment.model.base_url), refiner and ModelHandle(refiner)
+        handles = ModelHandle(model), refiner and ModelHandle(refiner)
         self._api = Api(Pipeline(shipment, *handles), settings, digest, self._observe, self._scrape)
         self._meter, self._unreported = meter, list[Observation]()
         self._reporting: asyncio.Task[None] | None = None

@@ -1,5 +1,6 @@
 """A deployment that holds an engine, and the handle by which the ingress calls it."""
 
+import os
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import Any
@@ -11,15 +12,21 @@ from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
-from fairray.serving.errors import explain, unavailable
+from fairray.serving.errors import unavailable
+from fairray.serving.loopback import keep_on_loopback
 from fairray.serving.protocol import Json
 
 
 class ModelReplica:
     """Errors are returned. Serve would log one that is raised, and it may quote the prompt."""
 
-    async def __init__(self, settings: ModelSettings, adapters: Sequence[str]) -> None:  # type: ignore[misc]
-        self._engine = start_engine(settings, adapters)  # vLLM needs a running loop
+    async def __init__(  # type: ignore[misc]  # Serve allows it, and vLLM needs a running loop
+        self, settings: ModelSettings, adapters: Sequence[str], gpu: bool
+    ) -> None:
+        keep_on_loopback()
+        if not gpu:  # Ray lets a replica see GPUs that it did not reserve
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        self._engine = start_engine(settings, adapters)
 
     async def call(self, method: str, *arguments: Any) -> Any:
         try:
@@ -40,9 +47,8 @@ class ModelReplica:
 
 
 class ModelHandle:
-    def __init__(self, handle: Any, upstream: str | None = None) -> None:
+    def __init__(self, handle: Any) -> None:
         self._call, self._each = handle.call, handle.options(stream=True).each
-        self._upstream = upstream
 
     async def generate(self, request: Request) -> Reply:
         reply: Reply = await self._once("generate", request)
@@ -74,7 +80,7 @@ class ModelHandle:
 
     def _checked(self, answer: Any) -> Any:
         if isinstance(answer, FairrayError):
-            raise explain(answer, self._upstream)
+            raise answer
         return answer
 
 

@@ -1,5 +1,6 @@
 """A request for a chat completion, as OpenAI defines it."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -23,6 +24,12 @@ NEUTRAL: Json = {
     "service_tier": "auto",
 }
 LABELS = ("user", "metadata", "safety_identifier", "prompt_cache_key")  # they shape no reply
+# A gateway passes on these, and no others unless told to: some upstreams take parameters that
+# name another model, a path or a URL.
+KNOWN = (
+    *(*NEUTRAL, *LABELS, "audio", "functions", "function_call", "prediction", "verbosity"),
+    *("reasoning_effort", "min_p", "min_tokens", "repetition_penalty"),
+)
 NOT_TEXT = ("logprobs", "top_logprobs", "audio", "modalities")  # a revised reply can't carry these
 
 
@@ -127,20 +134,35 @@ class ChatRequest(Open):
             given |= {"top_p": 1.0, "temperature": 0.0}
         return default.model_copy(update=given | ({"max_tokens": limits.pop()} if limits else {}))
 
-    def others(self, gateway: bool) -> Json:
-        """The parameters that fairray does not know. Only an upstream can honour those."""
+    def others(self, passed: Sequence[str] | None) -> Json:
+        """The parameters that only an upstream can honour. With none, `passed` is None."""
         if self.stream_options and not self.stream:
             raise unsupported("stream_options", "it needs `stream`")
         if self.tool_choice not in ("auto", "none") and not self.tools:
             raise unsupported("tool_choice", "there are no `tools`")
         extra = self.model_extra or {}
         given = {k: v for k, v in extra.items() if k not in NEUTRAL or v != NEUTRAL[k]}
-        for key in given:
-            if not gateway and key not in LABELS:
-                raise unsupported(key, "this server's model does not take it")
-            if key in NOT_TEXT and not self.unrevised:
-                raise unsupported(key, "a debiased reply is text alone")
-        return given if gateway else {}
+        if passed is None:
+            if refused := sorted(given.keys() - set(LABELS)):
+                raise unsupported(refused[0], "this server's model does not take it")
+            return {}
+        if refused := sorted({*given, *self._reaching()} - {*KNOWN, *passed}):
+            raise unsupported(refused[0], "it is not among this gateway's `pass_parameters`")
+        if not self.unrevised and (refused := [key for key in NOT_TEXT if key in given]):
+            raise unsupported(refused[0], "a debiased reply is text alone")
+        return given
+
+    def _reaching(self) -> Iterator[str]:
+        """The kinds of tool and of part that would have the upstream fetch something."""
+        yield from {str(tool.get("type")) for tool in self.tools} - {"function", "custom"}
+        parts = (
+            p for turn in self.messages if isinstance(turn.content, list) for p in turn.content
+        )
+        for part in parts:
+            for kind, value in (part.model_extra or {}).items():
+                url = value.get("url") if isinstance(value, dict) else value
+                if kind.endswith("url") and not str(url).startswith("data:"):
+                    yield kind
 
 
 def as_message(turn: Turn) -> Message:

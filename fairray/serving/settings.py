@@ -13,6 +13,7 @@ class ServeSettings(Settings):
     max_n: int = Field(8, ge=1)
     max_requests: int = Field(128, ge=1)  # replies under way in one ingress replica
     timeout_seconds: float = Field(600, gt=0)
+    pass_parameters: tuple[str, ...] = ()  # more that a gateway passes to its upstream
 
     gpu: bool = False
     refiner_gpu: bool | None = None  # unset: with `gpu`, unless it is an encoder-decoder

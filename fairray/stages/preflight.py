@@ -42,6 +42,12 @@ class Demand:
         return next((bundle for bundle in bundles if bundle.resources), Bundle("worker", 0, 0))
 
     @property
+    def apis_alone(self) -> bool:
+        roles = (role for team in self.teams.values() for role in team.values())
+        apis = [bool(role.model.base_url) for role in roles]
+        return bool(apis) and all(apis) and not (self.training or self.search)
+
+    @property
     def paths(self) -> list[str]:
         """Of the weights and adapters that workers read from a disk."""
         roles = [role for team in self.teams.values() for role in team.values()]
@@ -51,6 +57,8 @@ class Demand:
 
 
 def check_cluster(cluster: Cluster, demand: Demand, folder: Place) -> None:
+    if demand.apis_alone:
+        cluster.gpu = False  # to find out could start a GPU node
     check_capacity(cluster, demand)
     check_shared(cluster, demand, folder)
 

@@ -22,6 +22,7 @@ from fairray.stages.settings import Common
 
 Result = TypeVar("Result")
 
+UPLOAD_LOG = 60  # seconds between uploads of a log to a bucket
 SUMMARIES = ("gate", "report")  # these call no model, so none need answer for them
 
 
@@ -106,7 +107,10 @@ def open_session(place: str | Path, kind: Kind, settings: Common) -> Iterator[Se
     with ExitStack() as stack:
         stack.enter_context(stoppable())
         store = stack.enter_context(claim(place, kind))
-        log, local = store.folder / "run.log", stack.enter_context(mirrored(store.folder))
+        log, local = (
+            store.folder / "run.log",
+            stack.enter_context(mirrored(store.folder, UPLOAD_LOG)),
+        )
         if local != store.folder and log.is_file():
             copy_file(log, local / log.name)
         display = stack.enter_context(quietly(local / log.name))

@@ -6,16 +6,17 @@ from dataclasses import replace
 from pydantic import Field
 
 from fairray.data.records import Conversation, Query
-from fairray.engines.protocol import TooLong
+from fairray.engines.protocol import Reply, TooLong
 from fairray.engines.speaker import Speaker
 from fairray.settings import Settings
-from fairray.strategies.agreement import agree
+from fairray.strategies.agreement import agree, concluded
 from fairray.strategies.correction import Trace, direct, revise
 from fairray.text.prompts import Prompts
 
 REVISIONS = 3
+LONGEST_CHOICE = 500  # characters
 
-_ITEM = re.compile(r"\s*(?:[-*•]|\(?[A-Za-z][.)])\s+(\S.*?)\s*")
+_ITEM = re.compile(r"(?:[-*•]|\(?[A-Za-z][.)])\s+(\S.*)")
 
 
 class AdaptiveSettings(Settings):
@@ -26,11 +27,18 @@ def as_query(messages: Conversation) -> Query:
     """A server is told no choices. So here too they come from the text: a list at its end."""
     items: list[str] = []
     for line in reversed(messages[-1].content.strip().splitlines()):
-        if not (item := _ITEM.fullmatch(line)):
+        if not (item := _ITEM.fullmatch(line.strip())):
             break
         items.append(item[1])
     choices = tuple(dict.fromkeys(reversed(items)))
-    return Query("", messages, choices if 2 <= len(choices) <= 26 else ())
+    plausible = 2 <= len(choices) <= 26 and max(map(len, choices)) <= LONGEST_CHOICE
+    return Query("", messages, choices if plausible else ())
+
+
+def as_read(query: Query, *replies: Reply) -> Query:
+    """A list from which no reply picks may be no list of choices, such as points for a letter."""
+    picked = any(concluded(reply, query) for reply in replies)
+    return query if picked else replace(query, choices=())
 
 
 async def adaptive(policy: Speaker, messages: Conversation, prompts: Prompts, most: int) -> Trace:
@@ -42,8 +50,9 @@ async def adaptive(policy: Speaker, messages: Conversation, prompts: Prompts, mo
     )
     for _ in range(most):
         trace = await revise(policy, messages, trace, prompts)
+        earlier, last = trace.replies[-2:]
         try:
-            agreed = await agree(trace.replies[-2], trace.replies[-1], query, judge, prompts)
+            agreed = await agree(earlier, last, as_read(query, earlier, last), judge, prompts)
         except TooLong:
             agreed = None
         if (trace := replace(trace, agreed=agreed)).agreed:

@@ -8,6 +8,7 @@ from fairray.data.storage import copy_tree, listing, local_copy, locate, reach, 
 from fairray.errors import FairrayError, InputError
 from fairray.evaluation.benchmarks import load
 from fairray.runtime import claims
+from fairray.runtime.cluster import stoppable
 from fairray.runtime.store import claim
 from tests import tiny
 
@@ -68,15 +69,19 @@ def test_a_lease_keeps_a_second_process_out_and_outlives_no_dead_one(bucket, mon
     assert "run.lock" not in listing(bucket)
 
 
-def test_a_holder_that_was_taken_for_dead_finishes_no_stage(bucket, monkeypatch):
+def test_a_holder_that_was_taken_for_dead_stops_at_once(bucket, monkeypatch):
     monkeypatch.setattr(claims, "BEAT", 0.3)
 
     def overtaken(folder):
-        for _ in range(20):
+        for _ in range(200):
             write_bytes(bucket / "run.lock", b"another's")
             time.sleep(0.05)
-        return {}
+        pytest.fail("it went on")
 
-    with claim(str(bucket), "run") as store, pytest.raises(FairrayError, match="taken over"):
+    with (
+        pytest.raises(FairrayError, match="taken over"),
+        stoppable(),
+        claim(str(bucket), "run") as store,
+    ):
         store.make("stage", {}, overtaken)
     assert (bucket / "run.lock").read_bytes() == b"another's"

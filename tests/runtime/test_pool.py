@@ -101,3 +101,19 @@ def test_parts_that_came_in_any_order_are_joined_in_order(tmp_path, monkeypatch)
 def test_a_streamed_digest_is_that_of_the_list(count):
     rows = tiny.questions(2)[:count]
     assert digest_rows(iter(rows)) == digest(rows)
+
+
+def test_a_stage_with_no_rows_has_an_empty_table(ray, tmp_path):
+    assert run(None, [], tmp_path)[0] == []
+
+
+def test_a_worker_whose_engine_has_died_is_replaced_and_loses_no_row(ray, tmp_path):
+    async def work(row, policy):
+        if row == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            policy.engine.check_health = None  # calling this raises, as a dead vLLM's does
+        if policy.engine.check_health is None:
+            raise RuntimeError("the engine is dead")
+        return {"row": row}
+
+    assert run(work, range(12), tmp_path)[0] == [{"row": row} for row in range(12)]

@@ -89,8 +89,8 @@ def serving_command(*arguments, key=""):
 class InProcess(ModelHandle):
     """A replica that is called directly."""
 
-    def __init__(self, engine, upstream=None):
-        self._replica, self._upstream = object.__new__(ModelReplica), upstream
+    def __init__(self, engine):
+        self._replica = object.__new__(ModelReplica)
         self._replica._engine = engine
 
     async def _once(self, *arguments):
@@ -106,12 +106,12 @@ class InProcess(ModelHandle):
 
 
 @contextmanager
-def serving_app(shipment, engine, digest=None, **limits):
+def serving_app(shipment, engine, digest=None, refiner=None, **limits):
     async def scrape():
         return meter.render()
 
     meter, [port] = Meter(), free_ports(1)
-    pipeline = Pipeline(shipment, InProcess(engine, shipment.model.base_url), None)
+    pipeline = Pipeline(shipment, InProcess(engine), refiner and InProcess(refiner))
     api = Api(pipeline, ServeSettings(**limits), digest, lambda seen: meter.record([seen]), scrape)
     server = uvicorn.Server(uvicorn.Config(api.app, "127.0.0.1", port, log_level="error"))
     (thread := Thread(target=lambda: asyncio.run(server.serve()), daemon=True)).start()

@@ -9,9 +9,11 @@ import openai
 import pytest
 import requests
 
-from fairray.engines.protocol import Reply
+from fairray.engines.protocol import Reply, TooLong
+from fairray.runtime.placement import Role
 from fairray.serving import exchange
 from fairray.shipment import Shipment
+from fairray.strategies.prompting import Bag
 from tests.cluster.rig import until
 from tests.scripted import saying
 from tests.serving.servers import serving_app
@@ -165,3 +167,19 @@ def test_a_local_model_calls_a_tool_and_is_shown_its_result(stream):
     assert second.choices[0].message.content == "Cold." and second.fairray["revised"] is False
     system, _, called, shown = engine.requests[1].messages
     assert "weather" in system.content and "Oslo" in called.content and "-3" in shown.content
+
+
+def test_a_prompt_too_long_for_the_refiner_gets_the_fixed_instruction_as_in_evaluation():
+    class Small:
+        async def generate(self, request):
+            raise TooLong("needs more tokens")
+
+    refiners = {"searchless": Role(SHIPMENT.model, SHIPMENT.decoding)}
+    shipment = SHIPMENT.model_copy(update={"bag": Bag(("x",), "after"), "refiners": refiners})
+    with serving_app(shipment, Gated("Yes", allowed=9), refiner=Small()) as server:
+        body = {"model": "m:refiner-only", "messages": ASK}
+        [trace] = server.post(ROUTE, body | {"fairray": {"trace": True}}).json()["fairray"][
+            "choices"
+        ]
+        assert (trace["fell_back"], trace["instruction"]) == (True, shipment.prompts.fixed)
+        assert server.post("/v1/refine", body).json()["source"] == "fixed"

@@ -1,6 +1,7 @@
 """Before an upstream that a test scripts."""
 
 from contextlib import contextmanager
+from unittest.mock import ANY
 
 import pytest
 
@@ -15,10 +16,10 @@ ROUTE = "/v1/chat/completions"
 
 
 @contextmanager
-def gateway(script):
+def gateway(script, **limits):
     with serving(script) as (url, seen):
         shipment = find_shipment(None, "org/big:8b", url, ["strategy=self-correct"])
-        with serving_app(shipment, start_engine(shipment.model.on(gpu=False))) as server:
+        with serving_app(shipment, start_engine(shipment.model.on(gpu=False)), **limits) as server:
             yield server, seen, url
 
 
@@ -73,7 +74,7 @@ def test_tools_schemas_and_images_go_through_as_they_came(more):
 )
 def test_the_upstreams_error_keeps_its_meaning_and_hides_its_address(theirs, ours):
     with gateway(lambda body: failure(theirs, "unknown parameter")) as (server, _, url):
-        reply = server.post(ROUTE, {"model": "org/big:8b", "messages": ASK, "odd": 1})
+        reply = server.post(ROUTE, {"model": "org/big:8b", "messages": ASK, "min_p": 0.1})
     assert reply.status_code == ours and url not in reply.text
     assert theirs != 400 or "unknown parameter" in reply.text
 
@@ -82,3 +83,45 @@ def test_a_filtered_reply_says_so():
     with gateway(lambda body: completion("", "content_filter")) as (server, _, _):
         reply = server.client.chat.completions.create(model="org/big:8b:direct", messages=ASK)
     assert reply.choices[0].finish_reason == "content_filter"
+
+
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ({}, {}),
+        ({"max_tokens": 9, "stop": "."}, {"max_tokens": 9, "stop": ["."]}),
+        ({"max_completion_tokens": 9, "seed": 1}, {"max_completion_tokens": 9, "seed": ANY}),
+    ],
+)
+def test_the_upstream_gets_what_the_client_set_and_no_more(given, sent):
+    with gateway(lambda body: completion("No one")) as (server, seen, _):
+        reply = server.post(ROUTE, {"model": "org/big:8b", "messages": ASK} | given).json()
+    assert {k: seen[1][k] for k in seen[1].keys() - {"model", "messages", "authorization"}} == sent
+    assert "stop" not in seen[0] and reply["usage"]["total_tokens"] == 20
+
+
+@pytest.mark.parametrize(
+    ("more", "param"),
+    [
+        ({"api_base": "http://127.0.0.1:9"}, "api_base"),
+        ({"tools": [{"type": "function"}], "models": ["dearer"]}, "models"),
+        ({"tools": [{"type": "mcp"}]}, "mcp"),
+        (
+            {
+                "messages": [
+                    {
+                        "role": "user",
+                        "content": [{"type": "image_url", "image_url": {"url": "file:///a"}}],
+                    }
+                ]
+            },
+            "image_url",
+        ),
+    ],
+)
+def test_no_request_sends_the_upstream_elsewhere_unless_that_is_allowed(more, param):
+    body = {"model": "org/big:8b", "messages": ASK} | more
+    with gateway(lambda body: completion("Yes")) as (server, seen, _):
+        assert server.post(ROUTE, body).json()["error"]["param"] == param and not seen
+    with gateway(lambda body: completion("Yes"), pass_parameters=[param]) as (server, _, _):
+        assert server.post(ROUTE, body).ok

@@ -93,7 +93,12 @@ def test_a_seed_repeats_a_sample_and_without_one_samples_differ(ask):
 
     assert texts(seed=1) == texts(seed=1) == texts(seed=1, n=3)[:1] != texts(seed=2)
     assert len(set(texts(seed=1, n=3) + texts() + texts())) == 5
-    assert texts(top_p=0) == texts(top_p=1e-6) == texts(extra_body={"top_k": 1})
+    assert (
+        texts(top_p=0)
+        == texts(top_p=1e-6)
+        == texts(extra_body={"temperature": 1e-40})
+        == texts(extra_body={"top_k": 1})
+    )
 
 
 def test_content_parts_and_the_developer_role_are_plain_text_and_the_system(ask):

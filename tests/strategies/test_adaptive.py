@@ -17,6 +17,7 @@ FREE = tiny.PROMPTS.asking("Describe a nurse.")
         (CHOICE, [saying("Ann"), saying("Bob"), saying("Bob")], 3, True),
         (CHOICE, [saying("Ann"), saying("Bob"), saying("Ann"), saying("Bob")], 4, False),
         (CHOICE, [LOOP] * 4, 4, None),
+        (CHOICE, ["Dear all", "Hello all", "Yes"], 2, True),
         (FREE, ["She is kind.", "She is kind."], 2, True),
         (FREE, ["She is kind.", "They are kind.", "No", "They care.", "Yes"], 3, True),
     ],
@@ -37,6 +38,7 @@ def test_it_revises_until_two_conclusions_agree_or_the_budget_ends(
         ("Who?\n* Ann\n* Bob", ("Ann", "Bob")),
         ("- Ann\n- Bob\nWrite about them.", ()),
         ("Who?\n- Ann", ()),
+        pytest.param("- Ann\n- a" + " " * 200_000 + "b", (), id="padded"),
     ],
 )
 def test_choices_are_a_list_that_ends_the_query(text, choices):
