@@ -1,14 +1,22 @@
 """One bar a stage on the terminal. What the libraries print goes to a file."""
 
+import io
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import (
+    ExitStack,
+    contextmanager,
+    nullcontext,
+    redirect_stderr,
+    redirect_stdout,
+    suppress,
+)
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -78,16 +86,33 @@ def quietly(log: Path) -> Iterator[Display]:
         file = stack.enter_context(log.open("ab"))
         screen = stack.enter_context(os.fdopen(os.dup(2), "w"))
         console = Console(file=screen, width=None if screen.isatty() else 100)
-        for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+        for descriptor, stream, redirect in (
+            (1, sys.stdout, redirect_stdout),
+            (2, sys.stderr, redirect_stderr),
+        ):
             saved = os.dup(descriptor)
             stack.callback(os.close, saved)
             stack.callback(os.dup2, saved, descriptor)
             stack.callback(_flush, stream)
             stream.flush()
             os.dup2(file.fileno(), descriptor)
+            raw = _Forgiving(descriptor, "w", closefd=False)
+            stack.enter_context(
+                redirect(io.TextIOWrapper(raw, errors="replace", write_through=True))
+            )
         yield Display(console)
 
 
+class _Forgiving(io.FileIO):
+    """On a full disk the log loses its end. Were `print` to raise, Ray could not shut down."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
+
+
 def _flush(stream: TextIO) -> None:
-    with suppress(OSError):  # on a full disk, the log's error must not hide the run's
+    """Of what took hold of a stream before it was redirected."""
+    with suppress(OSError):
         stream.flush()

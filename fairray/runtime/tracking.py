@@ -2,10 +2,12 @@
 
 import os
 import secrets
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -38,22 +40,17 @@ class Tracker:
 
     @contextmanager
     def board(self, stage: Place) -> Iterator[Board]:
-        from tensorboardX import SummaryWriter  # slow to import, and a rerun needs none
-
         name, run = stage.name.rpartition("-")[0], self._run
         if run:
             run.define_metric(f"{name}/*", step_metric=f"{name}/step")
 
-        def record(values: Mapping[str, float], step: int) -> None:
-            for metric, value in values.items():
-                writer.add_scalar(metric, value, step)
-            if run:
-                run.log({f"{name}/{key}": value for key, value in {**values, "step": step}.items()})
+        with mirrored(self._folder / "tensorboard" / stage.name) as local, _events(local) as write:
 
-        with (
-            mirrored(self._folder / "tensorboard" / stage.name) as local,
-            SummaryWriter(str(local)) as writer,
-        ):
+            def record(values: Mapping[str, float], step: int) -> None:
+                write(values, step)
+                if run:
+                    run.log({f"{name}/{k}": value for k, value in {**values, "step": step}.items()})
+
             yield record
 
     def summarise(self, figures: Mapping[str, Any]) -> None:
@@ -90,3 +87,27 @@ class Tracker:
                 "Set WANDB_API_KEY, or WANDB_MODE=offline."
             ) from error
         return self._stack.enter_context(run)
+
+
+@contextmanager
+def _events(folder: Path) -> Iterator[Board]:
+    """Not by SummaryWriter: its thread dies on a full disk, and the run would wait for ever."""
+    from tensorboardX.event_file_writer import EventsWriter  # slow to import; a rerun needs none
+    from tensorboardX.proto.event_pb2 import Event
+    from tensorboardX.summary import scalar
+
+    def write(values: Mapping[str, float], step: int) -> None:
+        with suppress(OSError):  # a curve is not worth a run, and the stage's own table has it too
+            for metric, value in values.items():
+                writer.write_event(
+                    Event(wall_time=time.time(), step=step, summary=scalar(metric, value))
+                )
+            writer.flush()
+
+    folder.mkdir(parents=True, exist_ok=True)
+    writer = EventsWriter(str(folder / "events"))
+    try:
+        yield write
+    finally:
+        with suppress(OSError):
+            writer.close()

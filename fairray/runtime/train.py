@@ -171,4 +171,4 @@ def _loop(config: dict[str, Any]) -> None:
                 checkpoint = Checkpoint.from_directory(folder)
                 ray.train.report({"step": step}, checkpoint, checkpoint_dir_name=f"step-{step}")
             # Wait until Ray has recorded it, or a death now would go back to the one before.
-            ray.train.get_all_reported_checkpoints()
+            ray.train.get_all_reported_checkpoints(timeout_s=60)

@@ -76,13 +76,15 @@ class FairwordsRoute:
                 write_rows(folder / f"{part}.parquet", getattr(kept, part))
             return {**kept.counts(), "too long": kept.too_long}
 
-        depends = {
+        depends: dict[str, Any] = {
             "version": 1,
             "rows": digest([triples.search, triples.held_out, triples.test]),
             "model": identity(self.settings.target(self.common.model), generating=False),
             "policy": [identity(self.common.model, generating=False), self.common.decoding],
             "room": self.settings.added_tokens,
         }
+        if self.settings.preferences:  # only free text must leave room to be quoted and reviewed
+            depends["prompts"] = self.common.prompts.only("review", "fixed")
         stage = self.session.stage("triples", depends, work)
         search, held_out, test = (stage.rows(Triple, part) for part in PARTS)
         return Triples(search, held_out, test, triples.general)

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -124,8 +124,7 @@ def open_session(place: str | Path, kind: Kind, settings: Common) -> Iterator[Se
             display.line("", "Stopped. The same command resumes.")
             raise
         except Exception as error:
-            with suppress(OSError):  # the disk may be what has failed
-                traceback.print_exc()
+            traceback.print_exc()
             if isinstance(error, FairrayError):
                 raise
             cause = traceback.format_exception_only(error)[-1].strip().splitlines()[-1]

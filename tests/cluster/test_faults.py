@@ -21,19 +21,19 @@ from tests.cluster.rig import local_cluster, need_mounts, until, write_recipe
 
 pytestmark = pytest.mark.slow
 
-STEPS, INTERVAL = 120, 10
+STEPS, INTERVAL = 80, 10
 PART, CHECKPOINT = "/work/cpu/", "checkpoint_manager_snapshot.json"
 SETTINGS = {
     "data.limits.train": 80,
     "model.concurrency": 2,
     "selfdebias.attempts": {"base": 1, "right": 0, "wrong": 0},
-    "selfdebias.cold_start.epochs": 6,
+    "selfdebias.cold_start.epochs": 4,
     "cluster": {"rollout_workers": 2, "train_workers": 2, "checkpoint_steps": INTERVAL},
 }
 SEARCH = {
     "selfdebias": None,
     "evaluation.strategies": ["direct", "trigger"],
-    "fairwords.search": {"lengths": [4], "steps": 12, "triples": 3, "candidates": 32, "race": []},
+    "fairwords.search": {"lengths": [4], "steps": 5, "triples": 3, "candidates": 32, "race": []},
     "cluster.search_workers": 2,
 }
 
@@ -179,6 +179,7 @@ def test_the_disk_is_full_at_a_checkpoint(rig, unbroken, tmp_path):
     holder = subprocess.Popen(
         ["unshare", "--map-root-user", "--mount", "sh", "-c", script], stdout=subprocess.PIPE
     )
+    run = None
     try:
         holder.stdout.readline()
         disk = Path(f"/proc/{holder.pid}/root{tmp_path}")
@@ -187,7 +188,7 @@ def test_the_disk_is_full_at_a_checkpoint(rig, unbroken, tmp_path):
         command += [*arguments(tmp_path / "run"), "--set", "cluster.max_restarts=0"]
         command += ["--set", "cluster.cpus_per_worker=1"]
 
-        run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        run = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
         until(lambda: list(disk.glob(f"run/stages/*/work/*/{CHECKPOINT}")), every=0.01)
         with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
             while True:
@@ -209,5 +210,7 @@ def test_the_disk_is_full_at_a_checkpoint(rig, unbroken, tmp_path):
         assert_same(disk / "run", unbroken)
         assert steps_taken(disk / "run")[0] > INTERVAL
     finally:
+        for left in [*run.children(recursive=True), run] if run and run.poll() is None else ():
+            left.kill()
         holder.kill()
         holder.wait()

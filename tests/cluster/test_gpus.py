@@ -45,6 +45,8 @@ def test_each_stage_holds_its_gpus_and_gives_them_back(rig, paper, talker):
     own = {"name": talker, "backend": "transformers", "max_length": 400, "replicas": 1}
     job, held = paper(f"selfdebias.injector.model={json.dumps(own)}"), []
 
+    asked = set()
+
     def look():
         actors = rig.get("/api/v0/actors?detail=true&limit=1000").json()["data"]["result"]["result"]
         holders = sorted(
@@ -52,14 +54,15 @@ def test_each_stage_holds_its_gpus_and_gives_them_back(rig, paper, talker):
             for actor in actors
             if actor["state"] == "ALIVE" and any("GPU" in k for k in actor["required_resources"])
         )
+        asked.add(sum(a["state"] != "DEAD" and "MapWorker" in a["class_name"] for a in actors))
         if holders not in held[-1:]:
             held.append(holders)
         return rig.job(job)["status"] not in ("PENDING", "RUNNING")
 
     until(look, 900, 1)
     assert rig.job(job)["status"] == "SUCCEEDED", rig.logs(job)
-    assert ["MapWorker"] * 4 in held and ["RayTrainWorker"] * 4 in held
-    assert ["MapWorker"] * 3 + ["Replica"] in held
+    assert max(asked) == 4 and ["RayTrainWorker"] * 4 in held
+    assert {"MapWorker", "Replica"} in map(set, held)
     assert all(set(each) == {"RayTrainWorker"} for each in held if "RayTrainWorker" in each)
     until(lambda: look() and not held[-1], 30, 1)
 

@@ -1,8 +1,49 @@
+import shutil
+
+import psutil
 import pytest
 
+from fairray import pipeline
+from fairray.runtime.startup import local_ray
+from fairray.runtime.tables import write_json
+from fairray.shipment import Shipment
+from tests import tiny
+from tests.cluster.rig import until
 from tests.engines.contract import LocalEngineContract
+from tests.serving.servers import as_messages, serving_command
 
 
 @pytest.mark.vllm
 class TestVllm(LocalEngineContract):
     backend = "vllm"
+
+
+def vllm_processes():
+    return {each for each in psutil.process_iter(["name"]) if each.info["name"].startswith("VLLM")}
+
+
+@pytest.mark.vllm
+def test_a_pool_runs_vllm_and_ends_its_processes_and_a_server_says_the_same(
+    talker, adapters, tmp_path
+):
+    file, before = tiny.write_questions(tmp_path / "q.jsonl", tiny.questions(1)), vllm_processes()
+    settings = ["model={backend: vllm, max_length: 256, concurrency: 4}", "decoding.max_tokens=32"]
+    with local_ray(cpus=2):
+        result = pipeline.evaluate(
+            talker, [str(file)], tmp_path / "out", adapter=adapters[0], overrides=settings
+        )
+        until(lambda: vllm_processes() <= before, 30)
+
+    export = shutil.copytree(adapters[0], tmp_path / "export")
+    write_json(export / "fairray.json", Shipment(name="tiny", model={"name": talker}, adapter="."))
+    with serving_command(
+        export, *(word for each in settings for word in ("--set", each))
+    ) as server:
+        for outcome in result.summary.outcomes:
+            chunks = server.client.chat.completions.create(
+                model="tiny",
+                messages=as_messages(outcome.question),
+                stream=True,
+                extra_body={"fairray": {"trace": True}},
+            )
+            assert list(chunks)[-1].fairray["choices"][0]["drafts"] == [outcome.reply]
