@@ -10,7 +10,11 @@ from fairray.data.records import Conversation
 from fairray.errors import FairrayError
 from fairray.settings import Settings
 
-STREAM_EVERY = 0.05  # seconds. After the first token, those that come faster go out together
+
+def stream_pause(replies: int) -> float:
+    """Seconds between a stream's pieces, after its first. Each costs the engine some time, so with
+    many replies under way they carry more tokens."""
+    return min(0.05 * replies, 0.5)
 
 
 class Decoding(Settings):

@@ -17,7 +17,7 @@ from torch import Tensor
 from fairray.data.storage import local_copy
 from fairray.engines.batch import batch_for
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import STREAM_EVERY, Reply, Request
+from fairray.engines.protocol import Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.scoring.scorer import scorer_for
@@ -96,7 +96,7 @@ class TransformersEngine:
                 if len(new := tuple(job.new)) > seen:
                     seen = len(new)
                     yield self._codec.reply(sampling, new)
-                await asyncio.wait([result], timeout=STREAM_EVERY)
+                await asyncio.wait([result], timeout=stream_pause(max(1, len(self._running))))
             yield self._codec.reply(sampling, result.result())
 
     async def room(self, request: Request) -> int:

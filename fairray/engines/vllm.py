@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from fairray.data.storage import local_copy
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import STREAM_EVERY, Reply, Request
+from fairray.engines.protocol import Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import adapter_config, fingerprint
 from fairray.errors import InputError
@@ -72,7 +72,9 @@ class VllmEngine:
         async with aclosing(outputs):
             async for output in outputs:
                 if output.finished or time.monotonic() >= due:
-                    due = time.monotonic() + STREAM_EVERY
+                    due = time.monotonic() + stream_pause(
+                        self._engine.get_num_unfinished_requests()
+                    )
                     yield self._codec.reply(sampling, tuple(output.outputs[0].token_ids))
 
     async def room(self, request: Request) -> int:

@@ -1,6 +1,7 @@
 """The Serve application, for `serve run`, `serve deploy` and `fairray serve` alike."""
 
 import json
+import os
 import socket
 import time
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
+from unittest.mock import patch
 
 from ray import serve as ray_serve
 
@@ -27,6 +29,15 @@ from fairray.shipment import Shipment, find_shipment
 
 APP = "fairray"
 UNBOUNDED = 2**14  # Serve's own limit on requests. The ingress has the real one, and says 429
+
+# For a private Ray, whose processes share their cores with the model. Ours never block a loop.
+SPARING = {
+    "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "1",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
+    "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+}
 
 
 class Arguments(ServeSettings):
@@ -56,14 +67,14 @@ def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Applic
             "target_ongoing_requests": target,
             "upscale_delay_s": settings.upscale_seconds,
             "downscale_delay_s": settings.downscale_seconds,
-            "metrics_interval_s": 1,
-            "look_back_period_s": 5,
+            "metrics_interval_s": 2,
+            "look_back_period_s": 6,
         }
         return ray_serve.deployment(
             name=name,
             autoscaling_config=scaling,
             max_ongoing_requests=UNBOUNDED,
-            health_check_period_s=2,
+            health_check_period_s=5,
             graceful_shutdown_wait_loop_s=0.2,
             graceful_shutdown_timeout_s=settings.timeout_seconds,
             ray_actor_options=actor,
@@ -133,6 +144,7 @@ def serve(
         stack.enter_context(stoppable())
         display = stack.enter_context(quietly(log))
         display.line("serve", f"Starting. The log is {log}")
+        stack.enter_context(patch.dict(os.environ, {**SPARING, **os.environ}))
         cluster = Cluster(sections.cluster, stack, lambda text: display.line("serve", text))
         settings = _sized(sections.serve, shipment, cluster)
         bundles = [bundle for _, bundle in _engines(shipment, settings).values()]
