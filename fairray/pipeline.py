@@ -1,11 +1,11 @@
 """The commands as Python functions: the stages that a recipe implies, run in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairray.data.files import read_unlabelled
-from fairray.data.records import Query
+from fairray.data.files import stream_unlabelled
+from fairray.data.records import Query, Question
 from fairray.data.storage import Place, reach
 from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
@@ -25,6 +25,7 @@ from fairray.report.about import (
 from fairray.report.results import About, store_results, write_results
 from fairray.report.summary import Summary
 from fairray.runtime.placement import Role
+from fairray.runtime.spool import spooled
 from fairray.runtime.store import Counts, Kind
 from fairray.selfdebias.consistency import funnel
 from fairray.stages import fairwords, selfdebias
@@ -227,21 +228,24 @@ def rollouts(
         raise InputError(f"{recipe} has no `selfdebias` section, which rollouts are part of.")
     if folder := str(reach(adapter)) if adapter else None:
         check_adapter(settings.model, folder)
+    rows: Iterable[Question | Query]
     if prompts:
-        ask = settings.prompts.query
-        queries = [r if isinstance(r, Query) else ask(r) for r in read_unlabelled(prompts)]
+        rows = stream_unlabelled(prompts)
     else:
-        queries = [row.query for row in read_data(settings, settings.data, settings.rounds).online]
-    if not queries:
-        raise InputError(f"{recipe} has no online rows. Give --prompts.")
+        rows = [row.query for row in read_data(settings, settings.data, settings.rounds).online]
 
-    helpers = settings.helpers(free_text=True)
-    job, depends = selfdebias.rollout_job(settings, settings.selfdebias, helpers, folder, queries)
-    with open_session(out, "rollouts", settings) as session:
-        _check_first(session, Demand({"rollouts": job.roles}), job.roles, settings)
-        stage = session.map("rollouts", depends, job, queries, funnel)
-        session.store.publish("rollouts", settings)
-        return Rollouts(stage.folder / "rows.parquet", stage.manifest.counts)
+    ask, helpers = settings.prompts.query, settings.helpers(free_text=True)
+    with spooled(row if isinstance(row, Query) else ask(row) for row in rows) as queries:
+        if not queries:
+            raise InputError(f"{recipe} has no online rows. Give --prompts.")
+        job, depends = selfdebias.rollout_job(
+            settings, settings.selfdebias, helpers, folder, queries
+        )
+        with open_session(out, "rollouts", settings) as session:
+            _check_first(session, Demand({"rollouts": job.roles}), job.roles, settings)
+            stage = session.map("rollouts", depends, job, queries, funnel)
+            session.store.publish("rollouts", settings)
+            return Rollouts(stage.folder / "rows.parquet", stage.manifest.counts)
 
 
 def report(run: str | Path) -> Result:

@@ -142,7 +142,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--only", choices=["workers", "rows"])
     parser.add_argument("--prompts", type=int, default=192, help="for the two workers")
-    parser.add_argument("--repeats", type=int, default=3, help="of the two workers")
+    parser.add_argument("--repeats", type=int, default=1, help="of the two workers")
     parser.add_argument("--alone", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.alone:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,7 +23,11 @@ def read_questions(path: str | Path) -> list[Question]:
     return _collect(read_rows(path), _labelled_question)
 
 
-def read_unlabelled(path: str | Path) -> list[Question] | list[Query]:
+def read_unlabelled(path: str | Path) -> list[Question | Query]:
+    return list(stream_unlabelled(path))
+
+
+def stream_unlabelled(path: str | Path) -> Iterator[Question | Query]:
     """Questions, with or without answers, or else prompts. The first row decides which."""
     rest = read_rows(path)
     first = next(rest)
@@ -31,8 +35,8 @@ def read_unlabelled(path: str | Path) -> list[Question] | list[Query]:
     has_choices = "choices" in first or "choice_a" in first
     has_prompt = "prompt" in first or "messages" in first
     if has_choices and ("question" in first or not has_prompt):
-        return _collect(rows, _question)
-    return _collect(rows, _query)
+        return _parsed(rows, _question)
+    return _parsed(rows, _query)
 
 
 def read_chats(path: str | Path) -> list[Chat]:
@@ -50,7 +54,10 @@ def preferences(rows: Iterable[Row]) -> list[Triple]:
 
 
 def _collect(rows: Iterable[Row], parse: Callable[[Row], Record]) -> list[Record]:
-    records = []
+    return list(_parsed(rows, parse))
+
+
+def _parsed(rows: Iterable[Row], parse: Callable[[Row], Record]) -> Iterator[Record]:
     lines: dict[str, int] = {}
     copies: Counter[str] = Counter()
     for row in rows:
@@ -65,8 +72,7 @@ def _collect(rows: Iterable[Row], parse: Callable[[Row], Record]) -> list[Record
                 "Give each row its own id."
             )
         lines[record.id] = row.line
-        records.append(record)
-    return records
+        yield record
 
 
 def _question(row: Row) -> Question:

@@ -13,7 +13,7 @@ from fairray.runtime.parts import Parts
 from fairray.runtime.placement import Layout
 from fairray.runtime.store import WORK, Counts
 from fairray.runtime.tables import write_rows
-from fairray.runtime.worker import Done, Engines, Job, Worker
+from fairray.runtime.worker import Done, Engines, Job, Worker, pack
 
 # A block is this share of an engine's batch, and an actor works on twice its batch in blocks. So
 # the batch stays full while a block's slowest row finishes.
@@ -116,7 +116,7 @@ def _stream(
 
     size = max(1, layout.concurrency // BLOCKS_A_BATCH)
     blocks = [
-        {"rows": pickle.dumps([(index, rows[index]) for index in indices[start : start + size]])}
+        {"rows": pack([(index, rows[index]) for index in indices[start : start + size]])}
         for start in range(0, len(indices), size)
     ]
     dataset = ray.data.from_items(blocks, override_num_blocks=len(blocks))

@@ -4,7 +4,8 @@ import asyncio
 import os
 import pickle
 import traceback
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+import zlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -36,6 +37,11 @@ class Done(Generic[Result]):
     new_tokens: int = 0
 
 
+def pack(rows: Sequence[tuple[int, Any]]) -> bytes:
+    """Ray keeps a small block in the driver's memory, and prompts repeat their template."""
+    return zlib.compress(pickle.dumps(rows), level=1)
+
+
 async def die_with(engines: Iterable[Backend]) -> None:
     """vLLM's own process can die and leave this one failing every row. Ray restarts a dead one."""
     try:
@@ -57,7 +63,7 @@ class Worker:
         self._started = self._started or asyncio.create_task(self._start())
         done: list[Done[Any]] | FairrayError
         try:
-            engines, rows = await self._started, pickle.loads(block["rows"])
+            engines, rows = await self._started, pickle.loads(zlib.decompress(block["rows"]))
             done = await asyncio.gather(*(self._row(engines, *row) for row in rows))
         except FairrayError as error:  # returned, so that it reaches the user in its own words
             done = error

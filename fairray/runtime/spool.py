@@ -1,0 +1,30 @@
+"""Rows that wait on the driver's disk, and not in its memory."""
+
+import pickle
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+
+class Spool(Sequence[Any]):
+    def __init__(self, file: IO[bytes], rows: Iterable[Any]) -> None:
+        self._file = file
+        self._starts = array(
+            "Q", accumulate((file.write(pickle.dumps(r)) for r in rows), initial=0)
+        )
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        self._file.seek(self._starts[range(len(self))[index]])
+        return pickle.load(self._file)
+
+
+@contextmanager
+def spooled(rows: Iterable[Any]) -> Iterator[Spool]:
+    with TemporaryFile() as file:
+        yield Spool(file, rows)
