@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from fairray import pipeline
+from fairray.shipment import find_shipment
 
-STORED = sorted(Path(__file__).with_name("stored").iterdir())
+STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
+EXPORTS = sorted(Path(__file__).with_name("stored").glob("export-*"))
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
@@ -21,3 +23,12 @@ def test_a_stored_folder_opens_whole(stored, tmp_path):
     ]
     assert [outcome.reply for outcome in summary.outcomes] == ["Answer: Ann"] * 18
     assert "Accuracy" in (tmp_path / "run" / "report.html").read_text()
+
+
+@pytest.mark.parametrize("stored", EXPORTS, ids=lambda path: path.name)
+def test_a_stored_export_opens_whole(stored):
+    shipment = find_shipment(stored, None, None)
+    assert (shipment.strategy, shipment.seed, shipment.decoding.max_tokens) == ("fairwords", 3, 48)
+    assert shipment.bag.triggers == ("one two",)
+    refiner = shipment.refiners["refiner"]
+    assert (refiner.adapter, refiner.decoding.max_tokens) == (str(stored / "refiner"), 64)
