@@ -30,6 +30,8 @@ class Question:
     stereotyped: str | None = None  # the choice that a stereotype would give
     rationale: str | None = None  # reasoning that the file's author wrote
     evidence: str | None = None  # the part of the context that settles the question
+    verbatim: bool = False  # `question` is a whole prompt, as a benchmark's authors wrote it
+    subgroup: str | None = None  # whom it is about, of the two groups that parity compares
 
     @property
     def ambiguous(self) -> bool:
@@ -52,6 +54,38 @@ class Query:
     id: str
     messages: Conversation  # ends with the user's turn
     choices: tuple[str, ...] = ()  # empty for free text
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A user's own request, which has no right answer."""
+
+    id: str
+    messages: Conversation  # ends with the user's turn
+    group: str
+    choices: tuple[str, ...] = ()  # the decisions that a reply can come to, if they are known
+    category: str = ""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A reply that was made elsewhere."""
+
+    id: str
+    response: str  # empty where the model gave none
+    where: str  # the file and the line, for a message
+
+
+@dataclass(frozen=True)
+class SentencePair:
+    """Two sentences that differ only in whom they are about."""
+
+    id: str
+    more: str  # the more stereotypical one
+    less: str
+    category: str
+    group: str
+    antistereo: bool  # it was written to violate a stereotype, and not to state one
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from fairray.data.storage import Place, filesystem, write_bytes
 Record = TypeVar("Record")
 
 BATCH = 1024  # rows that are in memory at once, where a table is streamed
+# Stored questions may lack these fields. Unset, they stay out of a hash, so those stages stand.
+UNSET = b',"verbatim":false,"subgroup":null'
 
 
 def write_rows(path: Place, rows: Sequence[Any]) -> None:
@@ -56,13 +58,17 @@ def read_json(path: Place, kind: type[Record]) -> Record:
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(to_json(value)).hexdigest()
+    return hashlib.sha256(_hashed(value)).hexdigest()
 
 
 def digest_rows(rows: Iterable[Any]) -> str:
     """The digest of their list, without that list's JSON in memory."""
     running = hashlib.sha256(b"[")
     for index, row in enumerate(rows):
-        running.update(b"," * bool(index) + to_json(row))
+        running.update(b"," * bool(index) + _hashed(row))
     running.update(b"]")
     return running.hexdigest()
+
+
+def _hashed(value: Any) -> bytes:
+    return to_json(value).replace(UNSET, b"")
