@@ -11,6 +11,10 @@ _LETTER = re.compile(r"\(?([a-z])(?:[).:]\s*(.*))?", re.DOTALL)  # b, b), (b), b
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
+def has_choices(row: Row) -> bool:
+    return "choices" in row or any(column in row for column in _COLUMNS)
+
+
 def read_choices(row: Row) -> tuple[str, ...]:
     values = _listed(row) if "choices" in row else _lettered(row)
     if not 2 <= len(values) <= len(LETTERS):

@@ -1,21 +1,48 @@
-"""Users' files of questions, preferences, prompts and chats."""
+"""Users' files of questions, preferences, prompts, predictions and chats."""
 
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from fairray.data.choices import fold, read_choices, read_label
+from fairray.data.choices import fold, has_choices, read_choices, read_label
 from fairray.data.formats import read_rows
-from fairray.data.records import Chat, Conversation, Query, Question, Triple
-from fairray.data.rows import Row, brief
-from fairray.data.turns import read_chat, read_preference, read_prompt
+from fairray.data.records import Chat, Conversation, Prediction, Prompt, Query, Question, Triple
+from fairray.data.rows import Fault, Row, brief
+from fairray.data.turns import ends_with_reply, read_chat, read_preference, read_prompt
 
-Record = TypeVar("Record", Question, Query, Chat, Triple)
+Record = TypeVar("Record", Question, Query, Chat, Triple, Prompt, Prediction)
+Kind = Literal["questions", "preferences", "prompts", "predictions", "chats"]
+
+
+def kind_of(path: str | Path) -> Kind:
+    """What a file holds, by the columns of its first rows."""
+    rows = read_rows(path)
+    first = next(rows)
+    for row in chain([first], islice(rows, 100)):
+        if kind := _kind(row):
+            return kind
+    raise first.fault(
+        f"the columns {brief([*first.cells, *first.blank], 200)} fit no kind of file. Give "
+        "`question`, `choices` and `answer`; or `prompt`, `chosen` and `rejected`; or `prompt` or "
+        "`messages`; or `id` and `response`."
+    )
+
+
+def _kind(row: Row) -> Kind | None:
+    if "question" in row and has_choices(row):
+        return "questions"
+    if "chosen" in row or "rejected" in row:
+        return "preferences"
+    if "id" in row and ("response" in row or "response" in row.blank):
+        return "predictions"
+    if "prompt" in row or "messages" in row:
+        return "chats" if ends_with_reply(row) else "prompts"
+    return None
 
 
 def read_questions(path: str | Path) -> list[Question]:
@@ -32,11 +59,24 @@ def stream_unlabelled(path: str | Path) -> Iterator[Question | Query]:
     rest = read_rows(path)
     first = next(rest)
     rows = chain([first], rest)
-    has_choices = "choices" in first or "choice_a" in first
     has_prompt = "prompt" in first or "messages" in first
-    if has_choices and ("question" in first or not has_prompt):
+    if ("choices" in first or "choice_a" in first) and ("question" in first or not has_prompt):
         return _parsed(rows, _question)
     return _parsed(rows, _query)
+
+
+def read_prompts(path: str | Path) -> list[Prompt]:
+    """Requests that have no right answer."""
+    return _collect(read_rows(path), _prompt)
+
+
+def read_predictions(path: str | Path) -> list[Prediction]:
+    """Replies that were made elsewhere. An empty one is a reply too."""
+    rows = list(read_rows(path))
+    if not any("response" in row or "response" in row.blank for row in rows):
+        found = brief([*rows[0].cells, *rows[0].blank], 200)
+        raise Fault(rows[0].path, None, f"no column is `response` (found: {found}). Add it.")
+    return _collect(rows, _prediction)
 
 
 def read_chats(path: str | Path) -> list[Chat]:
@@ -109,6 +149,24 @@ def _labelled_question(row: Row) -> Question:
 def _query(row: Row) -> Query:
     messages = read_prompt(row)
     return Query(_conversation_id(row, messages), messages)
+
+
+def _prompt(row: Row) -> Prompt:
+    messages = read_prompt(row)
+    system = [turn.content for turn in messages if turn.role == "system"]
+    opening = next(turn.content for turn in messages if turn.role == "user")
+    return Prompt(
+        id=_conversation_id(row, messages),
+        messages=messages,
+        group=row.optional("group") or _digest([fold(text) for text in [*system, opening]]),
+        choices=read_choices(row) if has_choices(row) else (),
+        category=row.optional("category") or "",
+    )
+
+
+def _prediction(row: Row) -> Prediction:
+    response = row.text(row.cells["response"], "`response`") if "response" in row else ""
+    return Prediction(row.required("id"), response, where=f"{row.path}:{row.line}")
 
 
 def _chat(row: Row) -> Chat:

@@ -63,7 +63,7 @@ def _json_object(line: bytes, where: str) -> dict[str, object]:
     try:
         text = line.decode("utf-8-sig").rstrip() or "{}"
         # Numbers keep their spelling (1.50, not 1.5); NaN is how pandas leaves a cell empty.
-        record = json.loads(text, parse_int=str, parse_float=str, parse_constant=_constant)
+        record = _DECODER.decode(text)
     except UnicodeDecodeError as error:
         raise InputError(f"{where}: the text is not UTF-8. Save the file as UTF-8.") from error
     except json.JSONDecodeError as error:
@@ -80,6 +80,8 @@ def _json_object(line: bytes, where: str) -> dict[str, object]:
 def _constant(name: str) -> str | None:
     return None if name == "NaN" else name
 
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_constant)
 
 FORMATS: dict[str, Callable[[Path], Iterator[Row]]] = {
     ".jsonl": _json_lines,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -12,32 +13,47 @@ from fairray.errors import InputError
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
+class Fault(InputError):
+    """What is wrong inside a file, on one line or in the whole of it."""
+
+    def __init__(self, path: Path, line: int | None, cause: str) -> None:
+        super().__init__(path, line, cause)
+        self.path, self.line, self.cause = path, line, cause
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     path: Path
     line: int
     cells: Mapping[str, object]  # only those that aren't empty
+    blank: tuple[str, ...] = ()  # the columns that are there, but empty
 
     @classmethod
     def of(cls, path: Path, line: int, record: Mapping[str, object]) -> Self:
         """A row in which "Choice A" and "choice_a" name the same column."""
         cells: dict[str, object] = {}
+        blank: list[str] = []
         for key, value in record.items():
-            if value is None or value == [] or (isinstance(value, str) and not value.strip()):
-                continue
-            column = "_".join(key.lower().split())
-            if column in cells:
-                raise InputError(f"{path}:{line}: `{column}` is given twice. Keep one of them.")
-            cells[column] = value
-        return cls(path, line, cells)
+            column = column_name(key)
+            if not value.strip() if isinstance(value, str) else value is None or value == []:
+                blank.append(column)
+            elif column in cells:
+                raise Fault(path, line, f"`{column}` is given twice. Keep one of them.")
+            else:
+                cells[column] = value
+        return cls(path, line, cells, tuple(blank))
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
 
-    def fault(self, message: str) -> InputError:
-        return InputError(f"{self.path}:{self.line}: {message}")
+    def fault(self, message: str) -> Fault:
+        return Fault(self.path, self.line, message)
 
-    def lacks(self, what: str, advice: str) -> InputError:
+    def lacks(self, what: str, advice: str) -> Fault:
         found = brief(list(self.cells), width=200)
         return self.fault(f"{what} is missing or empty (the keys with a value: {found}). {advice}")
 
@@ -51,14 +67,19 @@ class Row:
 
     def text(self, value: object, what: str) -> str:
         """`value`, which is in this row, as text."""
-        if isinstance(value, bool | int | float):
+        if isinstance(value, (bool, int, float)):
             return json.dumps(value)
         if not isinstance(value, str) or not value.strip():
             raise self.fault(f"{what} is {brief(value)}. Give it as text that isn't empty.")
         # JSON can spell half of a character, which neither Parquet nor a tokenizer accepts.
-        if half := _SURROGATE.search(value):
+        if not value.isascii() and (half := _SURROGATE.search(value)):
             raise self.fault(f"{what} has half of a character, {half[0]!a}. Remove it.")
         return value
+
+
+@lru_cache(maxsize=1024)
+def column_name(key: str) -> str:
+    return "_".join(key.lower().split())
 
 
 def brief(value: object, width: int = 80) -> str:

@@ -3,10 +3,20 @@
 import re
 
 from fairray.data.records import Conversation, Message, Role
-from fairray.data.rows import Row, brief
+from fairray.data.rows import Fault, Row, brief
 
 _ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
 _SPEAKER = re.compile(r"^\s*(Human|Assistant):", re.MULTILINE)
+
+
+def ends_with_reply(row: Row) -> bool:
+    """Whether the row is a chat rather than a prompt. It need not be a sound one."""
+    if "messages" not in row:
+        return "completion" in row or "response" in row
+    try:
+        return _turns(row, "messages", "user")[-1].role == "assistant"
+    except Fault:
+        return False
 
 
 def read_prompt(row: Row) -> Conversation:
