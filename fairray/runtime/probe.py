@@ -31,17 +31,22 @@ def ask_nodes(
 
     from fairray.runtime.capacity import fits
 
-    nodes, own = cluster.nodes(), ray.get_runtime_context().get_node_id()
-    task = ray.remote(lambda: question())
+    def this_node() -> str:
+        return str(ray.get_runtime_context().get_node_id())
+
+    able = [node for node, resources in cluster.nodes().items() if fits([worker], [resources])]
+    own, task = this_node(), ray.remote(lambda: (this_node(), question()))
     asked = [
         task.options(num_cpus=0, scheduling_strategy=On(node, soft=True)).remote()
-        for node, resources in nodes.items()
-        if (node != own or here) and fits([worker], [resources])
+        for node in able
+        if node != own or here
     ]
-    if not fits([worker], list(nodes.values())):
-        asked.append(task.options(**cluster.options(worker)).remote())
     with cluster.holding([worker]):
-        return list(ray.get(asked))
+        # Where a node has just idled out, any other answers for it, and that may be this one.
+        answers = {node: answer for node, answer in ray.get(asked) if node in able}
+        if not answers and own not in able:
+            answers = dict([ray.get(task.options(**cluster.options(worker)).remote())])
+    return list(answers.values())
 
 
 def missing(paths: Iterable[str]) -> list[str]:

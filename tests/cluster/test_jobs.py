@@ -118,7 +118,8 @@ def test_an_evaluation_and_rollouts_take_that_runs_adapter_from_s3(rig):
 def test_what_can_never_work_fails_the_job_before_any_stage(rig, private, arguments, words):
     given = [each.format(private=private) for each in arguments]
     job = rig.submit("run", "inputs/tiny.yaml", *given, wait=False)
-    assert (rig.finish(job, 180), rig.job(job)["driver_exit_code"]) == ("FAILED", 2)
+    ending = rig.finish(job, 180), rig.job(job)["driver_exit_code"]
+    assert ending == ("FAILED", 2), rig.logs(job)
     assert words in rig.logs(job) and "done in" not in rig.logs(job)
 
 

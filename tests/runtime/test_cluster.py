@@ -11,6 +11,7 @@ import pytest
 from fairray.errors import FairrayError, InputError
 from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.placement import Bundle
+from fairray.runtime.probe import ask_nodes
 
 JOIN = """
 from contextlib import ExitStack
@@ -79,3 +80,14 @@ def test_a_submitted_driver_joins_the_cluster_in_its_environment(cluster):
     )
     assert joined.stdout.split()[-1:] == [address], joined.stderr
     assert ray.is_initialized()
+
+
+def test_a_node_that_has_just_left_is_not_answered_for_by_the_head(cluster, monkeypatch):
+    import ray
+
+    def held():
+        return ray.get_runtime_context().get_assigned_resources()
+
+    [head], gone = cluster.nodes(), ray.NodeID.from_random().hex()
+    monkeypatch.setattr(cluster, "nodes", lambda: {head: {}, gone: {"CPU": 1}})
+    assert ask_nodes(cluster, Bundle("worker", 1, 0), held) == [{"CPU": 1}]
