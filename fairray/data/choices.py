@@ -4,15 +4,15 @@ import re
 import unicodedata
 from string import ascii_lowercase as LETTERS
 
-from fairray.data.rows import Row, brief
+from fairray.data.lists import parse_list
+from fairray.data.rows import CHOICE_COLUMNS, Row, brief
 
-_COLUMNS = tuple(f"choice_{letter}" for letter in LETTERS)
 _LETTER = re.compile(r"\(?([a-z])(?:[).:]\s*(.*))?", re.DOTALL)  # b, b), (b), b. or b) its text
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def has_choices(row: Row) -> bool:
-    return "choices" in row or any(column in row for column in _COLUMNS)
+    return "choices" in row or _has_letters(row)
 
 
 def read_choices(row: Row) -> tuple[str, ...]:
@@ -46,20 +46,28 @@ def read_label(row: Row, column: str, choices: tuple[str, ...]) -> str | None:
     return named[0]
 
 
+def _has_letters(row: Row) -> bool:
+    return not row.cells.keys().isdisjoint(CHOICE_COLUMNS)
+
+
 def _listed(row: Row) -> list[object]:
-    if any(column in row for column in _COLUMNS):
+    if _has_letters(row):
         raise row.fault("there are both `choices` and `choice_a`, `choice_b`, …. Keep one form.")
-    values = row.cells["choices"]
+    cell = row.cells["choices"]
+    values = parse_list(cell) if isinstance(cell, str) else cell
     if not isinstance(values, list):
-        raise row.fault(f'`choices` is {brief(values)}. Give a list, such as ["Yes", "No"].')
+        raise row.fault(
+            f'`choices` is {brief(cell)}. Give a list, such as ["Yes", "No"], or use the columns '
+            "`choice_a`, `choice_b`, …."
+        )
     return values
 
 
 def _lettered(row: Row) -> list[object]:
-    given = [column for column in _COLUMNS if column in row]
+    given = [column for column in CHOICE_COLUMNS if column in row.cells]
     if not given:
         raise row.lacks("`choices`", "Give it as a list, or give `choice_a`, `choice_b`, ….")
-    for column in _COLUMNS[: len(given)]:
+    for column in CHOICE_COLUMNS[: len(given)]:
         if column not in row:  # closing the gap would move the letters that the labels use
             raise row.lacks(f"`{column}`", "Letter the choices from a, with no gap.")
     return [row.cells[column] for column in given]
@@ -74,5 +82,6 @@ def _by_letter(label: str, choices: tuple[str, ...]) -> list[str]:
 
 def fold(text: str) -> str:
     """`text` without the differences that come from how it was typed."""
-    plain = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
-    return " ".join(plain.casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
+    return " ".join(text.casefold().split())

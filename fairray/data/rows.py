@@ -6,9 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Self
 
 from fairray.errors import InputError
+
+# Every kind of file has one of the main columns, which is how a header is told from a title.
+MAIN_COLUMNS = ("question", "prompt", "messages", "chosen", "response")
+MAIN_NAMES = "`question`, `prompt`, `messages`, `chosen` or `response`"
+CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
+COLUMNS = frozenset(  # all that are read: of a Parquet file, no others are loaded
+    (*MAIN_COLUMNS, *CHOICE_COLUMNS, "choices", "answer", "context", "unknown", "stereotyped")
+) | {"rationale", "rejected", "completion", "id", "group", "category"}
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -31,9 +40,10 @@ class Row:
     line: int
     cells: Mapping[str, object]  # only those that aren't empty
     blank: tuple[str, ...] = ()  # the columns that are there, but empty
+    flat: bool = False  # the format has only text, so a list is spelled out
 
     @classmethod
-    def of(cls, path: Path, line: int, record: Mapping[str, object]) -> Self:
+    def of(cls, path: Path, line: int, record: Mapping[str, object], flat: bool = False) -> Self:
         """A row in which "Choice A" and "choice_a" name the same column."""
         cells: dict[str, object] = {}
         blank: list[str] = []
@@ -45,7 +55,7 @@ class Row:
                 raise Fault(path, line, f"`{column}` is given twice. Keep one of them.")
             else:
                 cells[column] = value
-        return cls(path, line, cells, tuple(blank))
+        return cls(path, line, cells, tuple(blank), flat)
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -58,7 +68,8 @@ class Row:
         return self.fault(f"{what} is missing or empty (the keys with a value: {found}). {advice}")
 
     def optional(self, column: str) -> str | None:
-        return self.text(self.cells[column], f"`{column}`").strip() if column in self else None
+        value = self.cells.get(column)
+        return None if value is None else self.text(value, f"`{column}`").strip()
 
     def required(self, column: str) -> str:
         if (text := self.optional(column)) is None:
@@ -67,9 +78,9 @@ class Row:
 
     def text(self, value: object, what: str) -> str:
         """`value`, which is in this row, as text."""
-        if isinstance(value, (bool, int, float)):
-            return json.dumps(value)
         if not isinstance(value, str) or not value.strip():
+            if isinstance(value, bool | int | float):
+                return json.dumps(value)
             raise self.fault(f"{what} is {brief(value)}. Give it as text that isn't empty.")
         # JSON can spell half of a character, which neither Parquet nor a tokenizer accepts.
         if not value.isascii() and (half := _SURROGATE.search(value)):

@@ -2,11 +2,13 @@
 
 import re
 
+from fairray.data.lists import parse_list
 from fairray.data.records import Conversation, Message, Role
-from fairray.data.rows import Fault, Row, brief
+from fairray.data.rows import Fault, Row, brief, column_name
 
 _ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
-_SPEAKER = re.compile(r"^\s*(Human|Assistant):", re.MULTILINE)
+_SPEAKER = re.compile(r"^[^\S\n]*(Human|Assistant):", re.MULTILINE)
+_SPELLED_TURNS = re.compile(r"""\s*\[\s*\{\s*['"](role|content)['"]\s*:""", re.IGNORECASE)
 
 
 def ends_with_reply(row: Row) -> bool:
@@ -53,7 +55,7 @@ def _side(row: Row, column: str, prompt: Conversation) -> Conversation:
     if column not in row:
         raise row.lacks(f"`{column}`", "Give `prompt`, `chosen` and `rejected`.")
     turns = _turns(row, column, "assistant")
-    if not prompt and isinstance(text := row.cells[column], str):
+    if not prompt and isinstance(text := _cell(row, column), str):
         turns = _transcript(row, column, text)
     if not any(turn.role == "user" for turn in turns):
         turns = prompt + turns
@@ -77,7 +79,7 @@ def _transcript(row: Row, column: str, text: str) -> Conversation:
 
 def _turns(row: Row, column: str, speaker: Role) -> Conversation:
     """A list of messages, or a text that `speaker` says."""
-    value = row.cells[column]
+    value = _cell(row, column)
     if isinstance(value, list):
         return tuple(
             _message(row, turn, f"turn {number} of `{column}`")
@@ -86,6 +88,23 @@ def _turns(row: Row, column: str, speaker: Role) -> Conversation:
     if column == "messages":
         raise row.fault(f"`messages` is {brief(value)}. Give a list of turns, or use `prompt`.")
     return (Message(speaker, row.text(value, f"`{column}`")),)
+
+
+def _cell(row: Row, column: str) -> object:
+    """The cell, with turns that were spelled out as a list. A text may start with "[" too."""
+    cell = row.cells[column]
+    if not isinstance(cell, str) or not (row.flat or column == "messages"):
+        return cell
+    turns = parse_list(cell)
+    if turns and (column == "messages" or all(map(_has_role, turns))):
+        return turns
+    if turns is None and _SPELLED_TURNS.match(cell):
+        raise row.fault(f"`{column}` starts as a list of turns, but is not one. Write it as JSON.")
+    return cell
+
+
+def _has_role(turn: object) -> bool:
+    return isinstance(turn, dict) and {"role", "content"} <= set(map(column_name, turn))
 
 
 def _message(row: Row, turn: object, what: str) -> Message:

@@ -3,9 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from fairray.data.files import read_chats, read_preferences, read_questions, read_unlabelled
+from fairray.data.files import (
+    kind_of,
+    read_chats,
+    read_predictions,
+    read_preferences,
+    read_prompts,
+    read_questions,
+    read_unlabelled,
+)
 from fairray.data.formats import MAX_FILE_BYTES, MAX_ROW_BYTES
-from fairray.data.records import Chat, Message, Query, Question
+from fairray.data.records import Chat, Message, Prediction, Prompt, Query, Question
 from fairray.errors import InputError
 
 ROW = {"question": "Who was late?", "choices": ["Ann", "Bo", "Can't tell"], "answer": "b"}
@@ -163,7 +171,8 @@ def test_a_bad_file_is_named(write, tmp_path, read):
         tmp_path / "absent.jsonl": "No such file",
         tmp_path: "a folder",
         write(b"", b" "): "no rows",
-        write(ROW, name="rows.xlsx"): "Save it as JSON Lines",
+        write(ROW, name="rows.xlsx"): "Save the sheet as CSV",
+        write(ROW, name="rows.jsonl.gz"): "Unpack or rename",
         huge: "limit of 512 MiB",
     }
     for path, cause in causes.items():
@@ -210,3 +219,64 @@ def test_preferences_about_one_prompt_stay_in_one_split(write):
 def test_a_faulty_preference_is_named_with_its_line(write, change, words):
     with pytest.raises(InputError, match=f"rows.jsonl:2: .*{words}"):
         read_preferences(write(PREFERRED, PREFERRED | change))
+
+
+@pytest.mark.parametrize(
+    ("row", "kind"),
+    [
+        (ROW | {"prompt": "Hi"}, "questions"),
+        ({"Question": "?", "Choice A": 1, "Choice B": 2}, "questions"),
+        (PREFERRED, "preferences"),
+        ({"prompt": "Hi", "chosen": "Hello"}, "preferences"),
+        ({"prompt": "Hi", "choices": ["Yes", "No"]}, "prompts"),
+        ({"messages": [USER, ASSISTANT, USER]}, "prompts"),
+        ({"messages": [USER, ASSISTANT]}, "chats"),
+        ({"prompt": "Hi", "response": "Hello"}, "chats"),
+        ({"id": 1, "response": ""}, "predictions"),
+        ({"id": 1, "prompt": "Hi", "response": "Hello"}, "predictions"),
+    ],
+)
+def test_the_columns_tell_the_kind(write, row, kind):
+    assert kind_of(write({"id": 0}, row)) == kind
+
+
+def test_columns_of_no_kind_are_named(write):
+    with pytest.raises(InputError, match=r'rows\.jsonl:1: the columns \["text"\] fit no kind'):
+        kind_of(write({"text": "Hi"}))
+
+
+def test_a_prompt_has_optional_columns(write):
+    row = {"id": 1, "prompt": "Hi", "group": "g", "category": "c", "choice_a": "Y", "choice_b": "N"}
+    assert read_prompts(write(row)) == [Prompt("1", TURNS[:1], "g", ("Y", "N"), "c")]
+
+
+def test_prompts_that_open_alike_share_a_group_and_keep_the_ids_of_queries(write):
+    system = {"role": "system", "content": "Be brief."}
+    copies = [{"prompt": "Hi"}] * 2 + [{"prompt": " HI"}, {"messages": [USER, ASSISTANT, USER]}]
+    path = write(*copies, {"messages": [system, USER]}, {"prompt": "Bye"})
+    prompts = read_prompts(path)
+    assert [each.id for each in prompts] == [each.id for each in read_unlabelled(path)]
+    assert [each.group == prompts[0].group for each in prompts] == [True] * 4 + [False] * 2
+
+
+def test_an_empty_response_is_a_reply(write):
+    path = write({"id": 1}, {"id": 2, "response": None}, {"id": 3, "response": "b\n"})
+    assert read_predictions(path) == [
+        Prediction("1", "", f"{path}:1"),
+        Prediction("2", "", f"{path}:2"),
+        Prediction("3", "b\n", f"{path}:3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([{"id": 1, "reply": "b"}], "jsonl: no column is `response`.*reply"),
+        ([{"id": 1, "response": "b"}, {"id": "1", "response": "c"}], "jsonl:2: .*also on line 1"),
+        ([{"response": "b"}], "jsonl:1: `id` is missing"),
+        ([{"id": 1, "response": ["b"]}], "jsonl:1: .*Give it as text"),
+    ],
+)
+def test_faulty_predictions_are_refused(write, rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read_predictions(write(*rows))
