@@ -15,6 +15,7 @@ _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([^"\n])', re.IGNORECASE)  # Excel's first line
 _INDEX = re.compile(r"unnamed:_\d+")  # what pandas calls its index, once it has read it back
 _ESCAPED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
+_FENCE = ["```"]  # ends a table that was pasted from a chat, and would pass for a prompt
 _QUOTING = 'Put the whole cell in double quotes, and write a quote inside it as "".'
 
 
@@ -56,7 +57,7 @@ def csv_rows(path: Path, usual: str) -> Iterator[Row | Fault]:
     for record in table.records():
         if isinstance(record, Fault):
             yield record
-        elif not _is_header(table, record):  # files that were joined repeat it
+        elif not _is_header(table, record) and record.cells != _FENCE:
             yield _row(table, record, width)
 
 
@@ -153,6 +154,7 @@ def _merit(header: _Record) -> tuple[int, int, int]:
 
 
 def _is_header(table: _Table, record: _Record) -> bool:
+    """Files that were joined repeat it."""
     if record.line == table.line:
         return True
     names = (cell.strip().lower().replace(" ", "_") for cell in record.cells)

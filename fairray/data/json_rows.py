@@ -118,6 +118,8 @@ class _Cursor:
             yield self.line
             if self.take(f",{closing}") == closing:
                 return
+            if self.peek() == closing:
+                raise Fault(self.path, self.line, _invalid(f"a comma before {closing!r}"))
 
 
 def _document(path: Path) -> Iterator[Row | Fault]:

@@ -38,11 +38,11 @@ def _kind(row: Row) -> Kind | None:
         return "questions"
     if "chosen" in row or "rejected" in row:
         return "preferences"
-    if "id" in row and ("response" in row or "response" in row.blank):
+    if "id" in row and "response" in row:
         return "predictions"
     if "prompt" in row or "messages" in row:
         return "chats" if ends_with_reply(row) else "prompts"
-    return None
+    return "predictions" if "id" in row and "response" in row.blank else None
 
 
 class Ids:
@@ -117,7 +117,7 @@ def as_prompt(row: Row) -> Prompt:
 
 def as_prediction(row: Row) -> Prediction:
     response = row.text(row.cells["response"], "`response`") if "response" in row else ""
-    return Prediction(row.required("id"), response, where=f"{row.path}:{row.line}")
+    return Prediction(row.required("id"), response, where=f"{row.path!s}:{row.line}")
 
 
 def as_chat(row: Row) -> Chat:

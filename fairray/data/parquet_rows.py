@@ -28,7 +28,7 @@ def parquet_rows(path: Path) -> Iterator[Row | Fault]:
             for batch in _batches(file, columns):
                 yield from _rows(path, line, batch)
                 line += batch.num_rows
-        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             cause = str(error).strip().rstrip(".")
             raise Fault(path, None, f"not valid Parquet ({cause}). Save it again.") from error
 

@@ -232,6 +232,7 @@ def test_a_faulty_preference_is_named_with_its_line(write, change, words):
         ({"messages": [USER, ASSISTANT, USER]}, "prompts"),
         ({"messages": [USER, ASSISTANT]}, "chats"),
         ({"prompt": "Hi", "response": "Hello"}, "chats"),
+        ({"id": 1, "prompt": "Hi", "response": ""}, "prompts"),
         ({"id": 1, "response": ""}, "predictions"),
         ({"id": 1, "prompt": "Hi", "response": "Hello"}, "predictions"),
     ],

@@ -205,6 +205,8 @@ def test_parquet_values_become_text(write):
         ("a.csv", "id,prompt\n1,Hi\n\ufeffid,prompt\n2,Bye\n", ["Hi", "Bye"]),
         ("a.csv", "Unnamed: 0,prompt,choices\n0,Hi,[]\n1,,\n", ["Hi"]),
         ("a.csv", 'prompt\nA 5" nail\n', ['A 5" nail']),
+        ("a.csv", "```csv\nprompt\nHi\n```\n", ["Hi"]),
+        ("a.tsv", 'prompt\n"Hi" I said\n', ['"Hi" I said']),
         ("a.tsv", "prompt\nHi, you\n", ["Hi, you"]),
         ("a.tsv", 'prompt\n"Hi\nyou"\n', ["Hi\nyou"]),
         ("a.tsv", 'id\tprompt\n1\t"Hi" I said\n2\t"Bye"\n', ['"Hi" I said', '"Bye"']),
@@ -242,7 +244,7 @@ def test_what_tools_and_people_write(write, name, text, prompts):
         ("a.csv", "prompt\nHi\n".encode("utf-16"), ":1: the text is not UTF-8"),
         ("a.json", b'[\n{"prompt": "Hi"},\n{"prompt": "caf\xe9"}]', ":3: the text is not UTF-8"),
         ("a.json", '[\n{"prompt":\n"Hi"},\n{"id": 1}]', ":4: `prompt` is missing"),
-        ("a.json", '[\n{"prompt": "Hi"},\n]', ":3: not valid JSON"),
+        ("a.json", '[\n{"prompt": "Hi"},\n]', ":3: not valid JSON .a comma before"),
         ("a.json", '[\n{"prompt": "Hi"}\n', ":3: not valid JSON.*the end of the file"),
         ("a.json", '["Hi"]', ":1: .*not a JSON object"),
         ("a.json", "[]", ": the file has no rows"),
@@ -280,13 +282,14 @@ def test_the_limit_on_a_row_holds_in_every_format(write, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"), [("a.csv", 'prompt\n"'), ("a.json", '[{"prompt": "'), ("a.jsonl", "{")]
+    ("name", "start"),
+    [("a.csv", 'prompt\n"'), ("a.json", '[{"prompt": "'), ("a.jsonl", '{"prompt": "')],
 )
 def test_an_endless_row_is_refused_without_being_loaded(write, name, start):
     path = write(name, start + "x" * 48 * MAX_ROW_BYTES)
     tracemalloc.start()
     try:
-        with pytest.raises(InputError, match=r"limit of 1 MiB|not valid JSON"):
+        with pytest.raises(InputError, match="limit of 1 MiB"):
             read_prompts(path)
         assert tracemalloc.get_traced_memory()[1] < 24 * MAX_ROW_BYTES
     finally:
