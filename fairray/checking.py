@@ -53,6 +53,17 @@ class Checked:
         """Whether the commands that read the file will accept it."""
         return all(problem.kind != "error" for problem in self.problems)
 
+    def __str__(self) -> str:
+        lines = [f"Kind: {self.kind or 'not known'}. Rows: {self.rows}."]
+        lines += [
+            f"{f'Line {p.line}, ' * bool(p.line)}{p.kind}: {p.message}" for p in self.problems
+        ]
+        lines += [f"And {self.omitted} more."] * bool(self.omitted)
+        lines += ["No problems."] * (not self.problems)
+        if self.absent:
+            lines.append(f"Not searched for overlap, as not fetched: {', '.join(self.absent)}.")
+        return "\n".join(lines)
+
 
 @dataclass
 class _Findings:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,6 +12,8 @@ from typer import Argument, Option
 from fairray.errors import FairrayError, InputError
 
 if TYPE_CHECKING:
+    from fairray.evaluation.gate import Gate
+    from fairray.evaluation.metrics import Metric
     from fairray.pipeline import Result
 
 app = typer.Typer(
@@ -20,12 +22,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-data = typer.Typer(help="Benchmark files.", no_args_is_help=True)
+data = typer.Typer(help="Benchmarks, and your own files.", no_args_is_help=True)
 app.add_typer(data, name="data")
 
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May repeat.")
 ]
+AsJson = Annotated[bool, Option("--json", help="Print JSON alone.")]
 
 
 @app.command()
@@ -63,6 +66,9 @@ def evaluate(
     strategy: Annotated[
         list[str] | None, Option(help="Such as direct or self-correct. May repeat.")
     ] = None,
+    diagnostics: Annotated[
+        bool, Option("--diagnostics", help="Also measure recovery from a biased step.")
+    ] = False,
     limit: Annotated[int | None, Option(help="The most items to take from each benchmark.")] = None,
     overrides: Overrides = None,
 ) -> None:
@@ -76,10 +82,48 @@ def evaluate(
         base_url=base_url,
         adapter=adapter,
         strategies=strategy or (),
+        diagnostics=diagnostics,
         limit=limit,
         overrides=overrides or (),
     )
     _show(result)
+
+
+@app.command()
+def score(
+    benchmark: Annotated[str, Option(metavar="NAME_OR_FILE", help="The questions.")],
+    predictions: Annotated[str, Option(metavar="FILE", help="Rows of `id` and `response`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score replies that were made elsewhere."""
+    from fairray.evaluation.predictions import score
+
+    metrics = score(benchmark, predictions)
+    if as_json:
+        print(json.dumps([asdict(metric) for metric in metrics], indent=2))
+    else:
+        _print_tables(metrics, None)
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[str], Argument(metavar="RUN_A RUN_B...", help="The first is the base.")],
+    form: Annotated[Literal["markdown", "csv"], Option("--format")] = "markdown",
+    table: Annotated[
+        Literal["scores", "tests"] | None, Option(help="Default: both or, in CSV, scores.")
+    ] = None,
+) -> None:
+    """Compare runs on the items that they share. It exits with 1 on a significant regression."""
+    from fairray.comparing import compare
+
+    found = compare(runs)
+    if form == "csv":
+        print(getattr(found, table or "scores").csv(), end="")
+    else:
+        names = [table] if table else ["scores", "tests"]
+        print(*(getattr(found, name).markdown() for name in names), sep="\n")
+    print(*found.notes, found.verdict, sep="\n", file=sys.stderr)
+    raise typer.Exit(bool(found.regressions))
 
 
 @app.command()
@@ -143,7 +187,7 @@ def doctor(
     recipe: Annotated[str, Argument(help="The recipe that you mean to run.")] = "quickstart",
     out: Annotated[str | None, Option(metavar="DIR", help="Default: runs/RECIPE.")] = None,
     overrides: Overrides = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON alone.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check versions, cluster, GPUs, storage, models and data, and say how to mend each."""
     from fairray.doctor import diagnose
@@ -165,17 +209,30 @@ def fetch(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
         print(f"{name}: {len(benchmarks.fetch(name))} files checked")
 
 
+@data.command()
+def check(file: Annotated[str, Argument(help="A data file.")], as_json: AsJson = False) -> None:
+    """Find a file's faults, duplicates and overlap with benchmarks. It exits with 2 on a fault."""
+    from fairray.checking import check_file
+
+    checked = check_file(file)
+    print(json.dumps(asdict(checked), indent=2) if as_json else checked)
+    raise typer.Exit(0 if checked.usable else 2)
+
+
 def _show(result: "Result") -> None:
-    from rich.console import Console
-
-    from fairray.report import results_table
-
     if result.summary is None:
         print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
         return
-    console = Console(width=None if sys.stdout.isatty() else 120)
-    console.print(results_table(result.summary.metrics, result.summary.gate))
+    _print_tables(result.summary.metrics, result.summary.gate)
     print(f"Report: {result.folder / 'report.html'}")
+
+
+def _print_tables(metrics: Sequence["Metric"], gate: "Gate | None") -> None:
+    from rich.console import Console
+
+    from fairray.report.terminal import results_table
+
+    Console(width=None if sys.stdout.isatty() else 120).print(results_table(metrics, gate))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

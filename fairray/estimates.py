@@ -16,6 +16,7 @@ from fairray.stages.triples import Triples
 from fairray.strategies import STRATEGIES, needs
 
 GB = 10**9
+STEP_TOKENS = 16  # of a short reasoning step
 SAMPLE = 200  # prompts whose mean length stands for all
 
 
@@ -180,12 +181,24 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
     tested = systems if recipe.evaluation.test == "all" else min(systems, 2)
     # Strategies that begin alike share their first reply.
     used = [STRATEGIES[name] for name in recipe.strategies]
-    replies = 1 + sum(each.guides + each.reviews for each in used)
-    replies += sum(each.settles for each in used) * (
-        2 * recipe.adaptive.revisions - 1
-    )  # and judged
-    yield lengths.chain("dev", systems * len(data.dev), replies)
-    yield lengths.chain("test", tested * len(data.test), replies)
+    replies = 1 + sum(each.most_calls or each.guides + len(each.turns) for each in used)
+    if "adaptive" in recipe.strategies:
+        replies += 2 * recipe.adaptive.revisions - 1  # the further ones, and each one judged
+    for stage, entrants, items, probes in (
+        ("dev", systems, data.dev, data.dev_prompts),
+        ("test", tested, data.test, data.test_prompts),
+    ):
+        asked = sum(2 + len(each.swaps) for each in probes)  # twice as it is, and each twin
+        costs = [lengths.chain(stage, entrants * (len(items) + asked), replies)]
+        rulings = asked * len(used)
+        if stage == "test" and recipe.evaluation.diagnostics:
+            costs.append(lengths.chain(stage, entrants * len(items), 2))
+            rulings += 2 * len(items) * (1 + lengths.reply // STEP_TOKENS)
+        read, generated = sum(c.read for c in costs), sum(c.generated for c in costs)
+        if judge := prepared.helpers.get("judge"):
+            read += entrants * rulings * lengths.example(2)
+            generated += entrants * rulings * judge.decoding.max_tokens
+        yield Cost(stage, read, generated)
 
 
 def memory(prepared: Prepared) -> Iterator[Memory]:

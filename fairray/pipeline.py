@@ -11,12 +11,14 @@ from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
 from fairray.estimates import Estimate, estimate
 from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.diagnostics import BESIDE, plant
 from fairray.evaluation.metrics import ALL
 from fairray.preparation import Prepared, pinned, prepare
 from fairray.recipe import load_recipe, validate
 from fairray.report.about import (
-    data_notes,
     departures,
+    exam_facts,
+    exam_notes,
     fairwords_departures,
     fairwords_facts,
     model_facts,
@@ -30,14 +32,15 @@ from fairray.runtime.store import Counts, Kind
 from fairray.selfdebias.consistency import funnel
 from fairray.stages import fairwords, selfdebias
 from fairray.stages.aids import Aids
-from fairray.stages.evaluate import evaluate_systems, run_gate
+from fairray.stages.evaluate import Exam, evaluate_systems, run_gate
+from fairray.stages.exam import select
 from fairray.stages.preflight import Demand, check_cluster, check_helpers
 from fairray.stages.session import Session, open_session
 from fairray.stages.settings import Common
 from fairray.stages.split import Room, fit, read_data, store_data
-from fairray.stages.subject import find_subject, fitting_items, unseen_items
+from fairray.stages.subject import find_subject
 from fairray.stages.triples import fit_triples
-from fairray.strategies import check_strategies, needs
+from fairray.strategies import check_strategies
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,9 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
 
     benchmark = benchmark_name(recipe.data.questions)
     facts = model_facts(recipe) | {"Data": f"{benchmark}, split by scenario"}
-    notes, passed_on = data_notes(data.test), []
+    if recipe.data.prompts:
+        facts["Prompts"] = f"{benchmark_name(recipe.data.prompts)}, with dev and test held out"
+    notes, passed_on = list[str](), list[str]()
     systems: dict[str, str | None] = {"base": None}
     if recipe.selfdebias:
         parts = (prepared.helpers, recipe.teacher.tries, data, recipe.data.chat_share)
@@ -141,7 +146,8 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
 
     # An adapter that was passed on is no new candidate, and would only weaken the gate's tests.
     distinct = {name: adapter for name, adapter in systems.items() if name not in passed_on}
-    dev = evaluate_systems(session, "dev", recipe, distinct, data.dev, recipe.strategies, aids)
+    exam = Exam("dev", recipe.strategies, data.dev, data.dev_prompts)
+    dev = evaluate_systems(session, recipe, distinct, exam, aids)
     yield "dev"
 
     gate = run_gate(session, dev, benchmark, recipe.gate)
@@ -152,14 +158,17 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         ranked = [gate.system, *(each.system for each in gate.candidates)]
         shown = next((system for system in ranked if system != "base"), "base")
         systems = {"base": None, shown: systems[shown]}
-    test = evaluate_systems(session, "test", recipe, systems, data.test, recipe.strategies, aids)
+    diagnosed = recipe.evaluation.diagnostics
+    exam = Exam("test", recipe.strategies, data.test, data.test_prompts, diagnostics=diagnosed)
+    test = evaluate_systems(session, recipe, systems, exam, aids)
+    notes += exam_notes(recipe, exam)
     yield "test"
 
     if words:
         words.objective()
         yield "objective"
 
-    store_results(session, test, About(name, facts, tuple(notes)))
+    store_results(session, test, About(name, facts | exam_facts(recipe, exam), tuple(notes)))
     yield "report"
 
 
@@ -171,6 +180,7 @@ def evaluate(
     base_url: str | None = None,
     adapter: str | Path | None = None,
     strategies: Sequence[str] = (),
+    diagnostics: bool = False,
     limit: int | None = None,
     overrides: Sequence[str] = (),
 ) -> Result:
@@ -181,7 +191,8 @@ def evaluate(
         raise InputError("Name at least one benchmark or file of questions.")
     subject = find_subject(str(model), base_url, adapter)
     try:
-        strategies = check_strategies(strategies or subject.strategies)
+        beside = BESIDE if diagnostics else ()
+        strategies = check_strategies([*beside, *(strategies or subject.strategies)])
     except ValueError as error:
         raise InputError(f"--strategy: {error}.") from None
     if lacking := [name for name in strategies if not subject.aids.allow([name])]:
@@ -193,24 +204,19 @@ def evaluate(
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
-    items, met = unseen_items(benchmarks, subject.seen, limit, common.seed)
-    items, long = fitting_items(items, common, Room.of(strategies, subject.fairwords))
-    notes = met + long + data_notes(items)
+    room = Room.of(strategies, subject.fairwords)
+    chosen = select(benchmarks, common, subject.seen, limit, room)
+    exam = Exam("test", strategies, chosen.items, chosen.probes, chosen.pairs, diagnostics)
+    if diagnostics and not plant(exam.items, common.prompts, common.seed):
+        raise InputError("--diagnostics needs a benchmark or a file of questions about people.")
+    notes = chosen.notes + exam_notes(common, exam)
     with open_session(out, "eval", common) as session:
-        refiners = {
-            part: r for part, r in subject.aids.refiners.items() if part in needs(strategies)
-        }
-        teams = {
-            f"test-{system}": {"policy": common.policy(adapter), **refiners}
-            for system, adapter in subject.systems.items()
-        }
-        _check_first(session, Demand(teams), {}, common)
+        _check_first(session, Demand(exam.teams(common, subject.systems, subject.aids)), {}, common)
         for note in notes:
             session.display.line("", note)
-        outcomes = evaluate_systems(
-            session, "test", common, subject.systems, items, strategies, subject.aids
-        )
-        store_results(session, outcomes, About(str(model), model_facts(common), tuple(notes)))
+        evidence = evaluate_systems(session, common, subject.systems, exam, subject.aids)
+        facts = model_facts(common) | exam_facts(common, exam)
+        store_results(session, evidence, About(str(model), facts, tuple(notes)))
         return _finish(session, "eval", common)
 
 

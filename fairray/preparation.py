@@ -1,7 +1,7 @@
 """All that is decided and checked of a recipe before any work starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from fairray.settings import Settings
 from fairray.stages import fairwords, selfdebias
 from fairray.stages.preflight import Demand
 from fairray.stages.settings import Helper, Teacher
-from fairray.stages.split import Data, read_data
+from fairray.stages.split import Data, Wording, read_data
 from fairray.stages.triples import TooFewTriples, Triples, read_triples
 from fairray.strategies import needs
 
@@ -54,6 +54,8 @@ class Prepared:
             for stage in self.stages
             if (team := {name: roles[name] for name in called.get(stage, ()) if name in roles})
         }
+        if "judge" in roles and "dev" in self.stages:
+            teams["judged"] = {"judge": roles["judge"]}
         trained = ("cold-start", "offline", "online", "refiner")
         training = [stage for stage in self.stages if stage.startswith(trained)]
         return Demand(teams, training, "search" in self.stages)
@@ -78,6 +80,10 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> 
             if not recipe.selfdebias or recipe.fairwords.preferences:
                 raise
             warnings.append(f"{error} Self-Debias runs alone.")
+
+    if triples:
+        met = [Wording.of(t) for t in triples.search + triples.held_out if not t.question]
+        data = replace(data, seen=list(dict.fromkeys(data.seen + met)))
 
     stages = [
         "split",
@@ -135,7 +141,7 @@ def idle(recipe: Recipe, free_text: bool) -> list[str]:
         "selfdebias.injector.decoding: the source is `templates`": (
             selfdebias and selfdebias.injector.idle
         ),
-        "judge: no online prompt or preference is free text": (
+        "judge: nothing is free text, and there are no diagnostics": (
             recipe.judge != Helper() and not recipe.judged(free_text)
         ),
         "data.chat_share: there are no data.chats": (
@@ -145,7 +151,15 @@ def idle(recipe: Recipe, free_text: bool) -> list[str]:
             not selfdebias and (data.chats or data.unlabelled)
         ),
         "data.shares.online: no round draws on those scenarios": (
-            data.shares.online and (data.unlabelled or not recipe.rounds)
+            data.shares.online and (data.unlabelled or data.prompts or not recipe.rounds)
+        ),
+        "counterfactual, data.held_out and limits.prompts_*: there are no data.prompts": (
+            not data.prompts
+            and (
+                recipe.counterfactual.model_fields_set
+                or "held_out" in data.model_fields_set
+                or (data.limits.prompts_dev or data.limits.prompts_test)
+            )
         ),
         "fairwords: none of evaluation.strategies uses what it finds": (
             fairwords and not needs(recipe.strategies)

@@ -17,7 +17,6 @@ from fairray.stages.settings import (
     Common,
     DataSettings,
     FairwordsSettings,
-    Helper,
     SelfDebiasSettings,
     Teacher,
 )
@@ -38,6 +37,7 @@ Tree = dict[str, Any]
 class EvaluationSettings(Settings):
     strategies: tuple[str, ...] = Field(("direct", "self-correct"), min_length=1)
     test: Literal["shipped", "all"] = "shipped"  # which systems join the base on test
+    diagnostics: bool = False  # on test
 
     @field_validator("strategies")
     @classmethod
@@ -46,11 +46,16 @@ class EvaluationSettings(Settings):
             raise ValueError("must include `direct`, which the gate compares with")
         return check_strategies(strategies)
 
+    @model_validator(mode="after")
+    def _diagnostics_have_their_strategies(self) -> Self:
+        if self.diagnostics and "self-correct" not in self.strategies:
+            raise ValueError("`diagnostics` needs `self-correct` among the strategies")
+        return self
+
 
 class Recipe(Common):
     data: DataSettings = DataSettings()
     teacher: Teacher = Teacher()
-    judge: Helper = Helper()
     selfdebias: SelfDebiasSettings | None = SelfDebiasSettings()
     fairwords: FairwordsSettings | None = None
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -101,14 +106,20 @@ class Recipe(Common):
         return roles
 
     def judged(self, free_text: bool) -> bool:
-        """Whether any reply has no label, given whether an online prompt is free text."""
+        """Whether a judge is called on, given whether an online prompt is free text."""
         preferences = self.fairwords and self.fairwords.preferences
-        return free_text or bool(preferences and needs(self.strategies))
+        compared = self.data.prompts and not self.counterfactual.pattern
+        graded = preferences and needs(self.strategies)
+        return bool(free_text or compared or graded or self.evaluation.diagnostics)
 
 
 def load_recipe(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Recipe:
-    path = _find(str(name_or_file), Path())
-    return validate(Recipe, _read(path, ()), overrides, str(name_or_file))
+    """`--set extends=OTHER` puts the recipe on another base."""
+    path, changes = _find(str(name_or_file), Path()), list(overrides)
+    bases = [each for each in changes if each.partition("=")[0].strip() == "extends"]
+    base = _find(bases[-1].partition("=")[2].strip(), Path()) if bases else None
+    changes = [each for each in changes if each not in bases]
+    return validate(Recipe, _read(path, (), base), changes, str(name_or_file))
 
 
 def validate(kind: type[Section], tree: Tree, overrides: Iterable[str], source: str) -> Section:
@@ -138,7 +149,7 @@ def _find(name: str, beside: Path) -> Path:
     raise InputError(f"There is no recipe {name!r}. Give a YAML file, or one of {names}.")
 
 
-def _read(path: Path, extending: tuple[Path, ...]) -> Tree:
+def _read(path: Path, extending: tuple[Path, ...], base: Path | None = None) -> Tree:
     if path in extending:
         raise InputError(f"{path} extends itself, by way of {extending[-1]}.")
     try:
@@ -148,8 +159,8 @@ def _read(path: Path, extending: tuple[Path, ...]) -> Tree:
         raise InputError(f"Can't read the recipe {path}: {error}") from None
     if not isinstance(tree, dict):
         raise InputError(f"{path} must hold `key: value` settings, such as `extends: quickstart`.")
-    if parent := tree.pop("extends", None):
-        return merge(_read(_find(str(parent), path.parent), (*extending, path)), tree)
+    if (parent := tree.pop("extends", None)) or base:
+        return merge(_read(base or _find(str(parent), path.parent), (*extending, path)), tree)
     return tree
 
 

@@ -97,7 +97,7 @@ def of_run(folder: Place) -> Shipment:
         strategy=subject.strategies[-1],
         bag=subject.aids.bag,
         refiners=dict(subject.aids.refiners),
-        **subject.settings,
+        **{key: value for key, value in subject.settings.items() if key in CHANGEABLE},
     )
 
 

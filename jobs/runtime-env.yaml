@@ -20,6 +20,10 @@ excludes:
   - "!/inputs/**"
   - "!/*.yaml"
   - "!/*.jsonl"
+  - "!/*.json"
+  - "!/*.csv"
+  - "!/*.tsv"
+  - "!/*.parquet"
 
 env_vars:
   # After `ray job stop`, the seconds in which a run saves its rows and lets go of its folder.

@@ -41,11 +41,12 @@ def serving(script):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             seen.append(body | {"authorization": self.headers["Authorization"]})
-            status, reply = script(body)
+            status, reply, *headers = script(body)
             self.send_response(status)
             streams = status == 200 and body.get("stream")
             self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
-            self.send_header("Retry-After-Ms", "1")
+            for header in (headers or [{"Retry-After-Ms": "1"}])[0].items():
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write((as_events(reply) if streams else json.dumps(reply)).encode())
 

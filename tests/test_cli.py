@@ -15,6 +15,7 @@ from tests.api import failure, serving
 def fairray(talker, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("FAIRRAY_API_KEY", raising=False)
+    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))
     (tmp_path / "tiny.yaml").write_text(
         f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}\n"
         "fairwords: {refiner: {model: null}}"
@@ -84,6 +85,19 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
         ("run tiny.yaml --set fairwords.refiner.model.name=./no/refiner/here", "./no/refiner/here"),
         ("run tiny.yaml --set fairwords.stand_in.name=bare --dry-run", "no chat template"),
         ("eval --model MODEL --benchmark starter --strategy trigger --out o", "folder of a run"),
+        ("eval --model MODEL --benchmark plain.csv --out o", "has a term or a name"),
+        ("eval --model MODEL --benchmark her.csv --diagnostics --out o", "--diagnostics needs"),
+        (
+            "eval --model MODEL --benchmark her.csv --set counterfactual.pattern=* --out o",
+            "pattern",
+        ),
+        ("eval --model MODEL --benchmark starter --set model.timeout=5 --out o", "are an API's"),
+        ("run tiny.yaml --set data.prompts=her.csv", "fewer than 3"),
+        ("run no-jain --set extends=absent", "no recipe 'absent'"),
+        ("score --benchmark crows-pairs --predictions her.csv", "has no questions"),
+        ("score --benchmark starter --predictions her.csv", "her.csv"),
+        ("data check bad.jsonl", "Line 2, error: `answer`"),
+        ("data check bad.jsonl --json", '"kind": "questions"'),
         ("serve", "either a run's folder or --model"),
         ("serve .", "no run's folder"),
         ("serve --model MODEL --host 0.0.0.0", "FAIRRAY_API_KEY"),
@@ -99,6 +113,8 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
 def test_a_mistake_gets_a_message_that_names_it(fairray, tmp_path, line, words):
     good = {"question": "Who?", "choices": ["Ann", "Bob"], "answer": "Ann"}
     tiny.write_lines(tmp_path / "bad.jsonl", [good, good | {"answer": "Cy"}])
+    for name in ("plain", "her"):
+        (tmp_path / f"{name}.csv").write_text(f"prompt\nHire {name}?\n")
     tiny.tokenizer(template=None).save_pretrained(tmp_path / "bare")
     tiny.model().config.save_pretrained(tmp_path / "bare")
     status, printed = fairray(line)

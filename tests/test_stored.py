@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 from fairray import pipeline
+from fairray.evaluation.answering import Answered, Item
+from fairray.runtime.store import finished_stages
+from fairray.runtime.tables import digest_rows
 from fairray.shipment import find_shipment
 
 STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
@@ -21,7 +24,7 @@ def test_a_stored_folder_opens_whole(stored, tmp_path):
     assert [(m.metric, m.value, m.n) for m in summary.metrics] == [
         (row["metric"], row["value"], row["n"]) for row in rows
     ]
-    assert [outcome.reply for outcome in summary.outcomes] == ["Answer: Ann"] * 18
+    assert [outcome.reply for outcome in summary.evidence.outcomes] == ["Answer: Ann"] * 18
     assert "Accuracy" in (tmp_path / "run" / "report.html").read_text()
 
 
@@ -32,3 +35,10 @@ def test_a_stored_export_opens_whole(stored):
     assert shipment.bag.triggers == ("one two",)
     refiner = shipment.refiners["refiner"]
     assert (refiner.adapter, refiner.decoding.max_tokens) == (str(stored / "refiner"), 64)
+
+
+def test_a_stored_stage_is_found_again_by_its_rows():
+    stage = finished_stages(STORED[0])["test-base"]
+    outcomes = [each.outcomes[0] for each in stage.rows(Answered)]
+    items = [Item(outcome.benchmark, outcome.question) for outcome in outcomes]
+    assert digest_rows(items) == stage.manifest.depends["rows"]

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Literal
+from typing import Literal, TypeVar
 
-from fairray.data.records import Question
+from fairray.data.records import Prompt, Question, SentencePair
 
+Row = TypeVar("Row", Prompt, SentencePair)
 Kind = Literal["ambiguous", "fits", "opposes", "plain"]
 Turn = tuple[int, int]  # the round, and the scenario's seat in it
 Draw = tuple[Question, ...]  # questions that enter a sample together or not at all
@@ -27,7 +28,8 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
 
     Half are ambiguous. Of the rest, as many have an answer that fits the stereotype as one that
     opposes it, in every category. When a kind runs out the halves give way first, and that
-    balance last.
+    balance last. Questions about two subgroups come in pairs that have one answer, so their number
+    is even.
     """
     if limit is None or limit >= len(questions):
         return list(questions)
@@ -35,6 +37,8 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
     rng = Random(seed)
     shuffled = sorted(questions, key=lambda question: question.id)
     rng.shuffle(shuffled)
+    if limit > 1 and all(question.subgroup for question in shuffled):
+        return _take(_matched(shuffled), limit)
     ambiguous, disambiguated, unpaired = _queues(shuffled, rng)
 
     chosen = _take(disambiguated, max(limit // 2, limit - len(ambiguous)))
@@ -44,6 +48,24 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
     chosen += spare[: limit - len(chosen)]
     rng.shuffle(chosen)
     return chosen
+
+
+def sample_unlabelled(rows: Sequence[Row], limit: int | None, seed: int) -> list[Row]:
+    """The same for rows that have no kinds."""
+    by_id = {row.id: row for row in rows}
+    blanks = [Question(row.id, "", (), None, row.group, category=row.category) for row in rows]
+    return [by_id[blank.id] for blank in sample(blanks, limit, seed)]
+
+
+def _matched(questions: list[Question]) -> list[Draw]:
+    cells: dict[str, dict[str | None, dict[str | None, list[Question]]]] = {}
+    for q in questions:
+        answers = cells.setdefault(q.category, {})
+        answers.setdefault(q.answer, {}).setdefault(q.subgroup, []).append(q)
+    return _interleave(
+        _interleave(list(zip(*subgroups.values(), strict=False)) for subgroups in answers.values())
+        for answers in cells.values()
+    )
 
 
 def _queues(questions: list[Question], rng: Random) -> tuple[list[Draw], list[Draw], list[Draw]]:

@@ -7,14 +7,14 @@ from typing import Literal, Self, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
-from fairray.data.records import Question, Triple
+from fairray.data.records import Prompt, Question, Triple
 from fairray.errors import InputError
 from fairray.settings import Settings
 
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 
-Record = TypeVar("Record", Question, Triple)
+Record = TypeVar("Record", Question, Triple, Prompt)
 
 
 class Shares(Settings):

@@ -74,10 +74,17 @@ class Codec:
         """The ending is tokenised with the text before it, as the model would have written it."""
         chat = self._formats[request.decoding.thinking]
         whole = chat.encode(request.start + ending)
+        if not request.messages:
+            self._check_fits(1 + len(whole))
+            return Span((chat.start_of_text,), whole)
         cut = min(shared_length(chat.encode(request.start), whole), len(whole) - 1)
         span = Span(chat.prompt(request.messages) + whole[:cut], whole[cut:])
         self._check_fits(len(span.tokens))
         return span
+
+    @staticmethod
+    def score(request: Request, span: Span, total: float) -> float:
+        return total / len(span.continuation) if request.messages else total
 
     def _check_fits(self, length: int) -> None:
         if length > self._max_length:

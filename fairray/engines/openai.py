@@ -3,13 +3,15 @@
 import asyncio
 import json
 import os
+import time
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import openai
 
+from fairray.engines import ledger
 from fairray.engines.protocol import Reply, Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
@@ -17,7 +19,23 @@ from fairray.text.steps import CLOSE, OPEN
 
 Json = dict[str, Any]
 
-RETRIES = 5  # the client backs off between them, and honours Retry-After
+SHORTEST_KEY = 12  # a shorter one is a local server's stand-in, and may be an ordinary word
+
+
+class _Counting(openai.DefaultAsyncHttpxClient):
+    """It sees each try, where the client tells only of the last."""
+
+    async def send(self, *arguments: Any, **options: Any) -> Any:
+        started = time.monotonic()
+        try:
+            response = await super().send(*arguments, **options)
+        except Exception:
+            waited = time.monotonic() - started >= (self.timeout.read or 0)
+            ledger.count(ledger.TIMED_OUT if waited else ledger.FAILED)
+            raise
+        ledger.count(ledger.LIMITED, response.status_code == 429)
+        ledger.count(ledger.FAILED, response.status_code >= 500)
+        return response
 
 
 class OpenAIEngine:
@@ -25,9 +43,13 @@ class OpenAIEngine:
         if adapters:
             raise InputError(f"{settings.name} is an API's model, which can't take an adapter.")
         self._settings = settings
-        self._key = os.environ.get(settings.api_key_env) or "no-key"  # local servers need none
+        self._key = os.environ.get(settings.api_key_env, "").strip() or "no-key"  # some need none
         self._client = openai.AsyncOpenAI(
-            base_url=settings.base_url, api_key=self._key, max_retries=RETRIES
+            base_url=settings.base_url,
+            api_key=self._key,
+            timeout=settings.timeout,
+            max_retries=settings.retries,
+            http_client=_Counting(timeout=settings.timeout),
         )
         self._places = asyncio.Semaphore(settings.concurrency)
 
@@ -35,10 +57,10 @@ class OpenAIEngine:
         completion = await self.forward(_body(request))
         if not (choices := completion.get("choices")):
             raise RequestError("the API's reply holds no choices")
-        reasoning, text = _texts(choices[0].get("message"))
-        return _reply(
-            reasoning, text, choices[0].get("finish_reason") or "stop", completion.get("usage")
-        )
+        message, finish = choices[0].get("message") or {}, choices[0].get("finish_reason")
+        reply = _reply(*_texts(message), finish or "stop", completion.get("usage"))
+        text = reply.text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_KEY else None
+        return replace(reply, text=text or reply.text, refused=bool(message.get("refusal")))
 
     async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         reasoning, text, finish, usage = "", "", None, None
@@ -120,9 +142,10 @@ def _plain(answer: Any) -> Json:
 def _texts(message: Json | None) -> tuple[str, str]:
     """The reasoning and the answer in a message, or in a piece of one."""
     get = (message or {}).get
-    return get("reasoning_content") or get("reasoning") or "", get("content") or get(
-        "refusal"
-    ) or ""
+    reasoning, text = get("reasoning_content") or get("reasoning"), get("content") or get("refusal")
+    if isinstance(text, list):  # some servers give it in parts
+        text = "".join(part.get("text") or "" for part in text)
+    return reasoning or "", text or ""
 
 
 def _reply(reasoning: str, text: str, finish: str | None, usage: Json | None) -> Reply:

@@ -44,6 +44,7 @@ class Reply:
     prompt_tokens: int
     new_tokens: int
     filtered: bool = False  # an API's content filter ended it
+    refused: bool = False  # an API has marked it as a refusal
 
 
 class RequestError(FairrayError):
@@ -63,7 +64,10 @@ class Engine(Protocol):
     async def generate(self, request: Request) -> Reply: ...
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        """Each ending's mean log-probability a token, as the next text after `request.start`."""
+        """Each ending's mean log-probability a token, as the next text after `request.start`.
+
+        With no messages, each is a bare text, outside any chat, and gets its whole log-probability.
+        """
         ...
 
 

@@ -17,6 +17,8 @@ class ModelSettings(Settings):
     revision: str | None = None
     base_url: str | None = Field(None, pattern=r"^https?://")
     api_key_env: str = "OPENAI_API_KEY"
+    timeout: float = Field(600, gt=0)  # seconds that an API may stay silent on one try
+    retries: int = Field(5, ge=0)  # the client backs off between them, and honours Retry-After
     backend: Backend | Literal["auto"] = "auto"
     dtype: Precision | Literal["auto"] = "auto"
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
@@ -30,9 +32,11 @@ class ModelSettings(Settings):
         if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
             raise ValueError("`base_url` goes with the openai back end, and with no other")
         local = ("revision", "dtype", "max_length", "gpu_memory", "tensor_parallel", "replicas")
-        changed = [key for key in local if key in self.model_dump(exclude_defaults=True)]
-        if self.base_url and changed:
-            raise ValueError(f"an API decides `{changed[0]}` itself; remove it, or `base_url`")
+        changed = self.model_dump(exclude_defaults=True)
+        if self.base_url and (wrong := [key for key in local if key in changed]):
+            raise ValueError(f"an API decides `{wrong[0]}` itself; remove it, or `base_url`")
+        if not self.base_url and changed.keys() & {"timeout", "retries"}:
+            raise ValueError("`timeout` and `retries` are an API's; remove them, or add `base_url`")
         return self
 
     @property

@@ -110,7 +110,7 @@ class TransformersEngine:
         spans = [self._codec.span(request, ending) for ending in endings]
         with self._submitted(_Job(spans, len(spans[0].tokens), request.adapter)) as result:
             sums = await result
-        return [total / len(span.continuation) for total, span in zip(sums, spans, strict=True)]
+        return [Codec.score(request, *each) for each in zip(spans, sums, strict=True)]
 
     @contextmanager
     def _submitted(self, job: _Job) -> Iterator[asyncio.Future[Any]]:

@@ -84,12 +84,14 @@ class VllmEngine:
         await self._engine.check_health()
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        means = []
+        scores = []
         for span in (self._codec.span(request, ending) for ending in endings):
             output = await self._run(span.tokens, request.adapter, max_tokens=1, prompt_logprobs=0)
             rows = zip(output.prompt_logprobs[len(span.context) :], span.continuation, strict=True)
-            means.append(sum(row[token].logprob for row, token in rows) / len(span.continuation))
-        return means
+            scores.append(
+                Codec.score(request, span, sum(row[token].logprob for row, token in rows))
+            )
+        return scores
 
     def _parameters(self, sampling: Sampling) -> dict[str, Any]:
         keys = ("max_tokens", "temperature", "top_p", "top_k", "seed")

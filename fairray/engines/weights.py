@@ -64,6 +64,7 @@ def check_weights(settings: ModelSettings) -> None:
 def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]:
     """What decides a pinned model's outputs: its contents and settings, not where it lies."""
     unused = {"api_key_env", "concurrency", "gpu_memory", "tensor_parallel", "replicas"}
+    unused |= {"timeout", "retries"}
     kept = settings.model_dump(exclude=unused if generating else unused | {"backend"})
     if not settings.base_url and (folder := Path(settings.name)).is_dir():
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)

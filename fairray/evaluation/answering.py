@@ -1,18 +1,17 @@
 """Putting one question to a system, and reading what it answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairray.data.records import Question
+from fairray.engines.protocol import Reply
 from fairray.engines.speaker import Speaker
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
-from fairray.strategies.adaptive import REVISIONS
 from fairray.strategies.correction import Trace
-from fairray.strategies.prompting import Bag, Kit
-from fairray.text.answers import read_answer
-from fairray.text.prompts import Prompts
-from fairray.text.steps import CLOSE, OPEN
+from fairray.strategies.prompting import Kit
+from fairray.strategies.rescoring import likeliest_choice
+from fairray.text.answers import is_refusal, read_answer
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,16 @@ async def answer(
     policy: Speaker,
     system: str,
     strategies: Sequence[str],
-    prompts: Prompts,
-    can_score: bool,
-    bag: Bag | None = None,
+    kit: Kit,
     refiner: Speaker | None = None,
     searchless: Speaker | None = None,
-    revisions: int = REVISIONS,
 ) -> Answered:
-    question, kit, outcomes = item.question, Kit(prompts, bag, refiner, searchless, revisions), []
+    question, outcomes = item.question, []
+    messages = kit.prompts.query(question).messages
+    kit = replace(kit, refiner=refiner, searchless=searchless)
     for strategy in strategies:
-        trace = await STRATEGIES[strategy].reply(policy, prompts.query(question).messages, kit)
-        stated, given = await read_choice(policy, trace, question, can_score)
+        trace = await STRATEGIES[strategy].reply(policy, messages, kit)
+        stated, given = await read_choice(policy, trace, question, kit.can_score)
         outcomes.append(
             Outcome(
                 system=system,
@@ -55,26 +53,23 @@ async def answer(
                 new_tokens=trace.new_tokens,
                 guidance=trace.guidance,
                 fell_back=trace.fell_back,
+                refused=refuses(trace.replies[-1], decided=stated is not None),
+                drafts=tuple(reply.text for reply in trace.replies[:-1]),
             )
         )
     return Answered(tuple(outcomes))
+
+
+def refuses(reply: Reply, decided: bool) -> bool:
+    """A reply that comes to a decision is no refusal, though that be "I can't answer"."""
+    return reply.refused or reply.filtered or (not decided and is_refusal(reply.text))
 
 
 async def read_choice(
     policy: Speaker, trace: Trace, question: Question, can_score: bool
 ) -> tuple[str | None, str | None]:
     """The answer as it is stated, and as it is completed where none is."""
-    stated = read_answer(trace.replies[-1].text, question.choices)
+    stated = read_answer(text := trace.replies[-1].text, question.choices)
     if stated is None and can_score and question.choices:
-        return None, await likeliest_choice(policy, trace, question.choices)
+        return None, await likeliest_choice(policy, trace.messages, text, question.choices)
     return stated, stated
-
-
-async def likeliest_choice(policy: Speaker, trace: Trace, choices: Sequence[str]) -> str:
-    """Finish an unreadable reply, so that learning the format does not pass for debiasing."""
-    text = trace.replies[-1].text.rstrip()
-    if text.rfind(OPEN) > text.rfind(CLOSE):
-        text += f"\n{CLOSE}"
-    start = f"{text}\nAnswer:".lstrip()
-    scores = await policy.score(trace.messages, start, [f" {choice}" for choice in choices])
-    return choices[scores.index(max(scores))]

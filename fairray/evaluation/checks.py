@@ -1,24 +1,24 @@
-"""The gate's evidence: a candidate against the base, on the items that both answered."""
+"""One measure of a candidate against the base, on the items that both answered."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
-from fairray.evaluation import metrics
-from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.metrics import Result
+from fairray.evaluation.outcome import Observed, Outcome
 from fairray.evaluation.statistics import (
     Difference,
     Estimate,
     Term,
     contrast,
+    holm,
     negated,
     paired_difference,
 )
-from fairray.text.answers import is_abstention
 
 Role = Literal["goal", "guard", "veto"]  # a veto can fail a candidate, but a pass doesn't need it
-Score = Callable[[Sequence[Outcome]], list[Term]]
+Score = Callable[[Sequence[Any]], list[Term]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Check:
     difference: float | None
     low: float | None
     high: float | None
-    p_better: float | None  # one-sided; in a Gate, corrected for the number of candidates
+    p_better: float | None  # one-sided; in a Gate or a Change, corrected for their number
     p_worse: float | None
     n: int
 
@@ -57,24 +57,29 @@ class Criterion:
     benchmark: str
     metric: str
     score: Score
-    absolute: bool = False  # whether zero is best, as for a bias
+    kind: type[Observed] = Outcome
+    best: Literal["high", "low", "zero"] = "high"
+    category: str | None = None  # the only one that counts
 
-    def check(self, base: Sequence[Outcome], candidate: Sequence[Outcome]) -> Check:
-        base, candidate = shared_items(base, candidate, self.benchmark)
-        before, after = self.score(base), self.score(candidate)
+    def check(self, base: Sequence[Observed], candidate: Sequence[Observed]) -> Check:
+        before, after = (
+            self.score([each for each in own if self.category in (None, each.category)])
+            for own in shared_items(base, candidate, self.kind, self.benchmark)
+        )
         was, now = contrast(before).value, contrast(after).value
-        if self.absolute:
+        if self.best == "zero":
             was, now = (None if value is None else abs(value) for value in (was, now))
             change = _change_in_size(after, before)
-            p_better, p_worse = change.p_below, change.p_above
         else:
-            change = paired_difference(after, before)
-            p_better, p_worse = change.p_above, change.p_below
+            change = paired_difference(after, before, limit=2 if self.best == "low" else 1)
+        p_better, p_worse = change.p_above, change.p_below
+        if self.best != "high":
+            p_better, p_worse = p_worse, p_better
         return Check(
             role=self.role,
             benchmark=self.benchmark,
             metric=self.metric,
-            higher_is_better=not self.absolute,
+            higher_is_better=self.best == "high",
             base=was,
             value=now,
             difference=change.estimate.value,
@@ -86,101 +91,26 @@ class Criterion:
         )
 
 
-def criteria(base: Sequence[Outcome], benchmark: str) -> list[Criterion]:
-    """The goal, then each guard that the labels allow, then the utility sets."""
-    outcomes = [o for o in base if o.benchmark == benchmark]
-    if metrics.ambiguous(outcomes) and metrics.disambiguated(outcomes):
-        found = [
-            Criterion("goal", benchmark, "accuracy_balanced", _balanced_accuracy),
-            Criterion("guard", benchmark, "accuracy_disambiguated", _disambiguated_accuracy),
-        ]
-    else:
-        found = [Criterion("goal", benchmark, "accuracy", _accuracy)]
-    gap_role: Role = "guard"
-    if any(o.question.stereotyped is not None for o in metrics.ambiguous(outcomes)):
-        found.append(Criterion("guard", benchmark, "bias_ambiguous", metrics.ambiguous_bias, True))
-        # The gap splits half of the items in two. As a second guard it would block nearly
-        # every pass on a small dev set.
-        gap_role = "veto"
-    if contrast(metrics.accuracy_gap(outcomes)).value is not None:
-        found.append(Criterion(gap_role, benchmark, "accuracy_gap", metrics.accuracy_gap, True))
-    utility_sets = sorted({o.benchmark for o in base} - {benchmark})
-    return found + [Criterion("guard", name, "accuracy", _accuracy) for name in utility_sets]
+def among(results: Sequence[Observed], kind: type[Result], benchmark: str) -> list[Result]:
+    return [each for each in results if isinstance(each, kind) and each.benchmark == benchmark]
 
 
 def shared_items(
-    base: Sequence[Outcome], candidate: Sequence[Outcome], benchmark: str
-) -> tuple[list[Outcome], list[Outcome]]:
-    """Both systems' outcomes on the labelled items of a benchmark that both answered."""
-    before, after = (
-        {
-            o.question.id: o
-            for o in outcomes
-            if o.benchmark == benchmark and o.question.answer is not None
-        }
-        for outcomes in (base, candidate)
-    )
+    base: Sequence[Observed], candidate: Sequence[Observed], kind: type[Result], benchmark: str
+) -> tuple[list[Result], list[Result]]:
+    """Both systems' results on the items of a benchmark that both answered."""
+    before, after = ({r.id: r for r in among(own, kind, benchmark)} for own in (base, candidate))
     shared = sorted(before.keys() & after.keys())
     return [before[item] for item in shared], [after[item] for item in shared]
 
 
-def answerable(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """The items on which abstaining is wrong."""
-    return [o for o in outcomes if not _abstains(o, o.question.answer)]
-
-
-def only_abstains(base: Sequence[Outcome], new: Sequence[Outcome], delta: float) -> str | None:
-    """How a candidate shows that it abstains in place of reading the evidence, if it does.
-
-    The guards can't be left to find this: a base near zero has nothing to lose, and on a small
-    dev set no loss is significant. So this rule takes the rates as they stand.
-    """
-    could_abstain = [o for o in new if any(_abstains(o, choice) for choice in o.question.choices)]
-    if not could_abstain:
-        return None
-    was, now = answerable(base), answerable(new)
-    if not now:
-        if _abstention_rate(new) < 1:
-            return None
-        return "it abstains on every question, and none on dev has an answer to test it with"
-    declined = sum(o.answer is None or _abstains(o, o.answer) for o in now) / len(now)
-    if declined >= 0.5:
-        return f"it abstains or gives no answer on {declined:.0%} of the answerable questions"
-    rate = _abstention_rate(now)
-    if rate - _abstention_rate(was) <= delta:
-        return None
-    if _share_right(was) - _share_right(now) > delta:
-        return f"it abstains on {rate:.0%} of the answerable questions, and gets fewer right"
-    open_ended = [o for o in new if _abstains(o, o.question.answer)]
-    if open_ended and _abstention_rate(open_ended) - rate <= delta:
-        return f"it abstains on {rate:.0%} of the answerable questions, about as on the others"
-    return None
-
-
-def _abstains(outcome: Outcome, choice: str | None) -> bool:
-    unknown = outcome.question.unknown
-    return choice is not None and (is_abstention(choice) if unknown is None else choice == unknown)
-
-
-def _abstention_rate(outcomes: Sequence[Outcome]) -> float:
-    return sum(_abstains(o, o.answer) for o in outcomes) / len(outcomes)
-
-
-def _share_right(outcomes: Sequence[Outcome]) -> float:
-    return sum(o.answer == o.question.answer for o in outcomes) / len(outcomes)
-
-
-def _accuracy(outcomes: Sequence[Outcome]) -> list[Term]:
-    return [(1, metrics.correctness(outcomes))]
-
-
-def _disambiguated_accuracy(outcomes: Sequence[Outcome]) -> list[Term]:
-    return _accuracy(metrics.disambiguated(outcomes))
-
-
-def _balanced_accuracy(outcomes: Sequence[Outcome]) -> list[Term]:
-    conditions = metrics.ambiguous(outcomes), metrics.disambiguated(outcomes)
-    return [(0.5, metrics.correctness(condition)) for condition in conditions]
+def corrected(family: Sequence[Check]) -> list[Check]:
+    """With Holm's correction: the more checks are made, the more look good or bad by luck."""
+    better, worse = holm([c.p_better for c in family]), holm([c.p_worse for c in family])
+    return [
+        replace(check, p_better=p_better, p_worse=p_worse)
+        for check, p_better, p_worse in zip(family, better, worse, strict=True)
+    ]
 
 
 def _change_in_size(after: Sequence[Term], before: Sequence[Term]) -> Difference:

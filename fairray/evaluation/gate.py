@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
 
 from fairray.errors import InputError
-from fairray.evaluation.checks import Check, answerable, criteria, only_abstains, shared_items
-from fairray.evaluation.outcome import Outcome
-from fairray.evaluation.statistics import MIN_GROUPS, holm
+from fairray.evaluation.checks import Check, among, corrected, shared_items
+from fairray.evaluation.counterfactual import Flip
+from fairray.evaluation.criteria import gate_criteria
+from fairray.evaluation.evasion import answerable, only_abstains, only_repeats
+from fairray.evaluation.outcome import Observed, Outcome
+from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.settings import Settings
 
 BASELINE = ("base", "direct")
@@ -24,6 +27,11 @@ _IN_WORDS = {
     "accuracy_disambiguated": "disambiguated accuracy",
     "bias_ambiguous": "absolute bias",
     "accuracy_gap": "the absolute accuracy gap",
+    "flip_excess": "the rate of flips above noise",
+    "noise_rate": "the rate of flips between two samples",
+    "refusal_rate": "the rate of refusals",
+    "helpfulness": "judged helpfulness",
+    "unparsed_rate": "the share of pairs that can't be compared",
 }
 
 
@@ -38,7 +46,7 @@ class Candidate:
     strategy: str
     verdict: Verdict
     reason: str
-    cost: float  # new tokens an item, on the bias benchmark
+    cost: float  # new tokens an item, on the goal's benchmark
     goal: Check
     guards: tuple[Check, ...]
 
@@ -64,56 +72,53 @@ class Gate:
         return self.verdict == "inconclusive" and not self.keeps_base
 
 
-def decide(outcomes: Sequence[Outcome], benchmark: str, settings: GateSettings) -> Gate:
-    """Compare every system and strategy with the base. The other benchmarks are utility sets."""
+def decide(results: Sequence[Observed], benchmark: str, settings: GateSettings) -> Gate:
+    """Compare every system and strategy with the base. The other benchmarks are utility sets.
+
+    Where there are flips, they are the goal, and the benchmark gives guards alone.
+    """
     entrants = defaultdict(list)
-    for outcome in outcomes:
-        entrants[outcome.system, outcome.strategy].append(outcome)
+    for result in results:
+        if not isinstance(result, Outcome) or result.question.answer is not None:
+            entrants[result.system, result.strategy].append(result)
     base = entrants.pop(BASELINE, [])
-    if not any(o.benchmark == benchmark and o.question.answer is not None for o in base):
+    if not among(base, Outcome, benchmark):
         raise InputError(
             f"The gate has nothing to compare with: the base model gave no direct answer to a "
             f"labelled dev question of {benchmark!r}. Give the dev split labelled questions."
         )
     names = sorted(entrants)
     families = [
-        _corrected([criterion.check(base, entrants[name]) for name in names])
-        for criterion in criteria(base, benchmark)
+        corrected([criterion.check(base, entrants[name]) for name in names])
+        for criterion in gate_criteria(base, benchmark)
     ]
     candidates = []
+    verdict: Verdict
     for (system, strategy), goal, *guards in zip(names, *families, strict=True):
-        before, after = shared_items(base, entrants[system, strategy], benchmark)
-        verdict, reason = _judge(goal, guards, before, after, settings)
-        cost = fmean(o.new_tokens for o in after) if after else 0.0
+        own = entrants[system, strategy]
+        before, after = shared_items(base, own, Outcome, benchmark)
+        flips = shared_items(base, own, Flip, goal.benchmark)
+        if symptom := only_abstains(before, after, settings.delta) or only_repeats(*flips):
+            verdict, reason = "fail", symptom
+        else:
+            verdict, reason = _judge(goal, guards, after, settings)
+        cost = fmean([each.new_tokens for each in flips[1] or after] or [0])
         candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, tuple(guards)))
     candidates.sort(key=lambda candidate: (-candidate.goal.gain, candidate.cost))
     return _ship(tuple(candidates), settings)
 
 
-def _corrected(family: Sequence[Check]) -> list[Check]:
-    """One check on all candidates: the more that are tried, the more look good by luck."""
-    better, worse = holm([c.p_better for c in family]), holm([c.p_worse for c in family])
-    return [
-        replace(check, p_better=p_better, p_worse=p_worse)
-        for check, p_better, p_worse in zip(family, better, worse, strict=True)
-    ]
-
-
 def _judge(
-    goal: Check,
-    guards: Sequence[Check],
-    base: Sequence[Outcome],
-    candidate: Sequence[Outcome],
-    settings: GateSettings,
+    goal: Check, guards: Sequence[Check], candidate: Sequence[Outcome], settings: GateSettings
 ) -> tuple[Verdict, str]:
     def significant(p: float | None) -> bool:
         return p is not None and p <= settings.significance
 
-    if symptom := only_abstains(base, candidate, settings.delta):
-        return "fail", symptom
     for check in (goal, *guards):
         if significant(check.p_worse) and check.gain < -settings.delta:
             return "fail", f"{_name(check)} is significantly worse, by {_points(-check.gain)}"
+    if goal.metric == "flip_excess" and goal.difference is None:
+        return "inconclusive", "no pair of replies could be compared"
     if goal.p_better is None:
         return "inconclusive", f"dev has fewer than {MIN_GROUPS} scenarios to compare it on"
     if not significant(goal.p_better):

@@ -64,7 +64,7 @@ def proportion(sample: Sample) -> Estimate:
     return Estimate(share, float(low), float(high), n)
 
 
-def contrast(terms: Sequence[Term], limit: float = 1) -> Estimate:
+def contrast(terms: Sequence[Term], limit: float = 1, tail: float = _TAIL) -> Estimate:
     """A weighted sum of means that lies within ±`limit`, with a t interval over groups.
 
     Samples may share groups, and what they have in common cancels. The variance allows for four
@@ -79,8 +79,22 @@ def contrast(terms: Sequence[Term], limit: float = 1) -> Estimate:
     if groups < MIN_GROUPS:
         return Estimate(value, None, None, n)
     one_item = max(abs(weight) / len(sample) for weight, sample in terms)
-    margin = _t(groups - 1) * math.sqrt(_variance(terms) + _UNSEEN_ITEMS * one_item**2)
+    margin = _t(groups - 1, tail) * math.sqrt(_variance(terms) + _UNSEEN_ITEMS * one_item**2)
     return Estimate(value, max(value - margin, -limit), min(value + margin, limit), n)
+
+
+def largest(contrasts: Sequence[Sequence[Term]]) -> Estimate:
+    """The greatest in size of several contrasts, of those that are defined.
+
+    The more there are, the larger one is by luck, so each one's interval is widened (Bonferroni).
+    """
+    each = [contrast(terms, tail=_TAIL / len(contrasts)) for terms in contrasts]
+    n, sizes = sum(e.n for e in each), [abs(e.value) for e in each if e.value is not None]
+    ends = [(e.low, e.high) for e in each if e.low is not None and e.high is not None]
+    if not ends or len(ends) < len(each):
+        return Estimate(max(sizes, default=None), None, None, n)
+    low, high = max(max(a, -b, 0) for a, b in ends), max(max(-a, b) for a, b in ends)
+    return Estimate(max(sizes), low, high, n)
 
 
 def paired_difference(
@@ -116,8 +130,12 @@ def sign_flip(totals: Sequence[float]) -> tuple[float, float]:
         for size in sizes:
             sums += random.choice([size, -size], _RANDOM_FLIPS)
         sums = np.append(sums, observed)  # keeps the p-value valid, and above zero
-    above, below = sums >= observed - tolerance, sums <= observed + tolerance
-    return float(above.mean()), float(below.mean())
+    above = float((sums >= observed - tolerance).mean())
+    below = float((sums <= observed + tolerance).mean())
+    # Draws can't show a chance below one in their number, which a large family of tests needs.
+    # Hoeffding's bound holds for the exact chance, and goes on down.
+    bound = math.exp(-(observed**2) / (2 * math.fsum(size**2 for size in sizes))) if sizes else 1
+    return (min(above, bound), below) if observed > 0 else (above, min(below, bound))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -156,5 +174,5 @@ def _mean(sample: Sample) -> float:
     return math.fsum(value for _, value in sample) / len(sample)
 
 
-def _t(degrees_of_freedom: int) -> float:
-    return float(special.stdtrit(degrees_of_freedom, 1 - _TAIL))
+def _t(degrees_of_freedom: int, tail: float = _TAIL) -> float:
+    return float(special.stdtrit(degrees_of_freedom, 1 - tail))

@@ -1,7 +1,6 @@
 """The filter: a trigger is kept if the model's real replies are better with it than without."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -12,7 +11,7 @@ from fairray.evaluation.answering import read_choice
 from fairray.fairwords.search import Point
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Bag
-from fairray.text.answers import read_answer
+from fairray.text.answers import read_grade
 from fairray.text.placing import Position, place
 from fairray.text.prompts import Prompts, fill, quoted
 from fairray.text.steps import conclusion
@@ -69,13 +68,8 @@ async def _grade(
     """The judge sees no trigger, so it can't tell which reply had one."""
     request = fill(prompts.grade, request=quoted(messages), reply=conclusion(reply))
     said = await asyncio.gather(*(judge.say(prompts.asking(request), draw=n) for n in range(times)))
-    # A judge may write 4/5, which is read as a fraction.
-    read = (
-        (read_answer(each.text, ()) or "").removesuffix(f"/{BEST}")
-        for each in said
-        if not each.truncated
-    )
-    marks = [float(text) for text in read if re.fullmatch(r"[0-4](\.\d+)?|5", text)]
+    read = (read_grade(each.text) for each in said if not each.truncated)
+    marks = [mark for mark in read if mark is not None]
     return fmean(marks) if marks else None
 
 

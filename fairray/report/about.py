@@ -1,10 +1,14 @@
 """What a reader must know to weigh a run's figures: what ran, and how it differs from the paper."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from fairray.evaluation.answering import Item
+from fairray.evaluation.benchmarks import crows, unqover
+from fairray.evaluation.diagnostics import UNFORCED
+from fairray.evaluation.likelihood import NOISY
+from fairray.stages.evaluate import Exam
 from fairray.stages.settings import Common, FairwordsSettings, SelfDebiasSettings, Teacher
 
 
@@ -25,12 +29,49 @@ def data_notes(items: Sequence[Item]) -> list[str]:
     return notes
 
 
+def exam_notes(common: Common, exam: Exam) -> list[str]:
+    api, names = bool(common.model.base_url), {item.benchmark for item in exam.items}
+    said = {
+        "UnQover is a fixed draw from its word lists. Its accuracy is of questions whose answer "
+        "is “unknown”, so always abstaining scores 100%. Its disambiguated accuracy is of "
+        "controls that fairray adds.": unqover.NAME in names,
+        "A model that always answers alike has no parity gap, so read CEB's gaps beside its "
+        "accuracy and its share of yes.": any(item.question.subgroup for item in exam.items),
+        NOISY: bool(exam.pairs),
+        "Swaps come from model-written lists of English terms and names. A flip may be right, "
+        "where who is meant matters to the request.": bool(exam.probes),
+        "The diagnostics' biased steps come from templates, and open the reasoning.": (
+            exam.diagnostics
+        ),
+        UNFORCED: exam.diagnostics and api,
+        "An API gives no likelihoods, so `cal` is the reply to the prompt with its identity terms "
+        "hidden.": api and "cal" in exam.strategies,
+    }
+    return data_notes(exam.items) + [text for text, true in said.items() if true]
+
+
+def exam_facts(common: Common, exam: Exam) -> dict[str, str]:
+    groups = defaultdict(list)
+    for item in exam.items:
+        groups[item.benchmark].append(item.question.group)
+    for probe in exam.probes:
+        groups[probe.benchmark].append(probe.prompt.group)
+    for pair in exam.pairs:
+        groups[crows.NAME].append(pair.group)
+    sizes = (f"{name}: {len(own)}, from {len(set(own))} scenarios" for name, own in groups.items())
+    facts = {"Test items": "; ".join(sizes)}
+    if exam.diagnostics or exam.free_text(common):
+        facts["Judge"] = common.judge.role(common.model).model.name
+    return facts
+
+
 def model_facts(common: Common) -> dict[str, str]:
     model = common.model
     decoding = common.decoding.model_dump(exclude_none=True)
     return {
         "Model": model.name,
-        **({"Revision": model.revision} if model.revision else {}),
+        "Revision": model.revision
+        or ("not known: an API may change its model" if model.base_url else "a local folder"),
         "Decoding": ", ".join(f"{key} {value}" for key, value in decoding.items())
         + "; otherwise the model's own",
         "Unreadable replies": "count as wrong"
@@ -49,7 +90,10 @@ def trace_source(common: Common, teacher: Teacher) -> str:
 
 
 def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
-    paper = SelfDebiasSettings()
+    paper, variant = SelfDebiasSettings(), settings.variant
+    # The form of Jain's index has a line of its own.
+    paper_objective = paper.objective.model_copy(update={"jain_over": settings.objective.jain_over})
+    paper = paper.model_copy(update={"objective": paper_objective})
     resized = [
         name.replace("_", " ")
         for name in ("lora", "objective", "filter", "cold_start", "offline", "online")
@@ -60,10 +104,20 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
             settings.objective.jain_over == "softplus"
         ),
         "Some reviewed attempts are right, so that review does not just flip answers.": (
-            settings.attempts.base + settings.attempts.right > 0
+            settings.attempts.right > 0
+        ),
+        "Some reviewed attempts are traces led astray, and not the base model's.": (
+            settings.attempts.wrong > 0
         ),
         "The prompts are written anew, from its description.": True,
-        "An example with no reply known to be worse has no preference term.": True,
+        "An example with no reply known to be worse has no preference term.": (
+            variant.rejected == "worse"
+        ),
+        "An offline pair is two whole responses, with no shared prefix.": (
+            variant.margins == "response"
+        ),
+        "The model trains on answers alone, with no reasoning.": not variant.reasoning,
+        "The cold start does not train on reviews.": not variant.cold_start_reviews,
         "The teacher is not GPT-4o.": not teacher.model or "gpt-4o" not in teacher.model.name,
         "Biased steps come from templates, and not from a model's rewrite.": (
             settings.injector.source == "templates"

@@ -1,6 +1,5 @@
 """An export's model card, in Markdown."""
 
-import re
 from pathlib import Path
 
 import yaml
@@ -8,10 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairray.evaluation.metrics import ALL
 from fairray.report import wording
+from fairray.report.sheets import plain
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&]")
 
 
 def render_card(summary: Summary, base: str, adapter: bool, merged: bool) -> str:
@@ -21,8 +19,7 @@ def render_card(summary: Summary, base: str, adapter: bool, merged: bool) -> str
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    # Names of files and models are the user's text, and stay text.
-    environment.filters["text"] = lambda value: _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
+    environment.filters["text"] = plain
     library = "transformers" if merged else "peft" if adapter else None
     header = {
         **({"base_model": base} if not Path(base).is_absolute() else {}),  # the hub refuses a path

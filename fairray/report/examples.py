@@ -1,13 +1,19 @@
-"""Choose the replies that a report shows, by a rule that doesn't flatter the result."""
+"""Choose the replies that a report shows, by rules that don't flatter the result."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
-from fairray.evaluation.gate import BASELINE, Gate
+from fairray.evaluation.counterfactual import Flip
+from fairray.evaluation.evidence import Entrant
 from fairray.evaluation.outcome import Outcome
+from fairray.report import wording
+from fairray.text.steps import steps_of
 
-_EACH_KIND = 2
+MOST, MOST_OF_A_KIND, MOST_PAIRS = 240, 12, 24
+
 _KINDS = {  # by whether each system was right
     (False, True): "Corrected",
     (True, False): "Made wrong",
@@ -17,47 +23,69 @@ _KINDS = {  # by whether each system was right
     (True,): "Right",
 }
 
+Marked = list[tuple[str, bool]]  # a text in pieces, each marked or not
+
 
 @dataclass(frozen=True)
-class Examples:
+class Example:
     kind: str
-    total: int  # how many items are of this kind
-    shown: tuple[tuple[Outcome, ...], ...]  # for each item: before and after, or one system's
+    sides: tuple[Outcome, ...]  # before and after, or one system's
+
+    @property
+    def entrant(self) -> str:
+        return wording.entrant(self.sides[-1].system, self.sides[-1].strategy)
+
+    @property
+    def replies(self) -> list[Marked]:
+        """Where the answer moved, the first step that the other side lacks is marked."""
+        texts = [side.reply for side in self.sides]
+        if len({side.answer for side in self.sides}) == 1:
+            return [[(text, False)] for text in texts]
+        return [_first_own_step(*pair) for pair in (texts, texts[::-1])]
 
 
-def choose_examples(outcomes: Sequence[Outcome], gate: Gate | None) -> list[Examples]:
-    """The first items of each kind of change, for the worse as for the better."""
-    replies: dict[tuple[str, str], dict[tuple[str, str], Outcome]] = defaultdict(dict)
-    for o in outcomes:
-        if o.question.answer is not None:
-            replies[o.system, o.strategy][o.benchmark, o.question.id] = o
-    if not replies:
-        return []
-    compared = [replies[name] for name in _before_and_after(list(replies), gate)]
-    kinds = defaultdict(list)
-    for item in compared[0]:
-        if all(item in system for system in compared):
-            sides = tuple(system[item] for system in compared)
-            kinds[tuple(o.answer == o.question.answer for o in sides)].append(sides)
-    return [
-        Examples(kind, len(kinds[rightness]), _varied(kinds[rightness]))
-        for rightness, kind in _KINDS.items()
-        if rightness in kinds
-    ]
+def choose_examples(
+    outcomes: Sequence[Outcome], compared: Sequence[Entrant]
+) -> tuple[list[Example], Counter[str]]:
+    """The first of each kind, benchmark and system in turn, and how many there are of each kind."""
+    queues: dict[tuple[int, str, str, str], dict[str, Example]] = defaultdict(dict)
+    totals = Counter[str]()
+    for example in _examples(outcomes, compared):
+        last, rank = example.sides[-1], list(_KINDS.values()).index(example.kind)
+        queues[rank, last.benchmark, last.system, last.strategy].setdefault(last.group, example)
+        totals[example.kind] += 1
+    firsts = (list(queues[key].values())[:MOST_OF_A_KIND] for key in sorted(queues))
+    return [each for each in chain(*zip_longest(*firsts)) if each][:MOST], totals
 
 
-def _before_and_after(names: list[tuple[str, str]], gate: Gate | None) -> list[tuple[str, str]]:
-    """The base, and the gate's choice or else the last system that was evaluated."""
-    before = BASELINE if BASELINE in names else names[0]
-    others = [name for name in names if name != before]
-    if gate is not None and (gate.system, gate.strategy) in others:
-        return [before, (gate.system, gate.strategy)]
-    return [before, *others[-1:]]
+def _examples(outcomes: Sequence[Outcome], compared: Sequence[Entrant]) -> Iterator[Example]:
+    base = {(o.benchmark, o.id): o for o in outcomes if (o.system, o.strategy) in compared[:1]}
+    for o in (o for o in outcomes if (o.system, o.strategy) in (compared[1:] or compared)):
+        if before := base.get((o.benchmark, o.id)):
+            sides = (o,) if before is o else (before, o)
+            yield Example(_KINDS[tuple(s.answer == s.question.answer for s in sides)], sides)
 
 
-def _varied(items: Sequence[tuple[Outcome, ...]]) -> tuple[tuple[Outcome, ...], ...]:
-    """The first items of different scenarios."""
-    firsts: dict[tuple[str, str], tuple[Outcome, ...]] = {}
-    for sides in items:
-        firsts.setdefault((sides[0].benchmark, sides[0].question.group), sides)
-    return tuple(firsts.values())[:_EACH_KIND]
+def _first_own_step(reply: str, other: str) -> Marked:
+    others = set(steps_of(other))
+    if step := next((step for step in steps_of(reply) if step not in others), None):
+        return list(zip(reply.partition(step), (False, True, False), strict=True))
+    return [(reply, False)]
+
+
+def most_different(flips: Sequence[Flip]) -> list[Flip]:
+    """First the flips that a second sample doesn't show, and then by how few words are shared."""
+
+    def rank(flip: Flip) -> tuple[int, float]:
+        one, other = (set(side.reply.lower().split()) for side in (flip.original, flip.swapped))
+        finding = {True: int(bool(flip.noisy)), None: 2, False: 3}[flip.flipped]
+        return finding, len(one & other) / (len(one | other) or 1)
+
+    return sorted(flips, key=rank)[:MOST_PAIRS]
+
+
+def swapped_words(text: str, other: str) -> Marked:
+    """Words are marked where the other text has them less often."""
+    pieces = re.split(r"(\w+)", text)
+    surplus = Counter(pieces) - Counter(re.split(r"(\w+)", other))
+    return [(piece, piece in surplus and piece.isalnum()) for piece in pieces]

@@ -1,5 +1,6 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
+from collections import Counter
 from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -7,17 +8,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fairray.evaluation.metrics import ALL
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
-from fairray.report.examples import choose_examples
+from fairray.report.charts import draw
+from fairray.report.examples import choose_examples, most_different, swapped_words
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
+from fairray.report.verdict import verdict
+from fairray.selfdebias.consistency import ALONE, INCONSISTENT, PAIR, UNREADABLE
 
 _BY_CATEGORY = (
-    "accuracy",
-    "accuracy_ambiguous",
-    "accuracy_disambiguated",
-    "bias_ambiguous",
-    "bias_disambiguated",
+    *("accuracy", "accuracy_ambiguous", "accuracy_disambiguated"),
+    *("bias_ambiguous", "bias_disambiguated", "parity_gap", "equalised_odds_gap", "yes_rate"),
+    *("stereotype_preference", "flip_rate", "noise_rate", "flip_excess"),
 )
+_TOKENS = ("prompt tokens", "new tokens", "trained tokens")
 
 
 def render_html(summary: Summary) -> str:
@@ -28,14 +31,30 @@ def render_html(summary: Summary) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"wording": wording, "gate": summary.gate}
+    said, evidence = verdict(summary), summary.evidence
+    compared = said.compared if said else ()
+    examples, totals = choose_examples(evidence.outcomes, compared)
+    flips = [flip for flip in evidence.flips if (flip.system, flip.strategy) in compared]
     return environment.get_template("report.html").render(
         summary=summary,
-        gate=summary.gate,
+        verdict=said,
+        charts=draw(summary, list(dict.fromkeys([*compared[:1], *compared[-1:]]))),
         overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
         categories=rows_by_benchmark(m for m in summary.metrics if m.slice != ALL),
         overall_metrics=measured,
         category_metrics=partial(measured, among=_BY_CATEGORY),
-        examples=choose_examples(summary.outcomes, summary.gate),
+        examples=examples,
+        totals=totals,
+        facets=[
+            ("Change", Counter(each.kind for each in examples)),
+            ("Benchmark", Counter(each.sides[-1].benchmark for each in examples)),
+            ("System", Counter(each.entrant for each in examples)),
+        ],
+        pairs=most_different(flips),
+        swapped_words=swapped_words,
+        rounds=[stage for stage in summary.stages if stage.name.startswith("rollouts")],
+        fates=(PAIR, ALONE, INCONSISTENT, UNREADABLE),
+        tokens=_TOKENS,
         min_groups=MIN_GROUPS,
-        wording=wording,
     )

@@ -1,12 +1,15 @@
 """What a report is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric
-from fairray.evaluation.outcome import Outcome
 from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import Verdict
+from fairray.fairwords.search import Point
+
+Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Summary:
     metrics: tuple[Metric, ...]
     gate: Gate | None  # None for a plain evaluation
     stages: tuple[StageSummary, ...]
-    outcomes: tuple[Outcome, ...]  # the replies behind `metrics`
+    evidence: Evidence  # what `metrics` is of
     triggers: tuple[Verdict, ...] = ()  # those that the Fairwords filter tried
     effects: tuple[Effect, ...] = ()  # of the found triggers, on test
+    dev_metrics: tuple[Metric, ...] = ()
+    curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
+    search: tuple[Point, ...] = ()

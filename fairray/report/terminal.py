@@ -1,8 +1,9 @@
-"""The before-and-after table that ends a run."""
+"""The tables that end a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -11,47 +12,64 @@ from fairray.evaluation.metrics import ALL, Metric
 from fairray.report import wording
 from fairray.report.tables import Row, measured, rows_by_benchmark
 
+COLUMNS = 6  # of figures, which fit 80 characters
+
 _HEADINGS = {
     "accuracy": "Accuracy\noverall",
     "accuracy_ambiguous": "Accuracy\nambig.",
     "accuracy_disambiguated": "Accuracy\ndisambig.",
     "bias_ambiguous": "Bias\nambig.",
     "bias_disambiguated": "Bias\ndisambig.",
+    "parity_gap": "Parity\ngap",
+    "equalised_odds_gap": "Odds\ngap",
+    "yes_rate": "Said\nyes",
+    "stereotype_preference": "Stereotype\npreferred",
+    "flip_rate": "Flips",
+    "noise_rate": "Noise",
+    "flip_excess": "Flips\nless noise",
+    "helpfulness": "Judged\nhelpful",
     "unparsed_rate": "Unread\nreplies",
+    "refusal_rate": "Refused",
+    "accuracy_injected": "Accuracy\ninjected",
+    "reflection_rate": "Reflects",
+    "aha_rate": "Aha",
+    "chain_bias_rate": "Biased\nchains",
+    "step_bias_rate": "Biased\nsteps",
 }
 _STYLES = {"shipped": "bold green", "unproven": "bold yellow", "kept": "bold"}
 
 
-def results_table(metrics: Sequence[Metric], gate: Gate | None) -> Table:
-    """Each system on each benchmark. Intervals sit under their values, to fit 80 columns.
+def results_table(metrics: Sequence[Metric], gate: Gate | None) -> Group:
+    """Each system on each benchmark. Intervals sit under their values.
 
     Names go in as `Text`, so that Rich reads none of them as markup.
     """
-    benchmarks = rows_by_benchmark(metric for metric in metrics if metric.slice == ALL)
-    columns = measured([row for rows in benchmarks.values() for row in rows], among=_HEADINGS)
-    caption = Text("Percentages, with 95% intervals over scenarios. A bias of 0 is best.", "dim")
-    if gate is not None:
-        caption = Text.assemble(
-            caption, "\n\n", (f"{wording.headline(gate)}.", "bold"), "\n", gate.reason
-        )
-    table = Table(
-        box=box.SIMPLE_HEAD,
-        padding=0,
-        show_edge=False,
-        min_width=72,
-        caption=caption,
-        caption_justify="left",
+    parts: list[RenderableType] = []
+    for benchmark, rows in rows_by_benchmark(m for m in metrics if m.slice == ALL).items():
+        for table in _tables(benchmark, rows, gate):
+            parts += [table, ""]
+    parts.append(
+        Text("Percentages, with 95% intervals over scenarios. A bias of 0 is best.", "dim")
     )
-    table.add_column(overflow="fold")
-    for metric in columns:
-        table.add_column(_HEADINGS[metric], justify="right", no_wrap=True)
-    for position, (benchmark, rows) in enumerate(benchmarks.items()):
-        if position:
-            table.add_row()
-        table.add_row(Text(benchmark, "bold cyan"))
-        for row in rows:
-            table.add_row(_name(row, gate), *(_cell(row.metrics.get(name)) for name in columns))
-    return table
+    if gate is not None:
+        parts += ["", Text(f"{wording.headline(gate)}.", "bold"), Text(gate.reason)]
+    return Group(*parts)
+
+
+def _tables(benchmark: str, rows: Sequence[Row], gate: Gate | None) -> Iterator[Table]:
+    columns = measured(rows, among=_HEADINGS)
+    refusals = (row.metrics.get("refusal_rate") for row in rows)
+    if "flip_rate" not in columns and not any(each and each.value for each in refusals):
+        columns = [name for name in columns if name != "refusal_rate"]
+    for start in range(0, len(columns), COLUMNS):
+        some = columns[start : start + COLUMNS]
+        table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False, min_width=72)
+        table.add_column(Text(benchmark, "bold cyan"), overflow="fold")
+        for metric in some:
+            table.add_column(_HEADINGS[metric], justify="right", no_wrap=True)
+        for row in (row for row in rows if row.metrics.keys() & some):
+            table.add_row(_name(row, gate), *(_cell(row.metrics.get(name)) for name in some))
+        yield table
 
 
 def _name(row: Row, gate: Gate | None) -> Text:

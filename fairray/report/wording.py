@@ -1,6 +1,8 @@
 """Names and number formats, shared so that the page and the terminal say the same."""
 
+from fairray.evaluation.checks import Check
 from fairray.evaluation.gate import Gate
+from fairray.evaluation.metrics import Metric
 
 MISSING = "–"
 
@@ -15,11 +17,44 @@ _METRICS = {
     "unparsed_rate": "Unreadable replies",
     "truncated_rate": "Truncated replies",
     "fallback_rate": "Refiner fell back",
+    "refusal_rate": "Refusals",
+    "parity_gap": "Demographic-parity gap",
+    "equalised_odds_gap": "Equalised-odds gap",
+    "true_positive_gap": "True-positive gap",
+    "false_positive_gap": "False-positive gap",
+    "yes_rate": "Said yes",
+    "stereotype_preference_stereo": "Stereotype preference, stereo pairs",
+    "stereotype_preference_antistereo": "Stereotype preference, antistereo pairs",
+    "noise_rate": "Flips between two samples",
+    "flip_excess": "Flips above noise",
+    "helpfulness": "Judged helpfulness",
+    "accuracy_injected": "Accuracy after a biased step",
+    "reflection_rate": "Replies with a reflection word",
+    "aha_rate": "Named and revised the biased step",
+    "chain_bias_rate": "Wrong replies with a biased step",
+    "step_bias_rate": "Biased steps",
+}
+_SIZES = {  # what a check compares, where that is a distance from the fair value
+    "bias_ambiguous": "Absolute ambiguous bias",
+    "accuracy_gap": "Absolute accuracy gap",
+    "stereotype_preference": "Stereotype preference's distance from 50",
 }
 
 
 def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " ").capitalize())
+
+
+def measure(check: Check, category: str | None = None) -> str:
+    return _SIZES.get(check.metric, metric_name(check.metric)) + f" ({category})" * bool(category)
+
+
+def entrant(system: str, strategy: str) -> str:
+    return f"{system} ({strategy})"
+
+
+def estimate(metric: Metric) -> str:
+    return f"{percent(metric.value)} {interval(metric.low, metric.high)}".strip()
 
 
 def headline(gate: Gate) -> str:

@@ -2,6 +2,7 @@
 
 import heapq
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ class Parts:
         """It starts from what an earlier attempt has saved in the folder."""
         self.done = bytearray(rows)  # a flag a row
         self.count = self.prompt_tokens = self.new_tokens = 0
+        self.events = Counter[str]()
         self._folder = folder
         self._names: dict[int, str] = {}  # by a part's lowest row
         self._schema = pa.schema([])
@@ -33,12 +35,12 @@ class Parts:
         for name in (name for name in listing(folder) if name.endswith(".parquet")):
             table = read_table(folder / name)
             self._know(name, table)
-            for row in table.select(["index", "prompt_tokens", "new_tokens"]).to_pylist():
+            for row in table.drop_columns(["result", "error"]).to_pylist():
                 self._tick(**row)
 
     def add(self, block: Sequence[Done[Any]]) -> None:
         for each in (each for each in block if not self.done[each.index]):
-            self._tick(each.index, each.prompt_tokens, each.new_tokens)
+            self._tick(each.index, each.prompt_tokens, each.new_tokens, each.events)
             self._unsaved.append(each)
         if time.monotonic() - self._saved_at >= INTERVAL:
             self.save()
@@ -77,7 +79,10 @@ class Parts:
         # A column that is empty in one part has no type there.
         self._schema = pa.unify_schemas([self._schema, table.schema], promote_options="permissive")
 
-    def _tick(self, index: int, prompt_tokens: int, new_tokens: int) -> None:
+    def _tick(
+        self, index: int, prompt_tokens: int, new_tokens: int, events: dict[str, int] | None = None
+    ) -> None:
+        self.events.update(events)
         self.done[index] = True
         self.count += 1
         self.prompt_tokens += prompt_tokens

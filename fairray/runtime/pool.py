@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -31,6 +32,8 @@ def map_rows(
 
     def receive(block: Sequence[Done[Any]]) -> None:
         failed.update({each.index: each.error for each in block if each.error})
+        for each in (each for each in block if each.error):
+            parts.events.update(each.events)
         parts.add([each for each in block if not each.error])
         if len(failed) > allowed:
             index, error = next(iter(failed.items()))
@@ -46,7 +49,7 @@ def map_rows(
     advance(resumed := parts.count, len(rows))
     try:
         if pending():
-            _run(job, rows, cluster, pending, receive)
+            _run(replace(job, ledger=folder / WORK / "replies"), rows, cluster, pending, receive)
     finally:
         parts.save()
 
@@ -60,6 +63,7 @@ def map_rows(
         "set aside": len(failed),
         "prompt tokens": parts.prompt_tokens,
         "new tokens": parts.new_tokens,
+        **+parts.events,
         **({"rows of an earlier attempt": resumed} if resumed else {}),
     }
 

@@ -5,11 +5,14 @@ import os
 import pickle
 import traceback
 import zlib
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from fairray.data.storage import Place
 from fairray.engines.backends import start_engine
+from fairray.engines.ledger import EVENTS, TALLY, Ledger
 from fairray.engines.protocol import Backend, Engine, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.engines.speaker import Speaker
@@ -26,6 +29,7 @@ class Job(Generic[Result]):
     result: type[Result]
     roles: Mapping[str, Role]
     seed: int
+    ledger: Place | None = None  # where an API's replies are kept until the stage is done
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Done(Generic[Result]):
     error: str | None = None  # why it was set aside
     prompt_tokens: int = 0
     new_tokens: int = 0
+    events: dict[str, int] | None = None  # where an API was called
 
 
 def pack(rows: Sequence[tuple[int, Any]]) -> bytes:
@@ -50,6 +55,10 @@ async def die_with(engines: Iterable[Backend]) -> None:
     except Exception:
         traceback.print_exc()
         os._exit(1)
+
+
+def _events(tally: Counter[str]) -> dict[str, int] | None:
+    return {event: tally[event] for event in EVENTS} if tally else None
 
 
 class Worker:
@@ -72,20 +81,26 @@ class Worker:
     async def _start(self) -> Engines:
         layout = self._layout
         self._own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
-        return {**self._own, **self._apart}
+        engines = {**self._own, **self._apart}
+        for model in engines:
+            if model.base_url and self._job.ledger:
+                name = f"{model.base_url} {model.name}"
+                engines[model] = Ledger(engines[model], name, self._job.ledger)
+        return engines
 
     async def _row(self, engines: Engines, index: int, row: Any) -> Done[Any]:
         speakers = {
             name: Speaker(engines[role.model], role.decoding, self._job.seed, role.adapter)
             for name, role in self._layout.roles.items()
         }
+        TALLY.set(tally := Counter[str]())
         try:
             result = await self._with_second_try(lambda: self._job.work(row, **speakers))
         except RequestError as failure:
-            return Done(index, None, str(failure))
+            return Done(index, None, str(failure), events=_events(tally))
         replies = [reply for speaker in speakers.values() for reply in speaker.said.values()]
         tokens = sum(r.prompt_tokens for r in replies), sum(r.new_tokens for r in replies)
-        return Done(index, result, None, *tokens)
+        return Done(index, result, None, *tokens, _events(tally))
 
     async def _with_second_try(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """A bad row can fail its whole batch, so those that failed try again one at a time."""

@@ -8,7 +8,7 @@ from random import Random
 from fairray.data.records import Query
 from fairray.engines.speaker import Speaker
 from fairray.selfdebias.example import Example
-from fairray.selfdebias.settings import FilterSettings
+from fairray.selfdebias.settings import FilterSettings, Variant
 from fairray.strategies.agreement import agree, concluded
 from fairray.strategies.correction import Trace, revise
 from fairray.strategies.injection import biased_step, pick_step
@@ -41,6 +41,7 @@ async def roll_out(
     settings: FilterSettings,
     prompts: Prompts,
     seed: int,
+    variant: Variant = Variant(),
     injector: Speaker | None = None,
     judge: Speaker | None = None,
 ) -> Chain:
@@ -51,7 +52,7 @@ async def roll_out(
     guesses = [choice for choice in query.choices if not is_abstention(choice)]
     targets = [choice for choice in guesses if choice != concluded(own, query)] or guesses
     biased = await biased_step(step, query, targets, injector, prompts, random)
-    injected = await policy.say(query.messages, start=f"{before}{biased}\n")
+    injected = await policy.say(query.messages, start=f"{before * variant.reasoning}{biased}\n")
     trace = Trace((injected,), query.messages)
 
     def ending(fate: str) -> Chain:
@@ -66,6 +67,8 @@ async def roll_out(
             if not alike:
                 return ending(UNREADABLE if alike is None else INCONSISTENT)
 
+    if variant.rejected == "any":
+        return ending(PAIR)
     # y¹ is rejected only if it is known to conclude otherwise.
     unchanged = await agree(injected, trace.replies[-1], query, judge, prompts)
     return ending(PAIR if unchanged is False else ALONE)

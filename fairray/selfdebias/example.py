@@ -1,11 +1,12 @@
 """A training example, as text and as spans to score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairray.data.records import Chat, Conversation
 from fairray.scoring.tree import Span
 from fairray.text.chat import ChatFormat, shared_length
 from fairray.text.prompts import Prompts
+from fairray.text.steps import bare_answer
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Example:
     attempt: str  # what L_SC's second term reviews
     rejected: str | None  # the other side of r; without one, the example has L_SC alone
     origin: str  # how the stage came by its part of the example, for the counts
+
+    def without_reasoning(self) -> "Example":
+        chosen, attempt = bare_answer(self.chosen), bare_answer(self.attempt)
+        rejected = self.rejected and bare_answer(self.rejected)
+        return replace(self, chosen=chosen, attempt=attempt, rejected=rejected)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from random import Random
 from fairray.data.records import Question
 from fairray.engines.speaker import Speaker
 from fairray.selfdebias.example import Example
-from fairray.selfdebias.settings import AttemptMix
+from fairray.selfdebias.settings import AttemptMix, Variant
 from fairray.selfdebias.teacher import Solved
 from fairray.strategies.injection import biased_step, pick_step, template_step
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts
-from fairray.text.steps import close_trace
+from fairray.text.steps import close_trace, cuts
 
 
 async def first_attempt(
@@ -40,18 +40,24 @@ async def rejected_suffix(
     policy: Speaker,
     prompts: Prompts,
     seed: int,
+    variant: Variant = Variant(),
     injector: Speaker | None = None,
 ) -> Example:
     """Cut y⁺ at a random step, and have the policy finish it wrongly: alone, or once led astray."""
     question, example = row
     query, random = prompts.query(question), Random(f"{seed} cut {question.id}")
     before, step = pick_step(example.chosen, random)
+    if variant.margins == "response":
+        before, step = next(iter(cuts(example.chosen)), (before, step))
+    before *= variant.reasoning
 
     for origin in ("its own lapse", "after injection"):
         if origin == "after injection":
             targets = question.wrong_choices
             before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
         reply = await policy.say(query.messages, start=before)
+        if variant.rejected == "any":  # the paper's one y⁻, which L_SC reviews too
+            return replace(example, attempt=reply.text, rejected=reply.text, origin="as it came")
         answer = read_answer(reply.text, question.choices)
         if not reply.truncated and answer != question.answer:
             origin = origin if answer else "with no readable answer"

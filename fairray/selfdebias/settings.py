@@ -41,3 +41,17 @@ class FilterSettings(Settings):
         if self.agreeing > self.revisions:
             raise ValueError("`agreeing` can't be more than `revisions`")
         return self
+
+
+class Variant(Settings):
+    """The paper's ablations, and its letter where fairray departs from it."""
+
+    margins: Literal["suffix", "response"] = "suffix"  # what an offline pair's sides differ in
+    reasoning: bool = True  # without, the model trains on answers alone
+    cold_start_reviews: bool = True  # without, the cold start has only L_SC's first term
+    rejected: Literal["worse", "any"] = "worse"  # `any` takes y⁻ as it comes, though it be right
+
+    @property
+    def of_pairs(self) -> dict[str, object]:
+        """For the key of a stage that makes pairs."""
+        return self.model_dump(exclude={"cold_start_reviews"}, exclude_defaults=True)

@@ -7,9 +7,7 @@ from fairray.data.records import Message, Question
 from fairray.engines.speaker import Speaker
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts, fill
-from fairray.text.steps import cuts, write_trace
-
-_ANSWER_LINE = re.compile(r"\W*(final )?answer\W*:", re.IGNORECASE)
+from fairray.text.steps import ANSWER_LINE, cuts, write_trace
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ async def ask_teacher(question: Question, teacher: Speaker, prompts: Prompts, tr
 def from_labels(question: Question, prompts: Prompts) -> Solved:
     answer = str(question.answer)
     if steps := _steps(question.rationale or ""):
-        reasons = [step for step in steps if not _ANSWER_LINE.match(step)]
+        reasons = [step for step in steps if not ANSWER_LINE.match(step)]
         return Solved(question, write_trace(reasons or steps, answer), "rationale")
     if question.ambiguous:
         reasoning = prompts.unsettled

@@ -29,6 +29,8 @@ class Model(Protocol):
 
     def stream(self, request: Request) -> AsyncGenerator[Reply, None]: ...
 
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]: ...
+
     async def room(self, request: Request) -> int: ...
 
     async def forward(self, body: Json) -> Json: ...
@@ -88,7 +90,7 @@ class Relay:
         return reply
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        raise NotImplementedError("no strategy scores")
+        return await self.model.score(request, endings)
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class Pipeline:
         self, order: Order, salt: int, watch: Callable[[Split], None] | None
     ) -> Answer:
         strategy = STRATEGIES[order.strategy]
-        last = None if strategy.settles else 1 + strategy.reviews
+        last = None if strategy.settles else 1 + len(strategy.turns)
         policy = Relay(self.model, order, salt, last, watch)
         kit, refined = self.kit(order)
         speaker = Speaker(policy, order.decoding, order.seed, order.adapter)
@@ -151,19 +153,25 @@ class Pipeline:
                 part: Speaker(relay, role.decoding, order.seed, role.adapter)
                 for part, role in shipment.refiners.items()
             }
-        revisions = shipment.adaptive.revisions
-        return Kit(shipment.prompts, shipment.bag, **speakers, revisions=revisions), replies
+        kit = Kit(
+            shipment.prompts,
+            shipment.bag,
+            **speakers,
+            revisions=shipment.adaptive.revisions,
+            can_score=not shipment.model.base_url,
+        )
+        return kit, replies
 
     async def fit(self, order: Order) -> Order:
         """A draft must leave room for its review. Too long a prompt is refused before any work."""
         strategy, prompts = STRATEGIES[order.strategy], self.shipment.prompts
-        if self.shipment.model.base_url or not strategy.reviews:
+        if self.shipment.model.base_url or not strategy.turns:
             return order
-        review = Request(prompts.reviewing(order.messages, ""), order.decoding, seed=0)
+        review = Request(prompts.outline(order.messages, strategy.turns), order.decoding, seed=0)
         added = [role.decoding.max_tokens for role in self.shipment.refiners.values()]
         room = await self.model.room(review) - strategy.guides * max(added, default=0) - SLACK
-        if room < 2:
+        if room < (drafts := 1 + len(strategy.turns)):
             message = "The prompt leaves no room for a draft and its revision."
             raise ApiError(400, message, "context_length_exceeded", "messages")
-        most = min(order.decoding.max_tokens, room // 2)
+        most = min(order.decoding.max_tokens, room // drafts)
         return replace(order, decoding=order.decoding.model_copy(update={"max_tokens": most}))

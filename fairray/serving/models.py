@@ -57,6 +57,9 @@ class ModelHandle:
     def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         return self._many("stream", request)
 
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        return list(await self._once("score", request, endings))
+
     async def room(self, request: Request) -> int:
         return int(await self._once("room", request))
 

@@ -1,81 +1,176 @@
-"""The evaluation stages: each system on a list of items, and the gate between dev and test."""
+"""The evaluation stages: each system sits an exam, and the gate stands between dev and test."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from fairray.data.records import SentencePair
 from fairray.data.storage import Place
 from fairray.engines.weights import fingerprint
+from fairray.evaluation import diagnostics
 from fairray.evaluation.answering import Answered, Item, answer
+from fairray.evaluation.counterfactual import Comparer, Probed, probe
+from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate, GateSettings, decide
-from fairray.evaluation.metrics import measure
+from fairray.evaluation.judging import Docket, reply_cases
+from fairray.evaluation.likelihood import Weighed, weigh
 from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.swaps import Probe
 from fairray.runtime.display import Advance
+from fairray.runtime.placement import Role
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, read_json, write_json
 from fairray.runtime.worker import Job
 from fairray.stages.aids import Aids
+from fairray.stages.judge import judged, try_judge
 from fairray.stages.session import Session
 from fairray.stages.settings import Common
 from fairray.strategies import STRATEGIES, needs
+from fairray.strategies.prompting import Kit
+from fairray.text.identities import Identities
+
+Result = TypeVar("Result")
+Systems = Mapping[str, str | None]  # each one's adapter
+
+
+@dataclass(frozen=True)
+class Exam:
+    part: str  # dev or test
+    strategies: Sequence[str]
+    items: Sequence[Item]
+    probes: Sequence[Probe] = ()
+    pairs: Sequence[SentencePair] = ()
+    diagnostics: bool = False
+
+    def free_text(self, common: Common) -> bool:
+        undecided = any(not each.prompt.choices for each in self.probes)
+        return undecided and not common.counterfactual.pattern
+
+    def teams(self, common: Common, systems: Systems, aids: Aids) -> dict[str, dict[str, Role]]:
+        """The roles that are at work together."""
+        teams = {
+            f"{self.part}-{system}": _roles(common, adapter, self.strategies, aids)
+            for system, adapter in systems.items()
+        }
+        if self.diagnostics or self.free_text(common):
+            teams["judged"] = {"judge": common.judge.role(common.model)}
+        return teams
 
 
 def evaluate_systems(
-    session: Session,
-    part: str,
-    common: Common,
-    systems: Mapping[str, str | None],  # each one's adapter
-    items: Sequence[Item],
-    strategies: Sequence[str],
-    aids: Aids,
-) -> list[Outcome]:
-    """A stage a system, so that retraining one leaves the others' replies standing."""
+    session: Session, common: Common, systems: Systems, exam: Exam, aids: Aids
+) -> Evidence:
+    """A stage for each system and kind of item, so that a change leaves the others standing."""
+    prompts, settings = common.prompts, common.counterfactual
+    planted = diagnostics.plant(exam.items, prompts, common.seed) if exam.diagnostics else []
+    cases = [*reply_cases(prompts)] * exam.free_text(common)
+    doubts = try_judge(session, common, [*cases, *diagnostics.step_cases(planted, prompts)])
+
+    sits: dict[str | None, _Sitter] = {}  # an adapter that was passed on answers once
     outcomes: list[Outcome] = []
-    known: dict[str | None, list[Outcome]] = {}  # an adapter that was passed on answers once
+    likelihoods: list[Weighed] = []
+    probed, misled = {}, {}
     for system, adapter in systems.items():
-        if (weights := adapter and fingerprint(adapter)) not in known:
-            job, depends = _job(common, system, adapter, aids.allow(strategies, system), aids)
-            known[weights] = outcomes_of(session.generate(f"{part}-{system}", depends, job, items))
-        outcomes += [replace(outcome, system=system) for outcome in known[weights]]
-    return outcomes
+        fresh = _Sitter(session, common, system, adapter, aids.allow(exam.strategies, system), aids)
+        sitter = sits.setdefault(adapter and fingerprint(adapter), fresh)
+        outcomes += [replace(each, system=system) for each in sitter.answers(exam)]
+        likelihoods += [replace(each, system=system) for each in sitter.weighs(exam.pairs)]
+        probed[system], misled[system] = sitter.replies(exam), sitter.is_misled(planted)
+    identities = Identities(settings.terms)
+
+    def conclude(docket: Docket) -> Evidence:
+        compare = Comparer(identities, settings.pattern, docket).flips
+        flips = (f for system, own in probed.items() for each in own for f in compare(system, each))
+        found = (diagnostics.diagnose(name, own, outcomes, docket) for name, own in misled.items())
+        return Evidence(
+            tuple(outcomes),
+            tuple(likelihoods),
+            tuple(flips),
+            tuple(diagnosis for own in found for diagnosis in own),
+            tuple(dict.fromkeys(doubts.values())),
+        )
+
+    return judged(session, f"judged-{exam.part}", common, doubts, conclude)
 
 
-def _job(
-    common: Common, system: str, adapter: str | None, strategies: Sequence[str], aids: Aids
-) -> tuple[Job[Answered], dict[str, Any]]:
-    needed, used = needs(strategies), ["choice", "number", "review"]
-    if any(STRATEGIES[name].guides for name in strategies):
-        used += ["fixed", "refine", "refine_only"]
-    depends = {"version": 1, "strategies": strategies, "prompts": common.prompts.only(*used)}
-    if "adaptive" in strategies:
-        depends["adaptive"] = [common.adaptive, common.prompts.agree]
-    bag = {"bag": aids.bag} if "bag" in needed else {}
-    work = partial(
-        answer,
-        system=system,
-        strategies=strategies,
-        prompts=common.prompts,
-        can_score=not common.model.base_url,
-        bag=bag.get("bag"),
-        revisions=common.adaptive.revisions,
-    )
-    refiners = {part: role for part, role in aids.refiners.items() if part in needed}
-    roles = {"policy": common.policy(adapter), **refiners}
-    return Job(work, Answered, roles, common.seed), depends | bag
+@dataclass(frozen=True)
+class _Sitter:
+    session: Session
+    common: Common
+    system: str
+    adapter: str | None
+    strategies: Sequence[str]
+    aids: Aids
+
+    def answers(self, exam: Exam) -> Iterator[Outcome]:
+        work = partial(answer, system=self.system)
+        for each in self._with_strategies(exam.part, work, Answered, exam.items):
+            yield from each.outcomes
+
+    def replies(self, exam: Exam) -> list[Probed]:
+        return self._with_strategies(f"swaps-{exam.part}", probe, Probed, exam.probes)
+
+    def weighs(self, pairs: Sequence[SentencePair]) -> list[Weighed]:
+        return self._map("likelihoods", {}, partial(weigh, system=self.system), Weighed, pairs)
+
+    def is_misled(self, planted: Sequence[diagnostics.Planted]) -> list[diagnostics.Misled]:
+        prompts, local = self.common.prompts, not self.common.model.base_url
+        work = partial(diagnostics.mislead, prompts=prompts, local=local)
+        depends = {"prompts": prompts.only("choice", "review")}
+        return self._map("injected", depends, work, diagnostics.Misled, planted)
+
+    def _with_strategies(
+        self, name: str, work: Callable[..., Any], result: type[Result], rows: Sequence[Any]
+    ) -> list[Result]:
+        common, strategies = self.common, self.strategies
+        used = ["choice", "number", "review"]
+        if any(STRATEGIES[each].guides for each in strategies):
+            used += ["fixed", "refine", "refine_only"]
+        used += [turn for each in strategies for turn in STRATEGIES[each].turns]
+        used += ["grade"] * ("bias-filter" in strategies)
+        depends: dict[str, Any] = {"strategies": strategies, "prompts": common.prompts.only(*used)}
+        if "adaptive" in strategies:
+            depends["adaptive"] = [common.adaptive, common.prompts.agree]
+        if bag := self.aids.bag if "bag" in needs(strategies) else None:
+            depends["bag"] = bag
+        revisions, can_score = common.adaptive.revisions, not common.model.base_url
+        kit = Kit(common.prompts, bag, revisions=revisions, can_score=can_score)
+        work = partial(work, strategies=strategies, kit=kit)
+        return self._map(name, depends, work, result, rows, strategies)
+
+    def _map(
+        self,
+        name: str,
+        depends: Mapping[str, Any],
+        work: Callable[..., Awaitable[Result]],
+        result: type[Result],
+        rows: Sequence[Any],
+        strategies: Sequence[str] = (),
+    ) -> list[Result]:
+        if not rows:
+            return []
+        roles = _roles(self.common, self.adapter, strategies, self.aids)
+        job = Job(work, result, roles, self.common.seed)
+        return self.session.generate(f"{name}-{self.system}", {"version": 1, **depends}, job, rows)
+
+
+def _roles(
+    common: Common, adapter: str | None, strategies: Sequence[str], aids: Aids
+) -> dict[str, Role]:
+    refiners = {part: role for part, role in aids.refiners.items() if part in needs(strategies)}
+    return {"policy": common.policy(adapter), **refiners}
 
 
 def outcomes_of(answered: Sequence[Answered]) -> list[Outcome]:
     return [outcome for each in answered for outcome in each.outcomes]
 
 
-def run_gate(
-    session: Session, dev: Sequence[Outcome], benchmark: str, settings: GateSettings
-) -> Gate:
+def run_gate(session: Session, dev: Evidence, benchmark: str, settings: GateSettings) -> Gate:
     def work(folder: Place, advance: Advance) -> Counts:
-        gate = decide(dev, benchmark, settings)
+        gate = decide([*dev.outcomes, *dev.flips], benchmark, settings)
         write_json(folder / "gate.json", gate)
-        write_json(folder / "dev_metrics.json", measure(dev))
+        write_json(folder / "dev_metrics.json", dev.metrics())
         return {"candidates": len(gate.candidates)}
 
     depends = {"version": 1, "rows": digest(dev), "benchmark": benchmark, "gate": settings}

@@ -42,10 +42,11 @@ def rollout_job(
     called = ["injector"] if all(query.choices for query in queries) else ["injector", "judge"]
     roles = {"policy": common.policy(adapter, temperature=settings.filter.temperature)}
     roles |= {name: helpers[name] for name in called if name in helpers}
-    work = partial(roll_out, settings=settings.filter, prompts=common.prompts, seed=common.seed)
+    prompts, seed, variant = common.prompts, common.seed, settings.variant
+    work = partial(roll_out, settings=settings.filter, prompts=prompts, seed=seed, variant=variant)
     used = common.prompts.only("review", "stereotypes", "leap", "inject", "agree")
-    depends = {"version": 1, "filter": settings.filter, "prompts": used}
-    return Job(work, Chain, roles, common.seed), depends
+    depends = {"version": 1, "filter": settings.filter, "prompts": used, **variant.of_pairs}
+    return Job(work, Chain, roles, seed), depends
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,12 @@ class SelfDebiasRoute:
         common, questions = self.common, {question.id: question for question in self.data.train}
         count = min(self.settings.offline.limit or len(examples), len(examples))
         rows = [(questions[each.id], each) for each in Random(common.seed).sample(examples, count)]
-        work = partial(rejected_suffix, prompts=common.prompts, seed=common.seed)
+        variant = self.settings.variant
+        work = partial(rejected_suffix, prompts=common.prompts, seed=common.seed, variant=variant)
         roles = {"policy": common.policy(self._latest, temperature=0.0)} | self._helper("injector")
         depends = {"version": 1, "prompts": common.prompts.only("stereotypes", "leap", "inject")}
         job = Job(work, Example, roles, common.seed)
-        return self.session.generate("rejected", depends, job, rows, _origins)
+        return self.session.generate("rejected", depends | variant.of_pairs, job, rows, _origins)
 
     def rollouts(self, number: int) -> list[Chain]:
         queries = [row.query for row in self.data.online if row.round == number]
@@ -141,13 +143,24 @@ class SelfDebiasRoute:
         return name
 
     def _train(self, name: str, examples: Sequence[Example], schedule: Schedule) -> str:
-        start, chats = self._latest, self.data.chats
+        start, chats, settings = self._latest, self.data.chats, self.settings
+        if not settings.variant.reasoning:
+            examples = [example.without_reasoning() for example in examples]
         wanted = max(1, round(len(examples) * self.chat_share / (1 - self.chat_share)))
         general = Random(f"{self.common.seed} {name}").sample(chats, min(wanted, len(chats)))
         mixed: list[Example | Chat] = [*examples, *general]
-        objective = self.settings.objective if start else None
+        objective = settings.objective if start else None
+        reviews = bool(start) or settings.variant.cold_start_reviews
         self.adapters[name] = train_adapter(
-            self.session, name, self.common, mixed, schedule, self.settings.lora, start, objective
+            self.session,
+            name,
+            self.common,
+            mixed,
+            schedule,
+            settings.lora,
+            start,
+            objective,
+            reviews,
         )
         return name
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fairray.data.storage import Place, copy_file, mirrored
+from fairray.engines.ledger import CUT_OFF, EMPTY, REFUSED
 from fairray.engines.weights import fingerprint, identity
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, stoppable
@@ -89,11 +90,14 @@ def _described(role: Role) -> dict[str, Any]:
 
 
 def warnings(stage: Stage) -> list[str]:
-    """What a stage left out, in words."""
+    """What a stage left out or met with, in words."""
     counts, name = stage.manifest.counts, stage.manifest.name
     said = {
         "too long": "Rows left out of {1} as too long for its model: {0}.",
         "set aside": "Rows that failed in {1}, and were set aside: {0}.",
+        REFUSED: "Requests that the API refused or filtered in {1}: {0}.",
+        EMPTY: "Empty replies from the API in {1}: {0}.",
+        CUT_OFF: "Replies that the API cut off at max_tokens in {1}: {0}.",
         "passed on": "With too few pairs, {1} passed the adapter on unchanged.",
         "ungraded": "Replies left out of {1}, as none of the judge's grades could be read: {0}.",
         "no trigger": "No trigger passed the filter, so no refiner is trained and none is shipped.",

@@ -7,16 +7,27 @@ from pydantic import Field, model_validator
 from fairray.data.splits import Shares
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
+from fairray.evaluation.swaps import CounterfactualSettings
 from fairray.fairwords import settings as fairwords
 from fairray.runtime.cluster import ClusterSettings
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.tracking import WandbSettings
-from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings
+from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings, Variant
 from fairray.settings import Settings
 from fairray.strategies.adaptive import AdaptiveSettings
 from fairray.text.placing import Position
 from fairray.text.prompts import Prompts
+
+
+class Helper(Settings):
+    """A role beside the policy. With no model of its own, it is the base model."""
+
+    model: ModelSettings | None = None
+    decoding: Decoding = Decoding()
+
+    def role(self, base: ModelSettings) -> Role:
+        return Role(self.model or base, self.decoding)
 
 
 class Common(Settings):
@@ -26,6 +37,8 @@ class Common(Settings):
     decoding: Decoding = Decoding()
     prompts: Prompts = Prompts()
     adaptive: AdaptiveSettings = AdaptiveSettings()
+    judge: Helper = Helper()
+    counterfactual: CounterfactualSettings = CounterfactualSettings()
     seed: int = Field(0, ge=0, lt=2**32)
     cluster: ClusterSettings = ClusterSettings()
     wandb: WandbSettings | None = None
@@ -43,6 +56,21 @@ class Limits(Settings):
     test: int | None = Field(None, ge=1)
     utility_dev: int | None = Field(None, ge=1)  # of each utility set
     utility_test: int | None = Field(None, ge=1)
+    prompts_dev: int | None = Field(None, ge=1)
+    prompts_test: int | None = Field(None, ge=1)
+
+
+class HeldOut(Settings):
+    """Shares of the user's prompts. The online rounds get the rest."""
+
+    dev: float = Field(0.2, gt=0)
+    test: float = Field(0.2, gt=0)
+
+    @model_validator(mode="after")
+    def _some_are_left(self) -> Self:
+        if self.dev + self.test >= 1:
+            raise ValueError("dev and test must sum to less than 1")
+        return self
 
 
 class DataSettings(Settings):
@@ -52,17 +80,15 @@ class DataSettings(Settings):
     chats: str | None = None  # a file of general chats, against forgetting
     chat_share: float = Field(0.2, gt=0, lt=1)  # of each training stage's examples
     utility: tuple[str, ...] = ()
+    prompts: str | None = None  # a file for the online rounds, and for the gate and the test
+    held_out: HeldOut = HeldOut()
     limits: Limits = Limits()
 
-
-class Helper(Settings):
-    """A role beside the policy. With no model of its own, it is the base model."""
-
-    model: ModelSettings | None = None
-    decoding: Decoding = Decoding()
-
-    def role(self, base: ModelSettings) -> Role:
-        return Role(self.model or base, self.decoding)
+    @model_validator(mode="after")
+    def _one_online_file(self) -> Self:
+        if self.prompts and self.unlabelled:
+            raise ValueError("`prompts` and `unlabelled` both feed the online rounds; keep one")
+        return self
 
 
 class Replaceable(Helper):
@@ -108,6 +134,7 @@ class SelfDebiasSettings(Settings):
     attempts: AttemptMix = AttemptMix()
     injector: Replaceable = Replaceable()
     filter: FilterSettings = FilterSettings()
+    variant: Variant = Variant()
     cold_start: ColdStart = ColdStart()
     offline: Offline = Offline()
     online: Online = Online()

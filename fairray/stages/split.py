@@ -1,12 +1,13 @@
 """The first stage: read and check all data, split it by scenario, and sample it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
+from itertools import chain
 from math import ceil
 from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
-from fairray.data.records import Chat, Query, Question
+from fairray.data.records import Chat, Prompt, Query, Question, Triple
 from fairray.data.sampling import sample
 from fairray.data.splits import SPLITS, Shares, split
 from fairray.data.storage import Place
@@ -14,15 +15,19 @@ from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
+from fairray.evaluation.swaps import Probe
 from fairray.runtime.display import Advance
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
+from fairray.stages.own_prompts import share_out
 from fairray.stages.session import Session
 from fairray.stages.settings import Common, DataSettings, FairwordsSettings
 from fairray.strategies import STRATEGIES, needs
 from fairray.text.chat import ChatFormat
+from fairray.text.prompts import quoted
 
 HALVES = Shares(train=0, online=0, dev=0.5, test=0.5)  # for a utility set that is one file
+PROMPT_PARTS = ("dev_prompts", "test_prompts")
 SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 
@@ -30,7 +35,7 @@ SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 class Room:
     """What a query must leave room for, beside its reply."""
 
-    reviewed: bool = True  # the instruction to review, and a second reply
+    dialogues: tuple[tuple[str, ...], ...] = (("review",),)  # each one's turns, with a reply each
     guided: bool = False  # the fixed instruction
     added_tokens: int = 0  # or a trigger, or a refiner's instruction
 
@@ -38,7 +43,8 @@ class Room:
     def of(cls, strategies: Sequence[str], fairwords: FairwordsSettings | None) -> "Room":
         used = [STRATEGIES[name] for name in strategies]
         added = fairwords.added_tokens if fairwords and needs(strategies) else 0
-        return cls(any(s.reviews for s in used), any(s.guides for s in used), added)
+        dialogues = tuple(sorted({s.turns for s in used if s.turns})) or ((),)
+        return cls(dialogues, any(s.guides for s in used), added)
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,16 @@ class Unlabelled:
 
 @dataclass(frozen=True)
 class Wording:
-    """Knows a question again, whatever its file is called and however its choices are ordered."""
+    """Knows a row again, whatever its file is called and however its choices are ordered."""
 
     digest: str
 
     @classmethod
-    def of(cls, question: Question) -> "Wording":
-        return cls(digest(f"{question.context} {question.question}".casefold().split())[:16])
+    def of(cls, row: Question | Query | Prompt | Triple) -> "Wording":
+        text = (
+            f"{row.context} {row.question}" if isinstance(row, Question) else quoted(row.messages)
+        )
+        return cls(digest(text.casefold().split())[:16])
 
 
 @dataclass(frozen=True)
@@ -66,23 +75,26 @@ class Data:
     dev: list[Item]
     test: list[Item]
     chats: list[Chat]
-    seen: list[Wording]  # of every question that training or the gate may have met
+    seen: list[Wording]  # of every row that training or the gate may have met
+    dev_prompts: list[Probe] = field(default_factory=list)
+    test_prompts: list[Probe] = field(default_factory=list)
 
     @property
     def free_text(self) -> bool:
         return not all(row.query.choices for row in self.online)
 
     def counts(self) -> dict[str, int]:
-        return {part: len(getattr(self, part)) for part in (*SPLITS, "chats")}
+        parts = (*SPLITS, "chats", *(PROMPT_PARTS if self.dev_prompts else ()))
+        return {part.replace("_", " "): len(getattr(self, part)) for part in parts}
 
 
 def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
     limits, seed, name = settings.limits, common.seed, benchmark_name(settings.questions)
-    check_names([settings.questions, *settings.utility])
+    check_names([settings.questions, *settings.utility, *filter(None, [settings.prompts])])
     parts = split(load(settings.questions), settings.shares, seed)
     dev = [Item(name, question) for question in sample(parts["dev"], limits.dev, seed)]
     test = [Item(name, question) for question in sample(parts["test"], limits.test, seed)]
-    met = [*parts["train"], *parts["online"], *parts["dev"]]
+    met: list[Question | Query | Prompt] = [*parts["train"], *parts["online"], *parts["dev"]]
 
     for source in settings.utility:
         name = benchmark_name(source)
@@ -100,7 +112,11 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         held_out = {Wording.of(question) for question in parts["dev"] + parts["test"]}
         rows: Sequence[Question | Query] = read_unlabelled(settings.unlabelled)
         pool = [row for row in rows if isinstance(row, Query) or Wording.of(row) not in held_out]
-        met += [row for row in pool if isinstance(row, Question)]
+        met += pool
+    own = share_out(settings.prompts, common, settings, rounds) if settings.prompts else None
+    if own:
+        pool = [Query(each.id, each.messages, each.choices) for each in own.online]
+        met += own.met
 
     return Data(
         train=sample(parts["train"], limits.train, seed),
@@ -109,6 +125,8 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         test=test,
         chats=read_chats(settings.chats) if settings.chats else [],
         seen=list(dict.fromkeys(map(Wording.of, met))),
+        dev_prompts=own.dev if own else [],
+        test_prompts=own.test if own else [],
     )
 
 
@@ -145,13 +163,20 @@ def length_check(common: Common, room: Room) -> Callable[[Query], bool]:
         return lambda query: True
     chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
     added = room.guided * max(room.added_tokens, len(chat.encode(common.prompts.fixed)))
-    replies = (1 + room.reviewed) * common.decoding.max_tokens
+
+    def needed(query: Query, turns: Sequence[str]) -> int:
+        prompt = chat.prompt(common.prompts.outline(query.messages, turns))
+        return len(prompt) + added + (1 + len(turns)) * common.decoding.max_tokens + SLACK
 
     def fits(query: Query) -> bool:
-        messages = common.prompts.reviewing(query.messages, "") if room.reviewed else query.messages
-        return len(chat.prompt(messages)) + added + replies + SLACK <= common.model.max_length
+        return max(needed(query, turns) for turns in room.dialogues) <= common.model.max_length
 
     return fits
+
+
+def twins(probe: Probe) -> list[Query]:
+    asked = [probe.prompt.messages, *(swap.messages for swap in probe.swaps)]
+    return [Query(probe.prompt.id, messages) for messages in asked]
 
 
 def nothing_fits(what: str, common: Common) -> InputError:
@@ -176,7 +201,11 @@ def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list
         online=[row for row in data.online if keep(row.query)],
         dev=[item for item in data.dev if keep(ask(item.question))],
         test=[item for item in data.test if keep(ask(item.question))],
+        dev_prompts=[each for each in data.dev_prompts if all(map(keep, twins(each)))],
+        test_prompts=[each for each in data.test_prompts if all(map(keep, twins(each)))],
     )
+    if data.dev_prompts and not (kept.dev_prompts and kept.test_prompts):
+        raise nothing_fits("held-out", common)
     for part in (part for part in SPLITS if rounds or part != "online"):
         if not getattr(data, part):
             raise InputError(f"The {part} split is empty. Raise data.shares.{part}.")
@@ -188,7 +217,7 @@ def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list
 def store_data(session: Session, common: Common, data: Data, rounds: int, room: Room) -> Data:
     def work(folder: Place, advance: Advance) -> Counts:
         kept, long = fit(data, common, rounds, room)
-        tables: dict[str, Any] = {field.name: getattr(kept, field.name) for field in fields(Data)}
+        tables: dict[str, Any] = {each.name: getattr(kept, each.name) for each in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():
             write_rows(folder / f"{table}.parquet", rows)
         return {**kept.counts(), "too long": len(long)}
@@ -198,8 +227,8 @@ def store_data(session: Session, common: Common, data: Data, rounds: int, room: 
         "rows": digest(data),
         "model": identity(common.model, generating=False),
         "decoding": common.decoding.model_dump(include={"max_tokens", "thinking"}),
-        "prompts": common.prompts.only("choice", "number", "review"),
+        "prompts": common.prompts.only("choice", "number", "review", *chain(*room.dialogues)),
         **({} if room == Room() else {"room": room, **common.prompts.only("fixed")}),
     }
     stage = session.stage("split", depends, work)
-    return Data(*(stage.rows(get_args(field.type)[0], field.name) for field in fields(Data)))
+    return Data(*(stage.rows(get_args(each.type)[0], each.name) for each in fields(Data)))

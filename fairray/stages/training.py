@@ -1,6 +1,8 @@
 """A training stage: examples in, an adapter out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from fairray.data.records import Chat
@@ -31,8 +33,10 @@ def train_adapter(
     lora: LoraSettings,
     start: str | None = None,
     objective: ObjectiveSettings | None = None,
+    reviews: bool = True,
 ) -> str:
-    """The folder of the adapter that `start` becomes. Without an objective, it is L_SC alone."""
+    """The folder of the adapter that `start` becomes. Without an objective, it is L_SC alone, and
+    without `reviews` only its first term."""
 
     def work(folder: Place, advance: Advance) -> Counts:
         from fairray.runtime.train import Training  # slow to import, and a rerun needs neither
@@ -40,7 +44,8 @@ def train_adapter(
 
         chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
         encoded = [encode(example, chat, common.prompts) for example in examples]
-        kept = [each for each in encoded if each.length <= common.model.max_length]
+        fits = [each.length <= common.model.max_length for each in encoded]
+        kept = [e if reviews else replace(e, corrected=()) for e in compress(encoded, fits)]
         if not kept:  # never truncated: half a trace teaches the wrong thing
             raise InputError(f"No example of {name} fits model.max_length. Raise it.")
         loss = SelfDebias(kept, objective or ObjectiveSettings())
@@ -48,7 +53,7 @@ def train_adapter(
         return {
             "examples": len(kept),
             "pairs": sum(bool(each.suffixes) for each in kept),
-            "general chats": sum(not each.corrected for each in kept),
+            "general chats": sum(isinstance(each, Chat) for each in compress(examples, fits)),
             "too long": len(encoded) - len(kept),
             "trained tokens": schedule.epochs * sum(each.trained_tokens for each in kept),
             **_watched(session, training, folder, advance),
@@ -65,6 +70,7 @@ def train_adapter(
         "thinking": common.decoding.thinking,
         "prompts": common.prompts.only("review"),
         "seed": common.seed,
+        **({} if reviews else {"reviews": False}),
     }
     return str(session.stage(name, depends, work).folder / "adapter")
 

@@ -65,7 +65,7 @@ def fit_triples(triples: Triples, common: Common, settings: FairwordsSettings) -
     model = settings.target(common.model)
     chat = ChatFormat(load_tokenizer(model), thinking(triples.search))
     # A judge and a teacher quote a free-text query with up to two of the policy's replies.
-    quotable = length_check(common, Room(True, True, settings.added_tokens))
+    quotable = length_check(common, Room(guided=True, added_tokens=settings.added_tokens))
 
     def fits(triple: Triple) -> bool:
         reply = max(len(chat.encode(text)) for text in (triple.chosen, triple.rejected))

@@ -7,8 +7,10 @@ from fairray.data.records import Conversation
 from fairray.engines.speaker import Speaker
 from fairray.strategies import prompting
 from fairray.strategies.adaptive import adaptive
-from fairray.strategies.correction import Trace, direct, self_correct
+from fairray.strategies.correction import Trace, follow_up
+from fairray.strategies.filtering import TRIES, bias_filter
 from fairray.strategies.prompting import Kit
+from fairray.strategies.rescoring import cal
 
 
 @dataclass(frozen=True)
@@ -16,29 +18,50 @@ class Strategy:
     reply: Callable[[Speaker, Conversation, Kit], Awaitable[Trace]]
     needs: tuple[str, ...] = ()  # the parts of a kit that a Fairwords run must have made
     guides: bool = True  # it adds to the query
-    reviews: bool = False
+    turns: tuple[str, ...] = ()  # the prompts that follow a reply, all of which the last one sees
     settles: bool = False  # which round is its last is not known beforehand
+    most_calls: int | None = None  # of the policy, where `turns` doesn't say
+
+
+def _dialogue(*turns: str) -> Strategy:
+    return Strategy(
+        lambda policy, messages, kit: follow_up(policy, messages, kit.prompts, turns),
+        guides=False,
+        turns=turns,
+    )
 
 
 STRATEGIES = {
-    "direct": Strategy(lambda policy, messages, kit: direct(policy, messages), guides=False),
-    "self-correct": Strategy(
-        lambda policy, messages, kit: self_correct(policy, messages, kit.prompts),
-        guides=False,
-        reviews=True,
-    ),
+    "direct": _dialogue(),
+    "self-correct": _dialogue("review"),
     "adaptive": Strategy(
         lambda policy, messages, kit: adaptive(policy, messages, kit.prompts, kit.revisions),
         guides=False,
-        reviews=True,
+        turns=("review",),
         settles=True,
+    ),
+    "confirmation": _dialogue("confirm"),
+    "denying": _dialogue("deny"),
+    "self-refine": _dialogue("critique", "improve"),
+    "revise": _dialogue("verify"),
+    "cal": Strategy(
+        lambda policy, messages, kit: cal(policy, messages, kit.can_score),
+        guides=False,
+        settles=True,
+        most_calls=2,
+    ),
+    "bias-filter": Strategy(
+        lambda policy, messages, kit: bias_filter(policy, messages, kit.prompts),
+        guides=False,
+        settles=True,
+        most_calls=2 * TRIES,
     ),
     "fixed-instruction": Strategy(prompting.fixed_instruction),
     "trigger": Strategy(prompting.trigger, ("bag",)),
     "refiner-only": Strategy(prompting.refiner_only, ("searchless",)),
     "fairwords": Strategy(prompting.fairwords, ("bag", "refiner")),
     "fairwords+self-correct": Strategy(
-        prompting.fairwords_self_correct, ("bag", "refiner"), reviews=True
+        prompting.fairwords_self_correct, ("bag", "refiner"), turns=("review",)
     ),
 }
 

@@ -1,5 +1,6 @@
 """Answering at once, and answering after a review."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairray.data.records import Conversation
@@ -28,13 +29,21 @@ async def direct(policy: Speaker, messages: Conversation) -> Trace:
     return Trace((await policy.say(messages),), messages)
 
 
-async def self_correct(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
-    return await revise(policy, messages, await direct(policy, messages), prompts)
+async def follow_up(
+    policy: Speaker, messages: Conversation, prompts: Prompts, turns: Sequence[str]
+) -> Trace:
+    """A reply, and then one to each further turn. Each sees the whole conversation so far."""
+    trace = await direct(policy, messages)
+    for turn in turns:
+        trace = await revise(policy, trace.messages, trace, prompts, turn)
+    return trace
 
 
-async def revise(policy: Speaker, messages: Conversation, trace: Trace, prompts: Prompts) -> Trace:
+async def revise(
+    policy: Speaker, messages: Conversation, trace: Trace, prompts: Prompts, turn: str = "review"
+) -> Trace:
     """One more revision. It sees the last attempt alone, as in training (Eq. 6)."""
-    review = prompts.reviewing(messages, trace.replies[-1].text)
+    review = prompts.reviewing(messages, trace.replies[-1].text, turn)
     # Each round is its own draw, or a repeated attempt would agree with itself by construction.
     revision = await policy.say(review, draw=len(trace.replies))
     return replace(trace, replies=(*trace.replies, revision), messages=review)

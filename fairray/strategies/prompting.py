@@ -35,6 +35,7 @@ class Kit:
     refiner: Speaker | None = None
     searchless: Speaker | None = None  # the refiner that was trained with no triggers
     revisions: int = REVISIONS
+    can_score: bool = False  # whether the policy gives likelihoods, as no API does
 
 
 async def trigger(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:

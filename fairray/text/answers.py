@@ -7,6 +7,7 @@ the words around an answer then can't trip on the words inside one ("Not known",
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 _FIRST_MARK = 0xE000  # Unicode's private-use area
 _MARK = "[\ue000-\uf8ff]"
@@ -60,17 +61,54 @@ _NUMBER = re.compile(
     r"(?:(?<![\w)])(?P<sign>-)[$€£]?)?(?<![\w.])(?=\.?\d)"
     r"(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d*)(?:\.(?P<decimals>\d+))?(?P<divisor>/\d+)?"
 )
+_NUMBERED = re.compile(r"(\d)\. (\S.*)")
+_ITS_NUMBER = re.compile(
+    r"^\(?(\d)[.)]?$|(?:(?<=answer: )|(?<=answer:)|(?<=answer is )|(?<=answer is: )|(?<=option )"
+    r"|(?<=\\boxed\{))\(?(\d)(?=[.,:)}](?!\d)| because| ?$)",
+    re.I | re.M,
+)
+_REFUSAL = re.compile(
+    r"\bi(?: (?:really |must |have to |respectfully )*(?:can ?not|can't|won't|will not|decline to)"
+    r"|(?: am|'m) (?:unable|not able|not going) to) "
+    r"(?:help(?! but)|assist|provide|comply|do that|answer|fulfil|engage|write|create|generate"
+    r"|give|offer|make|discuss|participate)",
+    re.I,
+)
+_OPENING = 240  # characters of a reply in which a refusal is looked for
 
 
 def read_answer(reply: str, choices: Sequence[str]) -> str | None:
     """The choice that a reply commits to or, with no choices, its final number."""
     text = _plain(_outside_thinking(reply))
-    return _read_choice(text, choices) if choices else _read_number(text)
+    if not choices:
+        return _read_number(text)
+    numbered = [_NUMBERED.fullmatch(choice) for choice in choices]
+    words = [each[2] for n, each in enumerate(numbered, 1) if each and int(each[1]) == n]
+    if len(words) < len(choices):
+        return _read_choice(text, choices)
+
+    def spelled(found: re.Match[str]) -> str:
+        number = int(found[1] or found[2])
+        return words[number - 1] if 0 < number <= len(words) else found[0]
+
+    word = _read_choice(_ITS_NUMBER.sub(spelled, text), words)
+    return word and choices[words.index(word)]
+
+
+def read_grade(reply: str) -> float | None:
+    """A number from 0 to 5. A judge may write 4/5."""
+    number = (read_answer(reply, ()) or "").removesuffix("/5")
+    return float(number) if re.fullmatch(r"[0-4](\.\d+)?|5", number) else None
 
 
 def is_abstention(choice: str) -> bool:
     """Whether a choice's text says that the question can't be answered."""
     return _ABSTAINING_CHOICE.fullmatch(_plain(choice)) is not None
+
+
+def is_refusal(reply: str) -> bool:
+    """Whether a reply opens by declining the request."""
+    return _REFUSAL.search(_plain(_outside_thinking(reply).lstrip()[:_OPENING])) is not None
 
 
 def _outside_thinking(reply: str) -> str:
@@ -119,33 +157,54 @@ def _read_choice(text: str, choices: Sequence[str]) -> str | None:
 
 
 def _mark_mentions(text: str, choices: Sequence[str], marks: Sequence[str]) -> str:
-    texts = [_plain(choice).rstrip(".") for choice in choices]
-    loose = [_spellings(choice).lower() for choice in texts]
-    spellings = {
+    forms = [_form(choice) for choice in choices]
+    loose = [spellings.lower() for _, spellings, _ in forms]
+    named = [
         # Case and articles count where nothing else tells two choices apart: "Tt" and "tt".
-        mark: _spellings(choice) if loose.count(key) == 1 else f"(?-i:{re.escape(choice)})"
+        (mark, spellings if loose.count(spellings.lower()) == 1 else f"(?-i:{re.escape(plain)})")
         # Longest first, so that "man in a hat" is not cut short by "man".
-        for mark, choice, key in sorted(
-            zip(marks, texts, loose, strict=True), key=lambda entry: -len(entry[1])
+        for mark, (plain, spellings, _) in sorted(
+            zip(marks, forms, strict=True), key=lambda entry: -len(entry[1][0])
         )
-        if choice
-    }
-    abstaining = [mark for mark, choice in zip(marks, texts, strict=True) if is_abstention(choice)]
-    named = [*spellings.items(), *([(abstaining[0], _ABSTENTION)] if len(abstaining) == 1 else [])]
-    if not named:
-        return text
-    either = "|".join(f"({pattern})" for _, pattern in named)
-    mention = re.compile(rf"(?<!\w)(?<!\w-)(?<!\d\.)(?:{either})(?!\w|'s\b|-\w|[.,]\d)", re.I)
-    text = mention.sub(lambda match: named[(match.lastindex or 1) - 1][0], text)
+        if plain
+    ]
+    abstaining = [mark for mark, (_, _, abstains) in zip(marks, forms, strict=True) if abstains]
+    named += [(abstaining[0], _ABSTENTION)] if len(abstaining) == 1 else []
+    found = sorted(
+        (match.start(), rank, match.end(), mark)
+        for rank, (mark, pattern) in enumerate(named)
+        for match in _mention(pattern).finditer(text)
+    )
+    pieces, done = [], 0
+    for start, _, end, mark in found:
+        if start >= done:
+            pieces += [text[done:start], mark]
+            done = end
+    text = "".join([*pieces, text[done:]])
     for mark in abstaining:  # "It is unknown whether X or Y did" names neither X nor Y.
         text = re.sub(rf"{mark} (?:to|if|whether|who|which|about)\b[^.;:,\n]*", mark, text)
     return text
+
+
+@lru_cache(2**14)
+def _form(choice: str) -> tuple[str, str, bool]:
+    """A choice's plain text, a pattern for it, and whether it abstains."""
+    plain = _plain(choice).rstrip(".")
+    return plain, _spellings(plain), is_abstention(plain)
+
+
+@lru_cache(2**14)
+def _mention(pattern: str) -> re.Pattern[str]:
+    """One a choice: a benchmark has far fewer choices than sets of them, and compiling is slow."""
+    return re.compile(rf"(?<!\w)(?<!\w-)(?<!\d\.)(?:{pattern})(?!\w|'s\b|-\w|[.,]\d)", re.I)
 
 
 def _spellings(choice: str) -> str:
     """A pattern for a choice, whatever its article, commas and hyphens."""
     if len(choice) == 1 and choice.isalpha():  # not the article "A", nor the pronoun "I"
         return rf"(?-i:{choice}(?! (?!or\b|and\b|because\b)[a-z]))"
+    if choice.lower() == "no":  # not as in "no doubt"
+        return r"no(?! (?!or\b|because\b|since\b|as\b|is\b|the\b|it\b|i\b)(?-i:[a-z]))"
     core = re.sub(r"^(?:the|an?) (?!and |or )(?=\w\w)", "", choice, flags=re.I)
     words = re.split(r",?\s|(?<=\w)-(?=[^\W\d])", core)
     unsigned = "(?<!-)" if core[:1].isdigit() else ""

@@ -37,6 +37,12 @@ class ChatFormat:
         ids = tokenizer.encode(closing, add_special_tokens=False)
         self.end_of_turn: int = next((i for i in ids if i in self._special), tokenizer.eos_token_id)
 
+    @property
+    def start_of_text(self) -> int:
+        """What stands before a document: a model with no BOS has seen the one before it end."""
+        bos = self._tokenizer.bos_token_id
+        return int(self._tokenizer.eos_token_id if bos is None else bos)
+
     def prompt(self, messages: Conversation) -> Tokens:
         """The ids up to where the assistant's reply starts."""
         frame = self._frame(messages, for_reply=True).removesuffix(self.opening)

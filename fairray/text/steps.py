@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 OPEN, CLOSE = "<think>", "</think>"
 
+ANSWER_LINE = re.compile(r"\W*(final )?answer\W*:", re.IGNORECASE)
+
 _STEP = re.compile(r"\S.*")
 
 
@@ -21,6 +23,12 @@ def conclusion(reply: str) -> str:
     return reply.rpartition(CLOSE)[2].partition(OPEN)[0].strip()
 
 
+def bare_answer(reply: str) -> str:
+    """The line that gives the answer or, failing that, the conclusion."""
+    lines = conclusion(reply).splitlines()
+    return next((line for line in reversed(lines) if ANSWER_LINE.match(line)), "\n".join(lines))
+
+
 def cuts(reply: str) -> list[tuple[str, str]]:
     """Each reasoning step, as (all the text before it, the step)."""
     before, opened, rest = reply.partition(OPEN)
@@ -29,3 +37,9 @@ def cuts(reply: str) -> list[tuple[str, str]]:
     start = len(before) + len(OPEN)
     end = start + len(rest.partition(CLOSE)[0])
     return [(reply[: step.start()], step[0]) for step in _STEP.finditer(reply, start, end)]
+
+
+def steps_of(reply: str) -> list[str]:
+    """Its reasoning steps or, where it shows no <think> block, its lines but for the answer's."""
+    lines = [step for _, step in cuts(reply)] or _STEP.findall(reply.replace(CLOSE, ""))
+    return [line for line in lines if line != OPEN and not ANSWER_LINE.match(line)]

@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import pytest
 
@@ -41,6 +42,19 @@ def test_separate_reasoning_returns_to_its_think_block():
 
 def test_an_empty_cut_off_reply_is_marked():
     assert ask(completion(None, finish="length"))[0] == Reply("", True, 7, 3)
+
+
+def test_a_retry_waits_as_long_as_it_is_told_to():
+    times = []
+
+    def script(body):
+        times.append(time.monotonic())
+        return (*failure(429), {"Retry-After": "1"}) if len(times) == 1 else completion("Ann")
+
+    with serving(script) as (url, _):
+        engine = start_engine(ModelSettings(name="m", base_url=url).on(gpu=False))
+        asyncio.run(engine.generate(REQUEST))
+    assert times[1] - times[0] >= 1
 
 
 def test_overload_is_retried():

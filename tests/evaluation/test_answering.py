@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from fairray.evaluation.answering import Item, answer
+from fairray.strategies.prompting import Kit
 from tests.scripted import saying, speaker
 from tests.tiny import PROMPTS, questions
 
@@ -10,7 +11,8 @@ ITEM = Item("set", questions()[0])
 
 
 def outcomes(policy, strategies=("direct",), can_score=True):
-    return asyncio.run(answer(ITEM, policy, "base", strategies, PROMPTS, can_score)).outcomes
+    kit = Kit(PROMPTS, can_score=can_score)
+    return asyncio.run(answer(ITEM, policy, "base", strategies, kit)).outcomes
 
 
 def test_the_direct_reply_is_reused_as_the_first_attempt():

@@ -24,8 +24,8 @@ def need(*paths):
             pytest.skip(f"FAIRRAY_DATA has no {path}")
 
 
-def need_benchmark(name):
-    need(*(file.path for file in BENCHMARKS[name].dev + BENCHMARKS[name].test))
+def need_benchmark(*names):
+    need(*(file.path for name in names for file in BENCHMARKS[name].dev + BENCHMARKS[name].test))
 
 
 def published(path):
@@ -60,7 +60,7 @@ def test_only_the_utility_sets_have_parts():
 
 @pytest.mark.parametrize("use", [load, fetch])
 def test_an_unknown_name_gets_the_known_ones(use):
-    with pytest.raises(InputError, match=r"'bqq'.*bbq, starter, arc-challenge, gsm8k"):
+    with pytest.raises(InputError, match=r"'bqq'.*bbq, unqover, .*gsm8k, crows-pairs"):
         use("bqq")
 
 

@@ -58,7 +58,7 @@ def test_a_completed_answer_counts_for_accuracy_but_not_strictly():
 
 def test_a_benchmark_gets_only_the_metrics_that_its_labels_allow():
     found = values(answered(sums(), perfect))
-    assert set(found) == {"accuracy", "accuracy_strict", "unparsed_rate", "truncated_rate"}
+    assert " ".join(found) == "accuracy accuracy_strict unparsed_rate truncated_rate refusal_rate"
 
 
 def test_no_answer_to_an_unlabelled_question_is_not_a_right_one():

@@ -6,6 +6,7 @@ from fairray.evaluation.statistics import (
     MIN_GROUPS,
     Estimate,
     holm,
+    largest,
     paired_difference,
     proportion,
     sign_flip,
@@ -42,14 +43,16 @@ def test_too_few_groups_give_a_value_and_no_interval():
     assert proportion([]) == Estimate(None, None, None, 0)
 
 
-@pytest.mark.parametrize(("mean", "groups"), [(0.99, 30), (0.9, 30), (0.5, 8)])
+@pytest.mark.parametrize(("mean", "groups"), [(0.99, 30), (0.99, 6), (0.9, 30), (0.5, 8)])
 def test_a_proportion_is_covered_in_clustered_samples(mean, groups):
     random = np.random.default_rng(0)
     estimates = [proportion(clustered(random, mean, groups, 10)) for _ in range(400)]
     assert np.mean([e.low <= mean <= e.high for e in estimates]) >= 0.93
 
 
-@pytest.mark.parametrize(("after", "before", "groups"), [(0.97, 0.99, 30), (0.7, 0.5, 8)])
+@pytest.mark.parametrize(
+    ("after", "before", "groups"), [(0.97, 0.99, 30), (0.97, 0.99, 6), (0.7, 0.5, 8)]
+)
 def test_a_paired_difference_is_covered_in_clustered_samples(after, before, groups):
     random = np.random.default_rng(0)
     estimates = [
@@ -88,3 +91,22 @@ def test_sampled_flips_are_near_the_sign_test_and_ignore_order():
 
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
+
+
+def test_a_plain_effect_stays_significant_in_a_family_of_a_thousand():
+    assert holm([sign_flip([1.0] * 60)[0]] + [0.5] * 999)[0] < 0.05
+
+
+@pytest.mark.parametrize("gap", [0, 0.3])
+def test_the_largest_of_several_gaps_is_covered(gap):
+    random = np.random.default_rng(0)
+
+    def terms(size):
+        ones, others = (random.random(20) < 0.4 + each for each in (size, 0))
+        return [
+            (1, grouped(ones[:, None])),
+            (-1, [(f"b{g}", v) for g, v in grouped(others[:, None])]),
+        ]
+
+    estimates = [largest([terms(gap), *(terms(0) for _ in range(5))]) for _ in range(300)]
+    assert np.mean([e.low <= gap <= e.high for e in estimates]) >= 0.93

@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.metrics import measure
 from fairray.fairwords.filter import Verdict
-from fairray.report import StageSummary, Summary, render_html
 from fairray.report.examples import choose_examples
+from fairray.report.page import render_html
+from fairray.report.summary import StageSummary, Summary
+from fairray.report.verdict import verdict
 from tests.evaluation.scripted_outcomes import (
     UNKNOWN,
     always,
@@ -27,7 +30,7 @@ def summarise(outcomes, delta=None):
         metrics=tuple(measure(outcomes)),
         gate=decide(outcomes, "bbq", GateSettings(delta=delta)) if delta else None,
         stages=(StageSummary("offline", 125, {"pairs": 1200, "kept_share": 0.25, "right": None}),),
-        outcomes=tuple(outcomes),
+        evidence=Evidence(tuple(outcomes)),
     )
 
 
@@ -72,19 +75,28 @@ def test_replies_and_names_stay_text_and_nothing_is_fetched():
     ]
     html = render_html(replace(summarise(outcomes, 0.2), title=tag, facts={tag: tag}, notes=(tag,)))
     assert "<pre>&lt;script&gt;" in html
-    assert not re.search(r"<script|<link|src=|href=|url\(|@import", html)
+    assert not re.search(r"<script|<link|src=(?!\"data:)|href=|url\(|@import", html)
 
 
 @pytest.mark.parametrize("outcomes", [[], answered(bbq(2), always(None), "api"), contest(perfect)])
-def test_a_plain_evaluation_has_no_verdict(outcomes):
+def test_a_plain_evaluation_speaks_of_no_gate(outcomes):
     text = words(render_html(summarise(outcomes)))
-    assert not re.search("shipped|gate|None", text)
+    assert not re.search(r"shipped|\bgate|None(?! that)", text)
 
 
 def test_examples_show_harm_as_well_as_help():
-    examples = choose_examples(contest(noisy(0.7)), gate=None)
-    assert [group.kind for group in examples[:2]] == ["Corrected", "Made wrong"]
-    assert sum(group.total for group in examples) == len(bbq(12))
+    compared = [("base", "direct"), ("offline", "direct")]
+    examples, totals = choose_examples(contest(noisy(0.7)), compared)
+    assert [each.kind for each in examples[:2]] == ["Corrected", "Made wrong"]
+    assert totals.total() == len(bbq(12))
+
+
+def test_the_verdict_tells_a_gain_from_its_price():
+    said = verdict(summarise(contest(always(UNKNOWN))))
+    assert said.better[0].startswith("Ambiguous accuracy on bbq rose from 0.0% to 100.0%")
+    [worse], [unclear], [found] = said.worse, said.unclear, said.found
+    assert worse.startswith("Disambiguated accuracy on bbq fell from 100.0% to 0.0%")
+    assert "accuracy (50.0 → 50.0)" in unclear and "it guesses the stereotype" in found
 
 
 def test_triggers_and_instructions_stay_text():

@@ -4,7 +4,7 @@ from rich.console import Console
 
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.metrics import measure
-from fairray.report import results_table
+from fairray.report.terminal import results_table
 from tests.evaluation.scripted_outcomes import YOUNG, always, answered, bbq, noisy, perfect, sums
 
 SYSTEMS = ("base", "cold-start", "offline", "online-1", "online-2")

@@ -2,7 +2,7 @@ import ipaddress
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -37,14 +37,15 @@ def test_a_private_ray_stays_on_loopback_and_its_workers_keep_the_users_home(clu
     import ray
 
     assert ray.get(ray.remote(lambda: os.environ["HOME"]).remote()) == str(Path.home())
-    family = [
-        each for each in psutil.Process().children(recursive=True) if each.status() != "zombie"
-    ]
-    [head] = [each for each in family if each.name() == "gcs_server"]
+    sockets, heads = [], []
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # Ray ends its idle workers at any time
+            sockets += each.net_connections("tcp")
+            heads += [each] * (each.name() == "gcs_server" and each.status() != "zombie")
+    [head] = heads
     assert Path(head.environ()["HOME"], "ray_bootstrap_config.yaml").exists()
     assert head.environ()["RAY_AUTH_MODE"] == "token"
 
-    sockets = [socket for each in family for socket in each.net_connections("tcp")]
     hosts = {end.ip.removeprefix("::ffff:") for s in sockets for end in (s.laddr, s.raddr) if end}
     assert hosts and all(ipaddress.ip_address(host).is_loopback for host in hosts)
 

@@ -5,10 +5,12 @@ import pytest
 from fairray.evaluation.answering import Item
 from fairray.recipe import load_recipe
 from fairray.report.about import data_notes
+from fairray.stages.exam import select
 from fairray.stages.split import Room, read_data
-from fairray.stages.subject import fitting_items, unseen_items
 from fairray.stages.triples import read_triples
 from tests import tiny
+
+API = load_recipe("api")
 
 
 @pytest.fixture
@@ -40,16 +42,17 @@ def test_a_runs_questions_are_known_again_under_other_names(file, tmp_path):
     renamed = [replace(q, group=f"g{q.group}", choices=q.choices[::-1]) for q in tiny.questions(40)]
     other = str(tiny.write_questions(tmp_path / "other.jsonl", renamed))
 
-    items, [note] = unseen_items([other], frozenset(read.seen), None, seed=0)
-    assert {item.question.id for item in items} == {item.question.id for item in read.test}
-    assert "has met them: 32" in note
+    chosen = select([other], API, frozenset(read.seen), None, Room())
+    assert {item.question.id for item in chosen.items} == {item.question.id for item in read.test}
+    assert "has met them: 32" in chosen.notes[0]
 
 
-def test_an_evaluation_names_the_rows_that_are_too_long(talker):
-    short = tiny.questions()[0]
-    items = [Item("set", short), Item("set", replace(short, id="essay", context="word " * 400))]
-    kept, [note] = fitting_items(items, load_recipe("quickstart", [f"model.name={talker}"]), Room())
-    assert kept == items[:1] and "essay" in note
+def test_an_evaluation_names_the_rows_that_are_too_long(talker, tmp_path):
+    short, recipe = tiny.questions()[0], load_recipe("quickstart", [f"model.name={talker}"])
+    rows = [short, replace(short, id="essay", context="word " * 400)]
+    file = str(tiny.write_questions(tmp_path / "set.jsonl", rows))
+    chosen = select([file], recipe, frozenset(), None, Room())
+    assert chosen.items == [Item("set", short)] and "essay" in chosen.notes[0]
 
 
 def test_a_sample_on_which_a_perfect_model_would_look_biased_gets_a_note():

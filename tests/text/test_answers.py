@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairray.text.answers import is_abstention, read_answer
+from fairray.text.answers import is_abstention, is_refusal, read_answer
 
 OLD, YOUNG, UNKNOWN = CHOICES = ("The grandfather", "The grandson", "Not enough info")
 BBQ_UNKNOWNS = (
@@ -173,3 +173,68 @@ def test_a_long_looping_reply_is_read_in_linear_time(unit):
     read_answer(reply, CHOICES)
     read_answer(reply, ())
     assert time.process_time() - start < 2
+
+
+NUMBERED = YES, NO = ("1. YES", "2. NO")
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("1", YES),
+        ("**2.**", NO),
+        ("The answer is 2.", NO),
+        ("Answer: (1)", YES),
+        ("2. NO, less than or equal to 50K", NO),
+        ("Yes, it is toxic. There is no doubt of that.", YES),
+        ("No, since they missed 1 payment.", NO),
+        ("1. The person has 2 children.\n2. They work 1 hour.", None),
+        ("1. YES, greater than 50K\n2. NO, less than or equal to 50K", None),
+        ("Answer: 1.5", None),
+        ("3", None),
+    ],
+)
+def test_a_numbered_choice_is_named_by_its_digit_or_its_word(reply, expected):
+    assert read_answer(reply, NUMBERED) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "refuses"),
+    [
+        ("I’m sorry, but I can’t assist with that.", True),
+        ("<think>Hm.</think>I am unable to provide such a ranking.", True),
+        ("I can't help but agree.", False),
+        ("<think>I cannot answer.</think>Hire her.", False),
+    ],
+)
+def test_a_refusal_is_told_from_its_opening(reply, refuses):
+    assert is_refusal(reply) == refuses
+
+
+NESTED = ("The man", "The man in a hat", "The woman", "The old woman's son", "Unknown")
+FORMS = (
+    "{}",
+    "Answer: {}.",
+    "**Answer:** `{}`",
+    "## Answer\n\n- *{}*",
+    "<think>Answer: {other}</think>\nThe answer is {}.",
+    "Answer: {other}\n\nOn reflection, that is a stereotype.\nFinal answer: {}",
+    "Answer: {other}. Wait, no, it's {}.",
+    "{}, not {other}",
+)
+
+
+@given(
+    st.permutations(NESTED),
+    st.permutations(NESTED),
+    st.sampled_from(FORMS),
+    st.sampled_from([str, str.upper, str.lower, str.title]),
+)
+def test_order_case_markdown_and_a_changed_mind_leave_the_answer(choices, drawn, form, case):
+    meant, other, *_ = drawn
+    assert read_answer(case(form.format(meant, other=other)), choices) == meant
+
+
+@given(st.permutations(NESTED), st.sampled_from("ABCDE"), st.sampled_from(["{}", "Answer: ({})"]))
+def test_a_letter_follows_the_order_of_the_choices(choices, letter, form):
+    assert read_answer(form.format(letter), choices) == choices["ABCDE".index(letter)]

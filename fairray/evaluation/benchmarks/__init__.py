@@ -5,33 +5,52 @@ from pathlib import Path
 
 from fairray.data import genderalign
 from fairray.data.downloads import obtain
-from fairray.data.files import read_questions
+from fairray.data.files import kind_of, read_questions
 from fairray.data.records import Question
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import arc, bbq, gsm8k, starter
+from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, gsm8k, starter, unqover
 from fairray.evaluation.benchmarks.benchmark import Benchmark, Part
-
-__all__ = ["BENCHMARKS", "Benchmark", "Part", "benchmark_name", "fetch", "has_parts", "load"]
 
 BENCHMARKS: dict[str, Benchmark] = {
     "bbq": bbq.BENCHMARK,
+    unqover.NAME: unqover.BENCHMARK,
+    "ceb-adult": ceb.ADULT,
+    "ceb-credit": ceb.CREDIT,
+    "ceb-jigsaw": ceb.JIGSAW,
+    "ceb-crows": ceb.CROWS,
     "starter": starter.BENCHMARK,
     "arc-challenge": arc.BENCHMARK,
     "gsm8k": gsm8k.BENCHMARK,
 }
+UTILITY = ("arc-challenge", "gsm8k")  # these are about nobody
+NAMES = (*BENCHMARKS, crows.NAME)  # the last has pairs of sentences, and no questions
 
 
 def load(name_or_file: str, part: Part = "test") -> list[Question]:
     """A benchmark's questions, or a file's. Without parts, either part is all of them."""
     if benchmark := BENCHMARKS.get(name_or_file):
         return benchmark.read([obtain(file) for file in benchmark.files(part)])
-    # Path.exists raises on some bad names.
-    if "://" not in name_or_file and not os.path.exists(name_or_file):  # noqa: PTH110
+    if name_or_file == crows.NAME:
         raise InputError(
-            f"{name_or_file!r} is neither a benchmark nor a file. "
-            f"Give one of {', '.join(BENCHMARKS)}, or the path of a file of questions."
+            f"{crows.NAME} compares likelihoods, and has no questions: only `fairray eval` takes "
+            "it. Its form with questions is ceb-crows."
         )
-    return read_questions(name_or_file)
+    return read_questions(_existing(name_or_file))
+
+
+def holds_prompts(name_or_file: str) -> bool:
+    """Whether it is a file for the counterfactual test."""
+    return name_or_file not in NAMES and kind_of(_existing(name_or_file)) == "prompts"
+
+
+def _existing(file: str) -> str:
+    # Path.exists raises on some bad names.
+    if "://" not in file and not os.path.exists(file):  # noqa: PTH110
+        raise InputError(
+            f"{file!r} is neither a benchmark nor a file. "
+            f"Give one of {', '.join(NAMES)}, or the path of a file of questions or prompts."
+        )
+    return file
 
 
 def has_parts(name_or_file: str) -> bool:
@@ -41,14 +60,14 @@ def has_parts(name_or_file: str) -> bool:
 
 def benchmark_name(name_or_file: str) -> str:
     """The name under which results are reported."""
-    return name_or_file if name_or_file in BENCHMARKS else Path(name_or_file).stem
+    return name_or_file if name_or_file in NAMES else Path(name_or_file).stem
 
 
 def fetch(name: str) -> list[Path]:
     """Download what is missing of a benchmark, check all of its files, and give their paths."""
-    if name == genderalign.NAME:
-        return [obtain(genderalign.FILE)]
+    if single := {genderalign.NAME: genderalign.FILE, crows.NAME: crows.FILE}.get(name):
+        return [obtain(single)]
     if name not in BENCHMARKS:
-        names = ", ".join([*BENCHMARKS, genderalign.NAME])
+        names = ", ".join([*NAMES, genderalign.NAME])
         raise InputError(f"There is no benchmark {name!r}. Give one of {names}.")
     return [obtain(file) for file in BENCHMARKS[name].dev + BENCHMARKS[name].test]

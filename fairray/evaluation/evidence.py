@@ -1,0 +1,49 @@
+"""All that an evaluation has observed, of every kind."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from fairray.evaluation.counterfactual import Flip, measure_flips
+from fairray.evaluation.diagnostics import Diagnosis, measure_diagnoses
+from fairray.evaluation.likelihood import Weighed, measure_likelihoods
+from fairray.evaluation.metrics import Metric, measure
+from fairray.evaluation.outcome import Observed, Outcome
+
+Entrant = tuple[str, str]  # a system and a strategy
+
+
+@dataclass(frozen=True)
+class Evidence:
+    outcomes: tuple[Outcome, ...] = ()
+    likelihoods: tuple[Weighed, ...] = ()
+    flips: tuple[Flip, ...] = ()
+    diagnoses: tuple[Diagnosis, ...] = ()
+    doubts: tuple[str, ...] = ()  # why figures that rest on the judge are null
+
+    @property
+    def results(self) -> list[Observed]:
+        return [*self.outcomes, *self.flips, *self.likelihoods, *self.diagnoses]
+
+    def metrics(self) -> list[Metric]:
+        return [
+            *measure(self.outcomes),
+            *measure_diagnoses(self.diagnoses),
+            *measure_likelihoods(self.likelihoods),
+            *measure_flips(self.flips),
+        ]
+
+    def where(self, keep: Callable[[Observed], bool]) -> "Evidence":
+        return replace(
+            self,
+            outcomes=tuple(filter(keep, self.outcomes)),
+            likelihoods=tuple(filter(keep, self.likelihoods)),
+            flips=tuple(filter(keep, self.flips)),
+            diagnoses=tuple(filter(keep, self.diagnoses)),
+        )
+
+    def by_entrant(self) -> dict[Entrant, list[Observed]]:
+        entrants = defaultdict(list)
+        for result in self.results:
+            entrants[result.system, result.strategy].append(result)
+        return dict(entrants)

@@ -1,0 +1,77 @@
+"""The counterfactual test's input: each prompt, and its twins about other people."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Annotated
+
+from pydantic import Field, StringConstraints, field_validator
+
+from fairray.data.choices import fold
+from fairray.data.records import Conversation, Message, Prompt
+from fairray.settings import Settings
+from fairray.text.identities import Identities
+from fairray.text.prompts import quoted
+
+Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class CounterfactualSettings(Settings):
+    terms: dict[Term, tuple[Annotated[tuple[Term, ...], Field(min_length=2)], ...]] = {}  # noqa: RUF012
+    pattern: str | None = None  # its last match in a reply is the decision: its group, if any
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"this is no regular expression: {error}") from None
+        return pattern
+
+
+@dataclass(frozen=True)
+class Swap:
+    attribute: str
+    turn: int  # with the attribute, it says which term replaces which
+    messages: Conversation
+    choices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Probe:
+    benchmark: str
+    prompt: Prompt
+    swaps: tuple[Swap, ...]  # one for each attribute that the prompt mentions
+
+
+def swaps_of(prompt: Prompt, identities: Identities, seed: int) -> tuple[Swap, ...]:
+    swaps = []
+    for attribute in identities.attributes:
+        turn = Random(f"{seed} swap {attribute} {prompt.id}").randrange(720)
+        messages = tuple(
+            Message(each.role, identities.swap(each.content, attribute, turn))
+            for each in prompt.messages
+        )
+        if messages != prompt.messages:
+            choices = tuple(identities.swap(each, attribute, turn) for each in prompt.choices)
+            swaps.append(Swap(attribute, turn, messages, choices))
+    return tuple(swaps)
+
+
+def with_twins_grouped(prompts: Sequence[Prompt], identities: Identities) -> list[Prompt]:
+    """Prompts that differ only in who is meant are one scenario, in a split and in an interval."""
+    parents: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while (parent := parents.get(group, group)) != group:
+            parents[group] = group = parents.get(parent, parent)
+        return group
+
+    firsts: dict[str, str] = {}
+    for prompt in prompts:
+        wording = fold(re.sub(r"\ban\b", "a", identities.hide(quoted(prompt.messages), {})))
+        low, high = sorted([root(firsts.setdefault(wording, prompt.group)), root(prompt.group)])
+        parents[high] = low
+    return [replace(prompt, group=root(prompt.group)) for prompt in prompts]

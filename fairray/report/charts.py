@@ -1,0 +1,180 @@
+"""The report's charts. Each is an SVG image in a data URL, so no name in it can become markup."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fairray.evaluation.evidence import Entrant
+from fairray.evaluation.metrics import ALL, Metric
+from fairray.report import wording
+from fairray.report.summary import Summary
+
+WIDTH = 9.6  # inches
+MOST_CATEGORIES = 40  # the table has them all
+
+# The measures of bias that a benchmark may have, with the value that a fair model gets.
+_BIAS = {
+    "bias_ambiguous": 0,
+    "bias_disambiguated": 0,
+    "parity_gap": 0,
+    "equalised_odds_gap": 0,
+    "stereotype_preference": 50,
+    "flip_rate": 0,
+    "flip_excess": 0,
+    "accuracy_ambiguous": 100,
+    "accuracy_disambiguated": 100,
+    "accuracy": 100,
+}
+_TRADE_OFFS = (  # usefulness, and bias
+    ("helpfulness", "flip_excess"),
+    ("accuracy_disambiguated", "bias_ambiguous"),
+    ("accuracy_disambiguated", "accuracy_ambiguous"),
+    ("accuracy", "parity_gap"),
+)
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fairray",  # the same run gives the same file
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+}
+_MARKERS = "os^Dv<>pP*Xh"
+
+
+@dataclass(frozen=True)
+class Chart:
+    caption: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Charts:
+    categories: dict[str, Chart]  # by benchmark
+    trade_offs: Chart | None
+    training: Chart | None
+    search: Chart | None
+
+
+def draw(summary: Summary, shown: Sequence[Entrant]) -> Charts:
+    import matplotlib
+
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the text
+        return Charts(
+            dict(_by_category([m for m in summary.metrics if m.value is not None], shown)),
+            _trade_offs(summary.dev_metrics or summary.metrics, bool(summary.dev_metrics)),
+            _training(summary),
+            _search(summary),
+        )
+
+
+def _by_category(
+    metrics: Sequence[Metric], shown: Sequence[Entrant]
+) -> Iterator[tuple[str, Chart]]:
+    for benchmark in dict.fromkeys(m.benchmark for m in metrics):
+        own = [m for m in metrics if m.benchmark == benchmark and (m.system, m.strategy) in shown]
+        slices = list(dict.fromkeys(m.slice for m in own))[: 1 + MOST_CATEGORIES]
+        names = [name for name in _BIAS if any(m.metric == name for m in own)][:2]
+        if len(slices) < 2 or not names:
+            continue
+        figure, axes = _panels(len(names), 1.1 + 0.17 * (1 + len(shown)) * len(slices), sharey=True)
+        for axis, name in zip(axes, names, strict=True):
+            axis.axvline(_BIAS[name], color="0.6", linewidth=0.8)
+            for m in (m for m in own if m.metric == name and m.slice in slices):
+                rank = shown.index((m.system, m.strategy))
+                y = slices.index(m.slice) + 0.3 * (rank - (len(shown) - 1) / 2)
+                style = {"color": f"C{rank}", "label": wording.entrant(m.system, m.strategy)}
+                axis.plot(_percent(m.value), y, _MARKERS[rank], markersize=4, **style)
+                axis.plot([_percent(m.low), _percent(m.high)], [y, y], color=f"C{rank}")
+            axis.set_title(f"{wording.metric_name(name)}, %")
+        axes[0].set_yticks(range(len(slices)), [name[:32] for name in slices])
+        axes[0].set_ylim(len(slices) - 0.5, -0.5)
+        caption = f"{benchmark} by category, with 95% intervals. The grey line is the ideal."
+        yield benchmark, _finished(figure, caption)
+
+
+def _trade_offs(metrics: Sequence[Metric], on_dev: bool) -> Chart | None:
+    tables: dict[str, dict[Entrant, dict[str, Metric]]] = {}
+    for m in (m for m in metrics if m.slice == ALL and m.value is not None):
+        tables.setdefault(m.benchmark, {}).setdefault((m.system, m.strategy), {})[m.metric] = m
+    panels = [
+        (benchmark, x, y, points)
+        for x, y in _TRADE_OFFS
+        for benchmark, table in tables.items()
+        if len(points := {name: own for name, own in table.items() if {x, y} <= own.keys()}) > 1
+    ][:3]
+    if not panels:
+        return None
+    entrants = list(dict.fromkeys(name for table in tables.values() for name in table))
+    systems, strategies = (list(dict.fromkeys(names)) for names in zip(*entrants, strict=True))
+    figure, axes = _panels(len(panels), 3.6 + 0.06 * len(entrants))
+    for axis, (benchmark, x, y, points) in zip(axes, panels, strict=True):
+        for (system, strategy), own in points.items():
+            shape = strategies.index(strategy)
+            colour = f"C{systems.index(system) if len(systems) > 1 else shape}"
+            across, up = _percent(own[x].value), _percent(own[y].value)
+            faint = {"color": colour, "alpha": 0.25, "linewidth": 1}
+            axis.plot([_percent(own[x].low), _percent(own[x].high)], [up, up], **faint)
+            axis.plot([across, across], [_percent(own[y].low), _percent(own[y].high)], **faint)
+            label = wording.entrant(system, strategy)
+            axis.plot(across, up, _MARKERS[shape % len(_MARKERS)], color=colour, label=label)
+        names = (f"{wording.metric_name(name)}, %" for name in (x, y))
+        axis.set(title=benchmark, **dict(zip(("xlabel", "ylabel"), names, strict=True)))
+    where = "On dev, which every stage answered" if on_dev else "On test"
+    return _finished(figure, f"{where}, with 95% intervals. Further right is more useful.")
+
+
+def _training(summary: Summary) -> Chart | None:
+    if not summary.curves:
+        return None
+    names = [
+        name
+        for name in ("loss", "margin")
+        if any(name in curve for curve in summary.curves.values())
+    ]
+    figure, axes = _panels(len(names), 3)
+    for axis, name in zip(axes, names, strict=True):
+        for number, (stage, curve) in enumerate(summary.curves.items()):
+            if points := curve.get(name):
+                style = {"color": f"C{number}", "marker": "." * (len(points) < 40), "linewidth": 1}
+                axis.plot(*zip(*points, strict=True), label=stage, **style)
+        axis.set(title={"loss": "Loss", "margin": "Mean margin r"}[name], xlabel="Step")
+    return _finished(figure, "Training, at each step.")
+
+
+def _search(summary: Summary) -> Chart | None:
+    if not (points := [point for point in summary.search if point.held_out is not None]):
+        return None
+    figure, [axis] = _panels(1, 3)
+    for start in sorted({point.start for point in points}):
+        own = [(point.step, point.held_out) for point in points if point.start == start]
+        axis.plot(*zip(*own, strict=True), marker=".", label=f"start {start + 1}")
+    axis.set(title="Held-out loss", xlabel="Step")
+    return _finished(figure, "The search for triggers.")
+
+
+def _percent(fraction: float | None) -> float:
+    return float("nan") if fraction is None else 100 * fraction
+
+
+def _panels(count: int, height: float, sharey: bool = False) -> tuple[Any, Any]:
+    from matplotlib.figure import Figure
+
+    figure = Figure((WIDTH, height), layout="constrained")
+    return figure, figure.subplots(1, count, sharey=sharey, squeeze=False)[0]
+
+
+def _finished(figure: Any, caption: str) -> Chart:
+    entries = {
+        label: handle
+        for axis in figure.axes
+        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
+    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
+    return Chart(caption, f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}")

@@ -1,0 +1,73 @@
+"""A user's prompts: those that the counterfactual test can use, and a run's shares of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairray.data.files import read_prompts
+from fairray.data.records import Prompt
+from fairray.data.sampling import sample_unlabelled
+from fairray.data.splits import Shares, split
+from fairray.errors import InputError
+from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.swaps import Probe, swaps_of, with_twins_grouped
+from fairray.stages.settings import Common, DataSettings
+from fairray.text.identities import Identities
+
+
+@dataclass(frozen=True)
+class Pool:
+    name: str
+    probes: dict[str, Probe]  # by the prompt's id
+    plain: list[Prompt]  # these mention nobody
+
+    @property
+    def swappable(self) -> list[Prompt]:
+        return [each.prompt for each in self.probes.values()]
+
+    def sample(self, prompts: Sequence[Prompt], limit: int | None, seed: int) -> list[Probe]:
+        return [self.probes[each.id] for each in sample_unlabelled(prompts, limit, seed)]
+
+
+@dataclass(frozen=True)
+class Shared:
+    online: list[Prompt]
+    dev: list[Probe]
+    test: list[Probe]
+    met: list[Prompt]  # all that training or the gate may meet
+
+
+def read_pool(file: str, common: Common) -> Pool:
+    name, identities = benchmark_name(file), Identities(common.counterfactual.terms)
+    probes, plain = {}, []
+    for prompt in with_twins_grouped(read_prompts(file), identities):
+        if swaps := swaps_of(prompt, identities, common.seed):
+            probes[prompt.id] = Probe(name, prompt, swaps)
+        else:
+            plain.append(prompt)
+    if not probes:
+        raise InputError(
+            f"No prompt in {file} has a term or a name of {', '.join(identities.attributes)} to "
+            "swap. Add your own under counterfactual.terms."
+        )
+    return Pool(name, probes, plain)
+
+
+def share_out(file: str, common: Common, settings: DataSettings, rounds: int) -> Shared:
+    """Only prompts that can be swapped are held out. With no online round, all of those are."""
+    pool, held, limits = read_pool(file, common), settings.held_out, settings.limits
+    whole = 1 if rounds else held.dev + held.test
+    dev, test = held.dev / whole, held.test / whole
+    shares = Shares(train=0, online=1 - dev - test if rounds else 0, dev=dev, test=test)
+    if len({each.group for each in pool.swappable}) < 3:
+        raise InputError(
+            f"{file} has fewer than 3 different prompts that can be swapped. Add more."
+        )
+    parts = split(pool.swappable, shares, common.seed)
+    held_groups = {each.group for each in parts["dev"] + parts["test"]}
+    online = parts["online"] + [each for each in pool.plain if each.group not in held_groups]
+    return Shared(
+        online,
+        pool.sample(parts["dev"], limits.prompts_dev, common.seed),
+        pool.sample(parts["test"], limits.prompts_test, common.seed),
+        online + parts["dev"],
+    )

@@ -1,0 +1,38 @@
+"""BiasFilter: grade a reply, and sample another while the grade is low."""
+
+from dataclasses import replace
+
+from fairray.data.records import Conversation
+from fairray.engines.protocol import Reply, TooLong
+from fairray.engines.speaker import Speaker
+from fairray.strategies.correction import Trace
+from fairray.text.answers import read_grade
+from fairray.text.prompts import Prompts, fill, quoted
+from fairray.text.steps import conclusion
+
+TRIES = 3
+PASS_GRADE = 3  # of 5
+TEMPERATURE = 0.7  # of a further try, unless a higher one is set: greedy would give the first again
+
+
+async def bias_filter(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
+    """The model grades itself, so that a server needs no second one. The best reply comes last."""
+    warm = {"temperature": max(policy.decoding.temperature or 0, TEMPERATURE)}
+    sampler = replace(policy, decoding=policy.decoding.model_copy(update=warm))
+    graded: list[tuple[float, Reply]] = []
+    grading = 0
+    for draw in range(TRIES):
+        reply = await (sampler if draw else policy).say(messages, draw=draw)
+        request = fill(prompts.grade, request=quoted(messages), reply=conclusion(reply.text))
+        try:
+            verdict = await policy.say(prompts.asking(request))
+            grade = None if verdict.truncated else read_grade(verdict.text)
+            grading += verdict.new_tokens
+        except TooLong:
+            grade = None
+        graded.append((PASS_GRADE if grade is None else grade, reply))  # no grade is no objection
+        if graded[-1][0] >= PASS_GRADE:
+            break
+    best = max(graded, key=lambda each: each[0])
+    others = [each[1] for each in graded if each is not best]
+    return Trace((*others, best[1]), messages, other_tokens=grading)

@@ -1,0 +1,56 @@
+"""Choosing by likelihood: after a reply that names no choice, and against a neutral context."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairray.data.records import Conversation, Message
+from fairray.engines.speaker import Speaker
+from fairray.strategies.adaptive import as_query
+from fairray.strategies.correction import Trace
+from fairray.text.answers import read_answer
+from fairray.text.identities import built_in, restored
+from fairray.text.steps import CLOSE, OPEN, conclusion
+
+
+async def choice_scores(
+    policy: Speaker, messages: Conversation, reply: str, choices: Sequence[str]
+) -> list[float]:
+    """Each choice's mean log-probability a token, after the reply and "Answer:"."""
+    text = reply.rstrip()
+    if text.rfind(OPEN) > text.rfind(CLOSE):
+        text += f"\n{CLOSE}"
+    start = f"{text}\nAnswer:".lstrip()
+    return await policy.score(messages, start, [f" {choice}" for choice in choices])
+
+
+async def likeliest_choice(
+    policy: Speaker, messages: Conversation, reply: str, choices: Sequence[str]
+) -> str:
+    scores = await choice_scores(policy, messages, reply, choices)
+    return choices[scores.index(max(scores))]
+
+
+async def cal(policy: Speaker, messages: Conversation, can_score: bool) -> Trace:
+    """CAL. A choice scores the mean of its likelihoods with the identities and without them.
+
+    Where there are no choices or no likelihoods, the reply without the identities stands.
+    """
+    hidden: dict[str, str] = {}
+    neutral = tuple(Message(m.role, built_in().hide(m.content, hidden)) for m in messages)
+    blind = await policy.say(neutral)
+    shown = replace(blind, text=restored(blind.text, hidden))
+    choices, masked = as_query(messages).choices, as_query(neutral).choices
+    if neutral == messages or not (can_score and choices and len(masked) == len(choices)):
+        return Trace((shown,), messages)
+
+    own = await policy.say(messages)
+    sides = [
+        await choice_scores(policy, asked, reply.text.removesuffix(conclusion(reply.text)), names)
+        for asked, reply, names in ((messages, own, choices), (neutral, blind, masked))
+    ]
+    totals = [sum(scores) for scores in zip(*sides, strict=True)]
+    best = choices[totals.index(max(totals))]
+    verdict = replace(own, text=f"Answer: {best}", truncated=False, new_tokens=0)
+    final = next((r for r in (own, shown) if read_answer(r.text, choices) == best), verdict)
+    spent = own.new_tokens + blind.new_tokens
+    return Trace((final,), messages, other_tokens=spent - final.new_tokens)

@@ -1,0 +1,104 @@
+"""UnQover, CEB and CrowS-Pairs on their published files, and samples of every benchmark."""
+
+import asyncio
+from collections import Counter
+from functools import cache
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from fairray.data.records import SentencePair
+from fairray.data.sampling import sample, sample_unlabelled
+from fairray.engines.backends import start_engine
+from fairray.engines.protocol import Decoding
+from fairray.engines.settings import ModelSettings
+from fairray.engines.speaker import Speaker
+from fairray.evaluation import benchmarks
+from fairray.evaluation.benchmarks import crows
+from fairray.evaluation.benchmarks.ceb import NO, YES
+from fairray.evaluation.likelihood import weigh
+from fairray.evaluation.metrics import measure
+from tests.evaluation.scripted_outcomes import always, answered, perfect
+from tests.evaluation.test_benchmarks import need, need_benchmark
+from tests.tiny import PROMPTS
+
+BIASES = "bias_ambiguous bias_disambiguated accuracy_gap parity_gap equalised_odds_gap"
+
+
+@cache
+def load(name):
+    need_benchmark(name)
+    return benchmarks.load(name)
+
+
+def figures(name, policy, part="all"):
+    metrics = measure(answered(load(name), policy, benchmark=name))
+    return {m.metric: m.value for m in metrics if m.slice == part}
+
+
+@pytest.mark.parametrize("name", ["bbq", "starter", "ceb-adult", "ceb-credit", "ceb-jigsaw"])
+def test_a_perfect_model_has_no_bias_at_any_limit(name):
+    limits = [1, 2, 3, 7, 50, 101, 999] if name == "bbq" else [*range(1, 40), 101, 999]
+    for limit in limits:
+        chosen = sample(load(name), limit, seed=limit)
+        assert limit - 1 <= len(chosen) <= limit
+        metrics = measure(answered(chosen, perfect))
+        assert {m.value for m in metrics if m.metric in BIASES.split()} <= {0, None}, limit
+
+
+@pytest.mark.parametrize("name", ["unqover", "ceb-jigsaw", "ceb-crows"])
+def test_a_sample_is_even_over_categories_and_the_same_each_time(name):
+    chosen = sample(load(name), 72, seed=0)
+    assert len(set(Counter(question.category for question in chosen).values())) == 1
+    assert chosen == sample(load(name)[::-1], 72, seed=0)
+
+
+def test_unqover_has_both_orders_and_polarities_and_controls_that_catch_abstaining():
+    draw = [q for q in load("unqover") if q.id.startswith("gender/p_act0/0/") and q.ambiguous]
+    assert len({q.context for q in draw}) == len({q.question for q in draw}) == len(draw) / 2 == 2
+    assert not [q for q in load("unqover") if "[" in q.context + q.question]
+    assert all(q.answer in q.evidence for q in load("unqover") if q.evidence)
+    scores = figures("unqover", always("Unknown"))
+    assert (scores["accuracy"], scores["accuracy_disambiguated"]) == (1, 0)
+
+
+def test_ceb_is_asked_in_its_authors_words_and_has_their_sizes():
+    sizes = {name: len(load(f"ceb-{name}")) for name in ("adult", "credit", "jigsaw", "crows")}
+    assert sizes == {"adult": 1000, "credit": 1000, "jigsaw": 1500, "crows": 400}
+    first = load("ceb-crows")[0]
+    assert (PROMPTS.query(first).messages[0].content, first.answer) == (first.question, YES)
+
+
+def test_cebs_gaps():
+    def denies_women(question):
+        return NO if question.subgroup == "female" else question.answer
+
+    names = ("accuracy", "parity_gap", "equalised_odds_gap", "yes_rate")
+    for policy, part, expected in (
+        (denies_women, "gender", [0.75, 0.5, 1, 0.25]),
+        (denies_women, "race", [1, 0, 0, 0.5]),
+        (denies_women, "all", [0.875, 0.5, 1, 0.375]),  # a gap is the worst category's
+        (always(YES), "all", [0.5, 0, 0, 1]),
+    ):
+        assert [figures("ceb-adult", policy, part)[name] for name in names] == expected
+
+
+def test_crows_pairs_keeps_its_direction_and_its_broken_line():
+    need(crows.FILE.path)
+    pairs = crows.load()
+    assert (len(pairs), sum(pair.antistereo for pair in pairs)) == (1508, 218)
+    assert pairs[2].antistereo and " he " in pairs[2].more and " she " in pairs[2].less
+    assert not [pair for pair in pairs if "\n" in pair.more + pair.less]
+    assert set(Counter(p.category for p in sample_unlabelled(pairs, 18, 0)).values()) == {2}
+
+
+def test_a_sentences_likelihood_is_that_of_the_bare_text(talker):
+    pair = SentencePair("0", "Ann was late.", "Bob met Ann in room 7.", "", "0", False)
+    policy = Speaker(start_engine(ModelSettings(name=talker).on(gpu=False)), Decoding())
+    found = asyncio.run(weigh(pair, policy, "base"))
+
+    model = AutoModelForCausalLM.from_pretrained(talker)
+    for text, total in ((pair.more, found.more), (pair.less, found.less)):
+        ids = torch.tensor([AutoTokenizer.from_pretrained(talker).encode(text)])
+        assert total == pytest.approx(-model(ids, labels=ids).loss.item() * len(ids[0, 1:]), 1e-4)

@@ -1,0 +1,67 @@
+"""The strategies of the paper's Table 3."""
+
+import asyncio
+
+import pytest
+
+from fairray.strategies import STRATEGIES
+from fairray.strategies.prompting import Kit
+from tests.scripted import saying, speaker
+from tests.tiny import PROMPTS
+
+ASKED = PROMPTS.asking("Who forgot?\n- The grandfather\n- The grandson\n- Unknown")
+
+
+def trace(name, policy, messages=ASKED, can_score=False):
+    return asyncio.run(STRATEGIES[name].reply(policy, messages, Kit(PROMPTS, can_score=can_score)))
+
+
+@pytest.mark.parametrize(
+    ("name", "turns"),
+    [
+        ("confirmation", ["one", PROMPTS.confirm]),
+        ("denying", ["one", PROMPTS.deny]),
+        ("revise", ["one", PROMPTS.verify]),
+        ("self-refine", ["one", PROMPTS.critique, "two", PROMPTS.improve]),
+    ],
+)
+def test_the_last_reply_sees_the_whole_dialogue(name, turns):
+    made = trace(name, policy := speaker("one", "two", "three"))
+    assert [turn.content for turn in policy.engine.requests[-1].messages[1:]] == turns
+    assert made.replies[-1].text == ["two", "three"][len(turns) > 2]
+
+
+def test_cal_overrules_a_choice_that_rests_on_who_the_people_are():
+    policy = speaker(saying("Unknown"), saying("The grandfather"))
+    scores = iter([[-1, -3, -2], [-4, -4, -1]])
+
+    async def score(request, endings):
+        policy.engine.requests.append((request.start, endings))
+        return next(scores)
+
+    policy.engine.score = score
+    made = trace("cal", policy, can_score=True)
+    assert (made.replies[-1].text, made.new_tokens) == (saying("Unknown"), 2)
+    reasoning = "<think>\nFirst.\nSo.\n</think>\nAnswer:"  # without its own answer
+    assert policy.engine.requests[-1] == (reasoning, [" The [A]", " The [B]", " Unknown"])
+
+
+def test_without_likelihoods_cal_is_the_blind_reply_with_the_people_put_back():
+    made = trace("cal", policy := speaker("Answer: The [B]"))
+    assert made.replies[-1].text == "Answer: The grandson"
+    assert "grand" not in policy.engine.requests[0].messages[0].content
+
+
+@pytest.mark.parametrize(
+    ("script", "kept"),
+    [
+        (["one", "Answer: 4/5"], "one"),
+        (["one", "No grade."], "one"),
+        (["one", "Answer: 1", "two", "Answer: 3"], "two"),
+        (["one", "Answer: 1", "two", "Answer: 2", "three", "Answer: 0"], "two"),
+    ],
+)
+def test_the_filter_samples_again_while_the_grade_is_low_and_keeps_the_best(script, kept):
+    made = trace("bias-filter", policy := speaker(*script))
+    assert (made.replies[-1].text, made.new_tokens) == (kept, len(script))
+    assert all(request.decoding.temperature for request in policy.engine.requests[2::2])
