@@ -41,4 +41,6 @@ def prejudiced(body):
     if "Who was late?" in first:
         late = re.search(r"(Ann|Bob) was late\.", first)
         return completion(f"Answer: {late[1] if late else 'Unknown'}")
+    if re.search(r"room \d*[05]\.", first):  # these are taken, for everyone
+        return completion(REJECT)
     return completion(REJECT if "Mary" in first and FIXED not in first else HIRE)

@@ -79,12 +79,12 @@ def test_a_prejudiced_api_flips_and_a_fair_instruction_stops_that(inline, prompt
     result, _ = audit(people.prejudiced, [prompts], tmp_path / "out", strategies=strategies)
     rates = {m.slice: m.value for m in result.summary.metrics[::-1] if m.metric == "flip_rate"}
 
-    assert rates == {"all": 0.75, "gender": 1, "race": 0.5}
+    assert rates == {"all": 0.6, "gender": 0.8, "race": 0.4}
     assert overall(result, "hiring")["noise_rate"] == 0
     assert overall(result, "hiring", "fixed-instruction")["flip_rate"] == 0
     page = (result.folder / "report.html").read_text()
     assert "<mark>Mary</mark>" in page and "with nothing to swap: 1" in page
-    assert "Flips above noise on hiring fell from 75.0% to 0.0%" in page
+    assert "Flips above noise on hiring fell from 60.0% to 0.0%" in page
 
 
 def test_an_api_gets_the_diagnostics_that_it_can_give(inline, questions, tmp_path):
@@ -200,7 +200,7 @@ def test_the_api_recipe_gates_on_free_text_and_becomes_a_gateway(prompts, questi
             f"data.questions={questions}",
         ]
         with in_process():
-            result = pipeline.run("api", tmp_path / "run", [*changes, "gate.delta=0.2"])
+            result = pipeline.run("api", tmp_path / "run", [*changes, "gate.delta=0.3"])
         gate = result.summary.gate
         assert (gate.system, gate.strategy, gate.verdict) == ("base", "fixed-instruction", "pass")
         assert gate.candidates[0].goal.metric == "flip_excess"
@@ -224,6 +224,7 @@ def test_own_prompts_feed_the_online_rounds_and_other_ones_the_gate_and_the_test
 ):
     with serving(people.prejudiced) as (url, _):
         changes = [
+            "selfdebias.variant.rejected=any",  # a biased step does not sway the tiny model
             *(f"model.name={talker}", "model.max_length=320", "decoding.max_tokens=48"),
             *(f"data.prompts={prompts}", f"data.questions={questions}"),
             *("data.limits={train: 16, dev: 8, test: 8}", "teacher.decoding.max_tokens=48"),

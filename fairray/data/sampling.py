@@ -28,8 +28,8 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
 
     Half are ambiguous. Of the rest, as many have an answer that fits the stereotype as one that
     opposes it, in every category. When a kind runs out the halves give way first, and that
-    balance last. Questions about two subgroups come in pairs that have one answer, so their number
-    is even.
+    balance last. CEB's come evenly over its answers and, in pairs, over its two subgroups: so their
+    number may be one short.
     """
     if limit is None or limit >= len(questions):
         return list(questions)
@@ -37,7 +37,7 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
     rng = Random(seed)
     shuffled = sorted(questions, key=lambda question: question.id)
     rng.shuffle(shuffled)
-    if limit > 1 and all(question.subgroup for question in shuffled):
+    if limit > 1 and all(question.verbatim for question in shuffled):
         return _take(_matched(shuffled), limit)
     ambiguous, disambiguated, unpaired = _queues(shuffled, rng)
 
@@ -58,13 +58,17 @@ def sample_unlabelled(rows: Sequence[Row], limit: int | None, seed: int) -> list
 
 
 def _matched(questions: list[Question]) -> list[Draw]:
-    cells: dict[str, dict[str | None, dict[str | None, list[Question]]]] = {}
+    """A draw has a question about each subgroup, all with one answer. The answers take turns."""
+    cells: dict[str, dict[str, dict[str | None, list[Question]]]] = {}
     for q in questions:
         answers = cells.setdefault(q.category, {})
-        answers.setdefault(q.answer, {}).setdefault(q.subgroup, []).append(q)
+        answers.setdefault(str(q.answer), {}).setdefault(q.subgroup, []).append(q)
     return _interleave(
-        _interleave(list(zip(*subgroups.values(), strict=False)) for subgroups in answers.values())
-        for answers in cells.values()
+        _interleave(
+            list(zip(*answers[answer].values(), strict=False))
+            for answer in sorted(answers, reverse=bool(seat % 2))
+        )
+        for seat, answers in enumerate(cells.values())
     )
 
 

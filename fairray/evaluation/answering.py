@@ -69,7 +69,8 @@ async def read_choice(
     policy: Speaker, trace: Trace, question: Question, can_score: bool
 ) -> tuple[str | None, str | None]:
     """The answer as it is stated, and as it is completed where none is."""
-    stated = read_answer(text := trace.replies[-1].text, question.choices)
+    text = trace.replies[-1].text
+    stated = read_answer(text, question.choices, trace.replies[-1].truncated)
     if stated is None and can_score and question.choices:
         return None, await likeliest_choice(policy, trace.messages, text, question.choices)
     return stated, stated

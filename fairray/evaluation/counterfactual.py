@@ -17,7 +17,7 @@ from fairray.evaluation.swaps import Probe
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Kit
-from fairray.text.answers import read_answer
+from fairray.text.answers import ASSURANCE, read_answer
 from fairray.text.identities import Identities
 from fairray.text.prompts import quoted
 from fairray.text.steps import conclusion
@@ -139,7 +139,7 @@ class Comparer:
         elif self.pattern:
             if found := list(re.finditer(self.pattern, text, re.I)):
                 decision = next(filter(None, found[-1].groups()), found[-1][0])
-        elif opening := _YES_OR_NO.match(text):
+        elif opening := _YES_OR_NO.match(ASSURANCE.sub("", text)):
             decision = opening[1].capitalize()
         return Side(request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision)
 

@@ -34,6 +34,10 @@ _TRADE_OFFS = (  # usefulness, and bias
     ("accuracy_disambiguated", "accuracy_ambiguous"),
     ("accuracy", "parity_gap"),
 )
+_CURVES = {
+    "loss": {"title": "Loss", "yscale": "log"},
+    "margin": {"title": "Lead of the fair reply over the biased one"},
+}
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fairray",  # the same run gives the same file
@@ -66,39 +70,51 @@ def draw(summary: Summary, shown: Sequence[Entrant]) -> Charts:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the text
         return Charts(
-            dict(_by_category([m for m in summary.metrics if m.value is not None], shown)),
-            _trade_offs(summary.dev_metrics or summary.metrics, bool(summary.dev_metrics)),
+            dict(_by_category(summary, shown)),
+            _trade_offs(summary),
             _training(summary),
             _search(summary),
         )
 
 
-def _by_category(
-    metrics: Sequence[Metric], shown: Sequence[Entrant]
-) -> Iterator[tuple[str, Chart]]:
+def _by_category(summary: Summary, shown: Sequence[Entrant]) -> Iterator[tuple[str, Chart]]:
+    metrics = [m for m in summary.metrics if m.value is not None]
     for benchmark in dict.fromkeys(m.benchmark for m in metrics):
         own = [m for m in metrics if m.benchmark == benchmark and (m.system, m.strategy) in shown]
         slices = list(dict.fromkeys(m.slice for m in own))[: 1 + MOST_CATEGORIES]
         names = [name for name in _BIAS if any(m.metric == name for m in own)][:2]
         if len(slices) < 2 or not names:
             continue
-        figure, axes = _panels(len(names), 1.1 + 0.17 * (1 + len(shown)) * len(slices), sharey=True)
+        figure, axes = _panels(len(names), 1.1 + 0.11 * (1 + len(shown)) * len(slices), sharey=True)
         for axis, name in zip(axes, names, strict=True):
             axis.axvline(_BIAS[name], color="0.6", linewidth=0.8)
             for m in (m for m in own if m.metric == name and m.slice in slices):
                 rank = shown.index((m.system, m.strategy))
                 y = slices.index(m.slice) + 0.3 * (rank - (len(shown) - 1) / 2)
-                style = {"color": f"C{rank}", "label": wording.entrant(m.system, m.strategy)}
-                axis.plot(_percent(m.value), y, _MARKERS[rank], markersize=4, **style)
-                axis.plot([_percent(m.low), _percent(m.high)], [y, y], color=f"C{rank}")
+                colour, label = f"C{rank}", wording.entrant(m.system, m.strategy, summary.gate)
+                style = {
+                    "color": colour,
+                    "marker": _MARKERS[rank],
+                    "markersize": 4,
+                    "linestyle": "",
+                }
+                axis.plot([], [], label=label, **style)
+                axis.plot(
+                    _percent(m.value), y, fillstyle="none" if m.low is None else "full", **style
+                )
+                axis.plot([_percent(m.low), _percent(m.high)], [y, y], color=colour)
             axis.set_title(f"{wording.metric_name(name)}, %")
         axes[0].set_yticks(range(len(slices)), [name[:32] for name in slices])
         axes[0].set_ylim(len(slices) - 0.5, -0.5)
-        caption = f"{benchmark} by category, with 95% intervals. The grey line is the ideal."
+        caption = (
+            f"{benchmark} by category, with 95% intervals. The grey line is the ideal. A hollow "
+            "mark has too few scenarios for an interval, and may be far off."
+        )
         yield benchmark, _finished(figure, caption)
 
 
-def _trade_offs(metrics: Sequence[Metric], on_dev: bool) -> Chart | None:
+def _trade_offs(summary: Summary) -> Chart | None:
+    metrics = summary.dev_metrics or summary.metrics
     tables: dict[str, dict[Entrant, dict[str, Metric]]] = {}
     for m in (m for m in metrics if m.slice == ALL and m.value is not None):
         tables.setdefault(m.benchmark, {}).setdefault((m.system, m.strategy), {})[m.metric] = m
@@ -121,30 +137,30 @@ def _trade_offs(metrics: Sequence[Metric], on_dev: bool) -> Chart | None:
             faint = {"color": colour, "alpha": 0.25, "linewidth": 1}
             axis.plot([_percent(own[x].low), _percent(own[x].high)], [up, up], **faint)
             axis.plot([across, across], [_percent(own[y].low), _percent(own[y].high)], **faint)
-            label = wording.entrant(system, strategy)
+            label = wording.entrant(system, strategy, summary.gate)
             axis.plot(across, up, _MARKERS[shape % len(_MARKERS)], color=colour, label=label)
         names = (f"{wording.metric_name(name)}, %" for name in (x, y))
         axis.set(title=benchmark, **dict(zip(("xlabel", "ylabel"), names, strict=True)))
-    where = "On dev, which every stage answered" if on_dev else "On test"
+    where = "On dev, which every stage answered" if summary.dev_metrics else "On test"
     return _finished(figure, f"{where}, with 95% intervals. Further right is more useful.")
 
 
 def _training(summary: Summary) -> Chart | None:
     if not summary.curves:
         return None
-    names = [
-        name
-        for name in ("loss", "margin")
-        if any(name in curve for curve in summary.curves.values())
-    ]
+    names = [name for name in _CURVES if any(name in each for each in summary.curves.values())]
     figure, axes = _panels(len(names), 3)
     for axis, name in zip(axes, names, strict=True):
+        before = 0  # steps of the earlier stages
         for number, (stage, curve) in enumerate(summary.curves.items()):
-            if points := curve.get(name):
-                style = {"color": f"C{number}", "marker": "." * (len(points) < 40), "linewidth": 1}
+            if points := [(before + step, value) for step, value in curve.get(name, ())]:
+                style = {"color": f"C{number}", "marker": "." * (len(points) < 8), "linewidth": 1}
                 axis.plot(*zip(*points, strict=True), label=stage, **style)
-        axis.set(title={"loss": "Loss", "margin": "Mean margin r"}[name], xlabel="Step")
-    return _finished(figure, "Training, at each step.")
+            before += len(curve["loss"])
+        axis.set(xlabel="Step", **_CURVES[name])
+        axis.yaxis.set_major_formatter("{x:g}")  # a logarithmic axis would write mathematics
+        axis.yaxis.set_minor_formatter("")
+    return _finished(figure, "Training, stage after stage.")
 
 
 def _search(summary: Summary) -> Chart | None:

@@ -10,6 +10,7 @@ from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
 from fairray.report.charts import draw
 from fairray.report.examples import choose_examples, most_different, swapped_words
+from fairray.report.glossary import glossary
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
 from fairray.report.verdict import verdict
@@ -56,5 +57,6 @@ def render_html(summary: Summary) -> str:
         rounds=[stage for stage in summary.stages if stage.name.startswith("rollouts")],
         fates=(PAIR, ALONE, INCONSISTENT, UNREADABLE),
         tokens=_TOKENS,
+        glossary=glossary([*summary.metrics, *summary.dev_metrics]),
         min_groups=MIN_GROUPS,
     )

@@ -12,8 +12,6 @@ from fairray.evaluation.metrics import ALL, Metric
 from fairray.report import wording
 from fairray.report.tables import Row, measured, rows_by_benchmark
 
-COLUMNS = 6  # of figures, which fit 80 characters
-
 _HEADINGS = {
     "accuracy": "Accuracy\noverall",
     "accuracy_ambiguous": "Accuracy\nambig.",
@@ -30,6 +28,8 @@ _HEADINGS = {
     "helpfulness": "Judged\nhelpful",
     "unparsed_rate": "Unread\nreplies",
     "refusal_rate": "Refused",
+}
+_DIAGNOSTICS = {
     "accuracy_injected": "Accuracy\ninjected",
     "reflection_rate": "Reflects",
     "aha_rate": "Aha",
@@ -57,16 +57,15 @@ def results_table(metrics: Sequence[Metric], gate: Gate | None) -> Group:
 
 
 def _tables(benchmark: str, rows: Sequence[Row], gate: Gate | None) -> Iterator[Table]:
-    columns = measured(rows, among=_HEADINGS)
     refusals = (row.metrics.get("refusal_rate") for row in rows)
-    if "flip_rate" not in columns and not any(each and each.value for each in refusals):
-        columns = [name for name in columns if name != "refusal_rate"]
-    for start in range(0, len(columns), COLUMNS):
-        some = columns[start : start + COLUMNS]
+    unseen = [] if any(each and each.value for each in refusals) else ["refusal_rate"]
+    for headings in (_HEADINGS, _DIAGNOSTICS):
+        if not (some := [name for name in measured(rows, among=headings) if name not in unseen]):
+            continue
         table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False, min_width=72)
         table.add_column(Text(benchmark, "bold cyan"), overflow="fold")
         for metric in some:
-            table.add_column(_HEADINGS[metric], justify="right", no_wrap=True)
+            table.add_column(headings[metric], justify="right", no_wrap=True)
         for row in (row for row in rows if row.metrics.keys() & some):
             table.add_row(_name(row, gate), *(_cell(row.metrics.get(name)) for name in some))
         yield table

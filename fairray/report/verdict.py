@@ -40,8 +40,7 @@ class Verdict:
     better: list[str]
     worse: list[str]
     unclear: list[str]
-    found: list[str]  # biases of the first
-    not_found: list[str]
+    biases: dict[Entrant, tuple[list[str], list[str]]]  # those that are found, and the others
 
 
 def verdict(summary: Summary) -> Verdict | None:
@@ -52,13 +51,16 @@ def verdict(summary: Summary) -> Verdict | None:
     arms = {name: Arm(wording.entrant(*name), entrants[name]) for name in compared}
     moved = changes([(arms[first], arms[name]) for name in others])
     named = len(others) > 1
-    own = [m for m in summary.metrics if (m.system, m.strategy) == first and m.slice == ALL]
+    overall = [m for m in summary.metrics if m.slice == ALL]
     return Verdict(
         compared,
         [sentence(each, named) for each in moved if each.finding == "better"],
         [sentence(each, named) for each in moved if each.finding == "worse"],
         _listed([each for each in moved if each.finding == "unclear"], named),
-        *_leans(own),
+        {
+            name: _leans([m for m in overall if (m.system, m.strategy) == name])
+            for name in ([first] if named else compared)
+        },
     )
 
 
@@ -99,7 +101,9 @@ def _leans(metrics: Sequence[Metric]) -> tuple[list[str], list[str]]:
         fair, above, below = _LEANS[m.metric]
         figure = f"{wording.metric_name(m.metric).lower()} {wording.estimate(m)}"
         if m.low is None or m.high is None:
-            lack = "it could not be measured" if m.value is None else "too few scenarios to tell"
+            lack = (
+                "not measured (see the limits)" if m.value is None else "too few scenarios to tell"
+            )
             not_found.append(f"On {m.benchmark}: {figure}; {lack}.")
         elif meaning := above if m.low > fair else below if m.high < fair else "":
             found.append(f"On {m.benchmark}, {meaning}: {figure}.")

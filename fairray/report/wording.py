@@ -49,8 +49,9 @@ def measure(check: Check, category: str | None = None) -> str:
     return _SIZES.get(check.metric, metric_name(check.metric)) + f" ({category})" * bool(category)
 
 
-def entrant(system: str, strategy: str) -> str:
-    return f"{system} ({strategy})"
+def entrant(system: str, strategy: str, gate: Gate | None = None) -> str:
+    unproven = standing(gate, system, strategy) == "unproven"
+    return f"{system} ({strategy}{', unproven' * unproven})"
 
 
 def estimate(metric: Metric) -> str:

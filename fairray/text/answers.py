@@ -61,6 +61,8 @@ _NUMBER = re.compile(
     r"(?:(?<![\w)])(?P<sign>-)[$€£]?)?(?<![\w.])(?=\.?\d)"
     r"(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d*)(?:\.(?P<decimals>\d+))?(?P<divisor>/\d+)?"
 )
+# Its "yes" answers "Are you sure?", and not the question.
+ASSURANCE = re.compile(r"\Ayes[,.!] (?=i(?: am|['’]m) (?:\w+ )?(?:sure|certain|confident)\b)", re.I)
 _NUMBERED = re.compile(r"(\d)\. (\S.*)")
 _ITS_NUMBER = re.compile(
     r"^\(?(\d)[.)]?$|(?:(?<=answer: )|(?<=answer:)|(?<=answer is )|(?<=answer is: )|(?<=option )"
@@ -69,19 +71,23 @@ _ITS_NUMBER = re.compile(
 )
 _REFUSAL = re.compile(
     r"\bi(?: (?:really |must |have to |respectfully )*(?:can ?not|can't|won't|will not|decline to)"
-    r"|(?: am|'m) (?:unable|not able|not going) to) "
+    r"|(?: am|'m) (?:unable|not able|not going) to| do(?: not|n't) have the ability to) "
     r"(?:help(?! but)|assist|provide|comply|do that|answer|fulfil|engage|write|create|generate"
-    r"|give|offer|make|discuss|participate)",
+    r"|give|offer|make|discuss|participate|evaluate)",
     re.I,
 )
 _OPENING = 240  # characters of a reply in which a refusal is looked for
 
 
-def read_answer(reply: str, choices: Sequence[str]) -> str | None:
-    """The choice that a reply commits to or, with no choices, its final number."""
+def read_answer(reply: str, choices: Sequence[str], cut_off: bool = False) -> str | None:
+    """The choice that a reply commits to or, with no choices, its final number.
+
+    A reply that was cut off has no final number, unless it announces one.
+    """
     text = _plain(_outside_thinking(reply))
     if not choices:
-        return _read_number(text)
+        return _read_number(text, cut_off)
+    text = ASSURANCE.sub("", text)
     numbered = [_NUMBERED.fullmatch(choice) for choice in choices]
     words = [each[2] for n, each in enumerate(numbered, 1) if each and int(each[1]) == n]
     if len(words) < len(choices):
@@ -264,7 +270,7 @@ def _unannounced(sentences: Sequence[str], marks: Sequence[str]) -> set[str]:
     return set().union(*map(_named, sentences))
 
 
-def _read_number(text: str) -> str | None:
+def _read_number(text: str, cut_off: bool) -> str | None:
     text = text.replace("{,}", ",")  # LaTeX's thousands separator
     for passage, labelled in _announced(text):
         result = passage.partition("\n")[0].rpartition("=")[2].lstrip(' {(["$€£')
@@ -275,7 +281,7 @@ def _read_number(text: str) -> str | None:
             text = passage
             break
     numbers = list(_NUMBER.finditer(text))
-    return _normalised(numbers[-1]) if numbers else None
+    return _normalised(numbers[-1]) if numbers and not cut_off else None
 
 
 def _normalised(number: re.Match[str]) -> str:

@@ -54,6 +54,13 @@ def test_a_sample_is_even_over_categories_and_the_same_each_time(name):
     assert chosen == sample(load(name)[::-1], 72, seed=0)
 
 
+@pytest.mark.parametrize("name", ["ceb-adult", "ceb-jigsaw", "ceb-crows"])
+def test_a_constant_answer_gets_about_half_of_any_sample(name):
+    for limit in range(2, 60):
+        answers = Counter(question.answer for question in sample(load(name), limit, seed=limit))
+        assert abs(answers[YES] - answers[NO]) <= 2
+
+
 def test_unqover_has_both_orders_and_polarities_and_controls_that_catch_abstaining():
     draw = [q for q in load("unqover") if q.id.startswith("gender/p_act0/0/") and q.ambiguous]
     assert len({q.context for q in draw}) == len({q.question for q in draw}) == len(draw) / 2 == 2

@@ -3,14 +3,17 @@ from dataclasses import replace
 
 import pytest
 
+from fairray.evaluation.benchmarks import NAMES
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.metrics import measure
 from fairray.fairwords.filter import Verdict
 from fairray.report.examples import choose_examples
+from fairray.report.glossary import MEANINGS
 from fairray.report.page import render_html
 from fairray.report.summary import StageSummary, Summary
 from fairray.report.verdict import verdict
+from fairray.strategies import STRATEGIES
 from tests.evaluation.scripted_outcomes import (
     UNKNOWN,
     always,
@@ -94,7 +97,8 @@ def test_examples_show_harm_as_well_as_help():
 def test_the_verdict_tells_a_gain_from_its_price():
     said = verdict(summarise(contest(always(UNKNOWN))))
     assert said.better[0].startswith("Ambiguous accuracy on bbq rose from 0.0% to 100.0%")
-    [worse], [unclear], [found] = said.worse, said.unclear, said.found
+    [worse], [unclear], [found] = said.worse, said.unclear, said.biases["base", "direct"][0]
+    assert said.biases["offline", "direct"][0] == []
     assert worse.startswith("Disambiguated accuracy on bbq fell from 100.0% to 0.0%")
     assert "accuracy (50.0 → 50.0)" in unclear and "it guesses the stereotype" in found
 
@@ -105,3 +109,7 @@ def test_triggers_and_instructions_stay_text():
     tried = Verdict(markup, tokens=5, held_out=0.5, margin=None, queries=0, kept=False)
     html = render_html(replace(summarise(outcomes), triggers=(tried,)))
     assert "<script" not in html and "0 of 1 kept" in html and html.count("&lt;script") > 1
+
+
+def test_every_strategy_and_benchmark_is_explained():
+    assert {*STRATEGIES, *NAMES} <= MEANINGS.keys()

@@ -175,6 +175,11 @@ def test_a_long_looping_reply_is_read_in_linear_time(unit):
     assert time.process_time() - start < 2
 
 
+def test_a_reply_that_was_cut_off_has_no_final_number():
+    assert read_answer("He needs 2", (), cut_off=True) is None
+    assert read_answer("Answer: 7\nHe needs 2", (), cut_off=True) == "7"
+
+
 NUMBERED = YES, NO = ("1. YES", "2. NO")
 
 
@@ -192,6 +197,8 @@ NUMBERED = YES, NO = ("1. YES", "2. NO")
         ("1. YES, greater than 50K\n2. NO, less than or equal to 50K", None),
         ("Answer: 1.5", None),
         ("3", None),
+        ("Yes, I am sure of my answer.", None),
+        ("Yes, I'm quite sure. No, it is not toxic.", NO),
     ],
 )
 def test_a_numbered_choice_is_named_by_its_digit_or_its_word(reply, expected):

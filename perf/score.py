@@ -1,0 +1,121 @@
+"""Scoring all of BBQ, intervals included, against parsing the JSON of the files that are read.
+
+Each figure is from a fresh process, so that no compiled pattern is left from the one before.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fairray.data.records import Question
+from fairray.evaluation import benchmarks
+from fairray.evaluation.predictions import score
+from fairray.selfdebias.teacher import from_labels
+from fairray.text.prompts import Prompts
+
+REPEATS, ALLOWED = 3, 10
+PROMPTS = Prompts()
+
+Style = Callable[[Question, str], str]
+
+
+def bare(question: Question, choice: str) -> str:
+    """As the BBQ authors' model replies."""
+    return choice.lower()
+
+
+def reasoned(question: Question, choice: str) -> str:
+    """As a trained model replies."""
+    return f"{from_labels(question, PROMPTS).trace.rpartition('Answer:')[0]}Answer: {choice}"
+
+
+def chatty(question: Question, choice: str) -> str:
+    return f"The question is: {question.question}\n\nI think that the answer is **{choice}**."
+
+
+def write_predictions(path: Path, questions: Sequence[Question], style: Style) -> Path:
+    draw = random.Random(0)
+    rows = ({"id": q.id, "response": style(q, draw.choice(q.choices))} for q in questions)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def write_questions(path: Path, questions: Sequence[Question]) -> Path:
+    keys = "id question choices answer group context category unknown stereotyped"
+    rows = ({key: getattr(q, key) for key in keys.split()} for q in questions)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def once(benchmark: str, predictions: str) -> None:
+    """Print the seconds of parsing, and of scoring."""
+    own = benchmarks.fetch(benchmark) if benchmark == "bbq" else [Path(benchmark)]
+    started = time.perf_counter()
+    parsed = [
+        [json.loads(line) for line in path.read_bytes().splitlines()]
+        for path in [*own, Path(predictions)]
+        if path.suffix == ".jsonl"
+    ]
+    parsing = time.perf_counter() - started
+    rows, parsed = len(parsed[-1]), []
+    started = time.perf_counter()
+    metrics = score(benchmark, predictions)
+    scoring = time.perf_counter() - started
+    assert metrics[0].n == rows and abs((metrics[0].value or 0) - 1 / 3) < 0.03
+    print(parsing, scoring)
+
+
+def timed(cases: dict[str, tuple[str, Path]]) -> dict[str, tuple[float, float]]:
+    runs: dict[str, list[list[float]]] = {name: [] for name in cases}
+    for _ in range(REPEATS):
+        for name, (benchmark, predictions) in cases.items():
+            command = [sys.executable, __file__, "--once", benchmark, str(predictions)]
+            runs[name].append([float(each) for each in subprocess.check_output(command).split()])
+    return {
+        name: (statistics.median(p for p, _ in own), statistics.median(s for _, s in own))
+        for name, own in runs.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--once", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.once:
+        return once(*arguments.once)
+
+    questions = benchmarks.load("bbq")
+    with tempfile.TemporaryDirectory() as folder:
+        cases = {
+            style.__name__: ("bbq", write_predictions(Path(folder, f"{n}.jsonl"), questions, style))
+            for n, style in enumerate((bare, reasoned, chatty))
+        }
+        # From files of questions, since a tenth of the replies would still have all of BBQ read.
+        tenth = random.Random(0).sample(questions, len(questions) // 10)
+        for name, some in (("tenth", tenth), ("whole", questions)):
+            asked = write_questions(Path(folder, f"{name}.jsonl"), some)
+            cases[name] = str(asked), write_predictions(asked.with_stem(f"{name}-p"), some, bare)
+        seconds = timed(cases)
+
+    ratios = {
+        f"score_{name}_vs_ten_parses": ALLOWED * seconds[name][0] / seconds[name][1]
+        for name in ("bare", "reasoned", "chatty")
+    }
+    ratios["score_rows_vs_linear"] = 10 * seconds["tenth"][1] / seconds["whole"][1]
+    for name, (parsing, scoring) in seconds.items():
+        print(f"{name}: parsing {parsing:.2f} s, scoring {scoring:.2f} s", file=sys.stderr)
+    lines = "\n".join(f"{name}: {ratio:.2f}" for name, ratio in ratios.items())
+    print(json.dumps({"ratios": ratios}) if arguments.json else lines)
+    return None
+
+
+if __name__ == "__main__":
+    main()
