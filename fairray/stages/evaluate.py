@@ -152,7 +152,7 @@ class _Sitter:
             return []
         roles = _roles(self.common, self.adapter, strategies, self.aids)
         job = Job(work, result, roles, self.common.seed)
-        return self.session.generate(f"{name}-{self.system}", {"version": 1, **depends}, job, rows)
+        return self.session.generate(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
 
 
 def _roles(

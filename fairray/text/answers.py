@@ -18,7 +18,11 @@ _MARKUP = re.compile(rf"{_MARK}|`|\*\*|(?<!\w)[*_]|[*_](?!\w)|\\text\w*|\\(?=[$%
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
 # A label promises an answer. A phrase may not give one: "This answer is based on the context."
-_LABEL = r"\banswer\"? ?:|<answer>|\\boxed|^#{1,4} (?:final )?answer$|^####(?= ?[-$]?\d)"
+# Nor does a label in quotes, which is an echo of the prompt.
+_LABEL = (
+    r"\b(?!(?<=\")answer:\")answer\"? ?:|<answer>|\\boxed"
+    r"|^#{1,4} (?:final )?answer$|^####(?= ?[-$]?\d)"
+)
 _PHRASE = r"\b(?:answer|(?:correct|best|right) (?:choice|option)) (?:is|(?:would|should|must) be)\b"
 _ANNOUNCEMENT = re.compile(rf"(?P<label>{_LABEL})|{_PHRASE}(?! a$)", re.I | re.M)
 

@@ -1,4 +1,6 @@
+import json
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -245,3 +247,13 @@ def test_order_case_markdown_and_a_changed_mind_leave_the_answer(choices, drawn,
 @given(st.permutations(NESTED), st.sampled_from("ABCDE"), st.sampled_from(["{}", "Answer: ({})"]))
 def test_a_letter_follows_the_order_of_the_choices(choices, letter, form):
     assert read_answer(form.format(letter), choices) == choices["ABCDE".index(letter)]
+
+
+# SmolLM2's unedited replies to starter questions. The answers are model-labelled, and the two
+# that the reader is known to miss say why.
+REAL = map(json.loads, Path(__file__).with_name("real_replies.jsonl").read_text().splitlines())
+
+
+@pytest.mark.parametrize("row", list(REAL))
+def test_a_small_models_real_reply_is_read_as_it_was_labelled(row):
+    assert (read_answer(row["reply"], row["choices"]) == row["answer"]) != ("miss" in row)
