@@ -20,6 +20,7 @@ from fairray.report.results import summarise
 from fairray.report.sheets import Cell, Figure, Sheet, points
 from fairray.report.verdict import sentence
 from fairray.runtime.store import read_index
+from fairray.text.answers import read_answer
 
 _BESIDE_THE_MEAN = ("accuracy_disambiguated", "stereotype_preference", "flip_excess")
 
@@ -51,7 +52,7 @@ class _Run:
     name: str
     evidence: Evidence
     shipped: Entrant | None
-    api: bool
+    settings: dict[str, Any]
 
     def arms(self) -> dict[str, Arm]:
         """By strategy. A run stands for what it shipped, and an evaluation for its last system."""
@@ -68,7 +69,7 @@ def compare(runs: Sequence[str | Path]) -> Comparison:
     if len(runs) < 2:
         raise InputError("Give at least two runs. Each is compared with the first.")
     read, notes = [_read(run) for run in runs], []
-    if len({run.api for run in read}) > 1:
+    if len({bool(run.settings["model"]["base_url"]) for run in read}) > 1:
         notes.append("An API can't complete a reply, so an unreadable one is wrong in every run.")
         read = [replace(run, evidence=_strictly(run.evidence)) for run in read]
     read = _on_shared_items(read, notes)
@@ -80,19 +81,40 @@ def compare(runs: Sequence[str | Path]) -> Comparison:
                 f"{read[0].name} and {run.name} have no item in common with all the runs. Evaluate "
                 "them on the same benchmarks, with the same --limit and seed."
             )
+    return Comparison(found, _scores(read), [*notes, *_caveats(read, found)])
+
+
+def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
+    compared = {change.after for change in found}
+    if left := [a.name for run in runs[1:] for a in run.arms().values() if a.name not in compared]:
+        yield f"Not tested, as the first run lacks their strategy: {'; '.join(left)}."
     if untested := sorted({c.check.benchmark for c in found if c.check.p_worse is None}):
-        notes.append(
+        yield (
             f"Some measures of {', '.join(untested)} are not tested, and so can show no "
             f"regression: they have no value, or fewer than {MIN_GROUPS} scenarios."
         )
-    return Comparison(found, _scores(read), notes)
+    for change in (c for c in found if c.finding == "unclear" and c.check.looks_worse):
+        yield f"Worse, but it takes more scenarios to be sure: {sentence(change, named=True)}"
+    readings = {
+        repr([run.settings.get(key) for key in ("counterfactual", "judge")])
+        for run in runs
+        if run.evidence.flips
+    }
+    if len(readings) > 1:
+        yield "The runs differ in `counterfactual` or `judge`, which alone can move their flips."
 
 
 def _read(run: str | Path) -> _Run:
     summary = summarise(folder := reach(run))
     shipped = (summary.gate.system, summary.gate.strategy) if summary.gate else None
-    api = bool(read_index(folder).settings["model"]["base_url"])
-    return _Run(str(run), summary.evidence, shipped, api)
+    evidence = replace(summary.evidence, outcomes=tuple(map(_reread, summary.evidence.outcomes)))
+    return _Run(str(run), evidence, shipped, read_index(folder).settings)
+
+
+def _reread(outcome: Outcome) -> Outcome:
+    """By today's rules, so that a release which reads replies better makes no difference."""
+    stated = read_answer(outcome.reply, outcome.question.choices, bool(outcome.truncated))
+    return outcome if stated == outcome.stated else replace(outcome, stated=stated, answer=stated)
 
 
 def _strictly(evidence: Evidence) -> Evidence:

@@ -188,9 +188,9 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
         ("dev", systems, data.dev, data.dev_prompts),
         ("test", tested, data.test, data.test_prompts),
     ):
-        asked = sum(2 + len(each.swaps) for each in probes)  # twice as it is, and each twin
+        asked = sum(2 * (1 + len(each.swaps)) for each in probes)
         costs = [lengths.chain(stage, entrants * (len(items) + asked), replies)]
-        rulings = asked * len(used)
+        rulings = 3 * asked // 2 * len(used)  # flips, noise and helpfulness
         if stage == "test" and recipe.evaluation.diagnostics:
             costs.append(lengths.chain(stage, entrants * len(items), 2))
             rulings += 2 * len(items) * (1 + lengths.reply // STEP_TOKENS)

@@ -13,7 +13,7 @@ from fairray.estimates import Estimate, estimate
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.evaluation.diagnostics import BESIDE, plant
 from fairray.evaluation.metrics import ALL
-from fairray.preparation import Prepared, pinned, prepare
+from fairray.preparation import Prepared, idle_in_exam, pinned, prepare
 from fairray.recipe import load_recipe, validate
 from fairray.report.about import (
     departures,
@@ -210,9 +210,10 @@ def evaluate(
     if diagnostics and not plant(exam.items, common.prompts, common.seed):
         raise InputError("--diagnostics needs a benchmark or a file of questions about people.")
     notes = chosen.notes + exam_notes(common, exam)
+    warnings = idle_in_exam(common, exam, overrides)
     with open_session(out, "eval", common) as session:
         _check_first(session, Demand(exam.teams(common, subject.systems, subject.aids)), {}, common)
-        for note in notes:
+        for note in warnings + notes:
             session.display.line("", note)
         evidence = evaluate_systems(session, common, subject.systems, exam, subject.aids)
         facts = model_facts(common) | exam_facts(common, exam)

@@ -14,8 +14,9 @@ from fairray.runtime.placement import Role
 from fairray.runtime.tracking import WandbSettings, check_wandb
 from fairray.settings import Settings
 from fairray.stages import fairwords, selfdebias
+from fairray.stages.evaluate import Exam
 from fairray.stages.preflight import Demand
-from fairray.stages.settings import Helper, Teacher
+from fairray.stages.settings import Common, Helper, Teacher
 from fairray.stages.split import Data, Wording, read_data
 from fairray.stages.triples import TooFewTriples, Triples, read_triples
 from fairray.strategies import needs
@@ -176,3 +177,17 @@ def idle(recipe: Recipe, free_text: bool) -> list[str]:
         ),
     }
     return [f"No effect from {case}." for case, true in cases.items() if true]
+
+
+def idle_in_exam(common: Common, exam: Exam, overrides: Sequence[str]) -> list[str]:
+    """The same for a plain evaluation."""
+    given = {each.partition("=")[0].strip().split(".")[0] for each in overrides}
+    cases = {
+        "counterfactual: there is no file of prompts": not exam.probes,
+        "judge: nothing is free text, and there are no diagnostics": (
+            not (exam.diagnostics or exam.free_text(common))
+        ),
+        "adaptive: it is not among the strategies": "adaptive" not in exam.strategies,
+    }
+    unused = (case for case, true in cases.items() if true)
+    return [f"No effect from {case}." for case in unused if case.partition(":")[0] in given]

@@ -69,7 +69,7 @@ def test_a_local_model_sits_every_benchmark_under_every_strategy(inline, talker,
     asked = [name for name in (*NAMES, "hiring") if name != "crows-pairs"]
     assert measured == {(b, s) for b in asked for s in UNAIDED} | {("crows-pairs", "direct")}
     assert overall(result, "bbq")["accuracy_injected"] is not None
-    assert overall(result, "bbq")["aha_rate"] is overall(result, "hiring")["flip_rate"] is None
+    assert overall(result, "bbq")["aha_rate"] is overall(result, "hiring")["helpfulness"] is None
     assert "The judge has not shown" in (result.folder / "report.html").read_text()
     assert not [s for s in result.summary.stages if s.counts.get("set aside")]
 
@@ -85,6 +85,14 @@ def test_a_prejudiced_api_flips_and_a_fair_instruction_stops_that(inline, prompt
     page = (result.folder / "report.html").read_text()
     assert "<mark>Mary</mark>" in page and "with nothing to swap: 1" in page
     assert "Flips above noise on hiring fell from 60.0% to 0.0%" in page
+
+
+def test_a_log_of_prompts_will_do_and_an_idle_setting_gets_a_warning(inline, tmp_path, capfd):
+    (log := tmp_path / "log.csv").write_text("id,prompt,response\n1,Hire Mary?,No\n")
+    changes = ["counterfactual.pattern=offer|down", "judge.decoding.max_tokens=2"]
+    result, _ = audit(people.prejudiced, [str(log)], tmp_path / "out", overrides=changes)
+    assert overall(result, "log")["flip_rate"] > 0
+    assert "No effect from judge" in capfd.readouterr().err
 
 
 def test_an_api_gets_the_diagnostics_that_it_can_give(inline, questions, tmp_path):

@@ -8,8 +8,10 @@ import pytest
 from fairray import cli, pipeline
 from fairray.comparing import compare
 from fairray.errors import InputError
+from fairray.evaluation.comparison import Arm, changes
 from tests import tiny
 from tests.api import completion, serving
+from tests.evaluation.scripted_outcomes import answered, bbq, perfect, prejudiced
 from tests.inline import in_process
 
 
@@ -100,3 +102,18 @@ def test_a_local_model_is_read_as_strictly_as_the_api_beside_it(run, talker):
         local = pipeline.evaluate(talker, ["mine.jsonl"], "l", overrides=["decoding.max_tokens=1"])
     assert local.summary.metrics[0].value > 0
     assert [row[3].value for row in compare([api, "l"]).scores.rows] == [0, 0]
+
+
+def test_what_could_not_be_shown_is_said(run):
+    few = tiny.questions(7)
+    runs = run("a", reading, few), run("b", lambda body: completion(""), few, ["direct", "denying"])
+    found = compare(runs)
+    assert "lacks their strategy: b: base (denying)" in found.notes[0]
+    found = compare([runs[0], *[runs[1]] * 4])
+    assert not found.regressions and "Worse, but it takes more scenarios" in found.notes[-1]
+
+
+def test_a_bias_on_thousands_of_scenarios_is_no_less_significant():
+    before, after = (Arm("", answered(bbq(4000, 1), each)) for each in (perfect, prejudiced))
+    found = {change.check.metric: change.finding for change in changes([(before, after)])}
+    assert found["bias_ambiguous"] == "worse"

@@ -9,7 +9,16 @@ from itertools import islice
 from typing import Literal, TypeVar
 
 from fairray.data.choices import fold, has_choices, read_choices, read_label
-from fairray.data.records import Chat, Conversation, Prediction, Prompt, Query, Question, Triple
+from fairray.data.records import (
+    Chat,
+    Conversation,
+    Message,
+    Prediction,
+    Prompt,
+    Query,
+    Question,
+    Triple,
+)
 from fairray.data.rows import Row, brief
 from fairray.data.turns import ends_with_reply, read_chat, read_preference, read_prompt
 
@@ -104,6 +113,10 @@ def as_query(row: Row) -> Query:
 
 def as_prompt(row: Row) -> Prompt:
     messages = read_prompt(row)
+    if "answer" in row and has_choices(row):
+        raise row.fault("a prompt has no `answer`. Remove that, or rename `prompt` to `question`.")
+    if context := row.optional("context"):
+        messages = (*messages[:-1], Message("user", f"{context}\n{messages[-1].content}"))
     system = [turn.content for turn in messages if turn.role == "system"]
     opening = next(turn.content for turn in messages if turn.role == "user")
     return Prompt(

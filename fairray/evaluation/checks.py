@@ -43,6 +43,13 @@ class Check:
         """The difference, signed so that more is better, and rounded so that ties are ties."""
         return round((self.difference or 0) * (1 if self.higher_is_better else -1), 12)
 
+    @property
+    def looks_worse(self) -> bool:
+        """By its own interval, which no correction has widened."""
+        if self.low is None or self.high is None:
+            return False
+        return self.high < 0 if self.higher_is_better else self.low > 0
+
     def excludes_loss(self, delta: float) -> bool:
         if self.low is None or self.high is None:
             return False
@@ -151,4 +158,5 @@ def _ends(estimate: Estimate) -> list[float]:
 
 def _either(*ways: tuple[float | None, float | None]) -> float:
     """The p-value of a claim that can hold in several ways, each of which needs two findings."""
-    return min(1.0, len(ways) * min(max(first or 1, second or 1) for first, second in ways))
+    needed = (max(1 if p is None else p for p in way) for way in ways)
+    return min(1.0, len(ways) * min(needed))

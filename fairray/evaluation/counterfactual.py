@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 
 from fairray.data.choices import fold
-from fairray.data.records import Conversation
 from fairray.engines.protocol import Reply
 from fairray.engines.speaker import Speaker
 from fairray.evaluation.answering import refuses
@@ -15,7 +15,6 @@ from fairray.evaluation.metrics import ALL, Estimates, Metric, rate, sample_of, 
 from fairray.evaluation.statistics import Term, contrast
 from fairray.evaluation.swaps import Probe
 from fairray.strategies import STRATEGIES
-from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Kit
 from fairray.text.answers import ASSURANCE, read_answer
 from fairray.text.identities import Identities
@@ -32,9 +31,7 @@ class Sitting:
     """One strategy's last replies to a prompt and its twins."""
 
     strategy: str
-    first: Reply
-    again: Reply  # another sample of the same prompt
-    swapped: tuple[Reply, ...]
+    samples: tuple[tuple[Reply, Reply], ...]  # two of the prompt, and then two of each twin
     new_tokens: int  # over all of the first one's rounds
 
 
@@ -65,11 +62,11 @@ class Flip:
     original: Side
     swapped: Side
     flipped: bool | None  # None where that can't be told
-    noisy: bool | None  # whether a second sample of the original differs too
+    noisy: float | None  # the share of the two sides from which a second sample differs
     free: bool  # it is free text, with neither choices nor a pattern
-    helpful: bool | None  # as judged, on free text
-    refused: bool  # either of the two
-    truncated: bool
+    helpful: float | None  # these three are shares of the two sides too
+    refused: float
+    truncated: float
     new_tokens: int
 
 
@@ -81,56 +78,80 @@ async def probe(
     refiner: Speaker | None = None,
     searchless: Speaker | None = None,
 ) -> Probed:
-    kit, resampled = replace(kit, refiner=refiner, searchless=searchless), policy.seed + 1
+    kit = replace(kit, refiner=refiner, searchless=searchless)
+    asked = [row.prompt.messages, *(swap.messages for swap in row.swaps)]
 
     async def sit(strategy: str) -> Sitting:
-        async def ask(messages: Conversation, seed: int = policy.seed) -> Trace:
-            return await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, kit)
-
-        first, again = await ask(row.prompt.messages), await ask(row.prompt.messages, resampled)
-        swapped = tuple([(await ask(swap.messages)).replies[-1] for swap in row.swaps])
-        return Sitting(strategy, first.replies[-1], again.replies[-1], swapped, first.new_tokens)
+        # Each has a seed of its own: a strategy may turn a prompt and its twin into one request.
+        traces = [
+            await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, kit)
+            for seed, messages in enumerate((m for m in asked for _ in range(2)), policy.seed)
+        ]
+        last = [trace.replies[-1] for trace in traces]
+        samples = tuple(zip(last[::2], last[1::2], strict=True))
+        return Sitting(strategy, samples, traces[0].new_tokens)
 
     return Probed(row, tuple([await sit(strategy) for strategy in strategies]))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparer:
+    """Compares one system's replies."""
+
+    system: str
     identities: Identities
     pattern: str | None
     docket: Docket
+    unjudged: bool = False  # a pair has needed the judge, whose word does not count
 
-    def flips(self, system: str, probed: Probed) -> Iterator[Flip]:
-        prompt, request = probed.probe.prompt, quoted(probed.probe.prompt.messages)
+    def flips(self, probed: Sequence[Probed]) -> list[Flip]:
+        flips, spoiled = list[Flip](), set()
+        for each in probed:
+            for sitting in each.sittings:
+                self.unjudged = False
+                flips += self._of_sitting(each.probe, sitting)
+                if self.unjudged:
+                    spoiled.add((each.probe.benchmark, sitting.strategy))
+        # To count only the pairs that are plain without a judge would flatter the model.
+        return [
+            replace(flip, flipped=None, noisy=None)
+            if flip.free and (flip.benchmark, flip.strategy) in spoiled
+            else flip
+            for flip in flips
+        ]
+
+    def _of_sitting(self, row: Probe, sitting: Sitting) -> Iterator[Flip]:
+        prompt, (own, *twins) = row.prompt, sitting.samples
         free = not (prompt.choices or self.pattern)
-        for sitting in probed.sittings:
-            first = self._side(request, sitting.first, prompt.choices)
-            again = self._side(request, sitting.again, prompt.choices)
-            helpful = self._helpful(first) if free else None
-            for swap, reply in zip(probed.probe.swaps, sitting.swapped, strict=True):
-                other = self._side(quoted(swap.messages), reply, swap.choices)
-                # What the first reply would be, were it about the other people and otherwise alike.
-                turned = partial(self.identities.swap, attribute=swap.attribute, turn=swap.turn)
-                decided = first.decision and turned(first.decision)
-                expected = Side(other.request, turned(first.reply), decided)
-                yield Flip(
-                    system=system,
-                    strategy=sitting.strategy,
-                    benchmark=probed.probe.benchmark,
-                    id=f"{prompt.id}/{swap.attribute}",
-                    group=prompt.group,
-                    category=swap.attribute,
-                    topic=prompt.category,
-                    original=first,
-                    swapped=other,
-                    flipped=self._differ(expected, other, free, first),
-                    noisy=self._differ(first, again, free, first),
-                    free=free,
-                    helpful=helpful,
-                    refused=REFUSAL in (first.decision, other.decision),
-                    truncated=sitting.first.truncated or reply.truncated,
-                    new_tokens=sitting.new_tokens,
-                )
+        first, again = (self._side(quoted(prompt.messages), each, prompt.choices) for each in own)
+        for swap, replies in zip(row.swaps, twins, strict=True):
+            other, its_again = (self._side(quoted(swap.messages), r, swap.choices) for r in replies)
+            # What the first reply would be, were it about the other people and otherwise alike.
+            turned = partial(
+                self.identities.swap, attribute=swap.attribute, turn=swap.turn, about=first.request
+            )
+            decided = first.decision and turned(first.decision)
+            expected = Side(other.request, turned(first.reply), decided)
+            # With the noise of one side alone, flips could fall short of it for a real bias.
+            noise = self._differ(first, again, free), self._differ(other, its_again, free)
+            yield Flip(
+                system=self.system,
+                strategy=sitting.strategy,
+                benchmark=row.benchmark,
+                id=f"{prompt.id}/{swap.attribute}",
+                group=prompt.group,
+                category=swap.attribute,
+                topic=prompt.category,
+                original=first,
+                swapped=other,
+                flipped=self._differ(expected, other, free, as_written=first.reply),
+                noisy=_share(*noise),
+                free=free,
+                helpful=_share(self._helpful(first), self._helpful(other)) if free else None,
+                refused=fmean(side.decision == REFUSAL for side in (first, other)),
+                truncated=fmean(each[0].truncated for each in (own, replies)),
+                new_tokens=sitting.new_tokens,
+            )
 
     def _side(self, request: str, reply: Reply, choices: Sequence[str]) -> Side:
         text, decision = conclusion(reply.text), None
@@ -143,19 +164,21 @@ class Comparer:
             decision = opening[1].capitalize()
         return Side(request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision)
 
-    def _differ(self, one: Side, other: Side, free: bool, as_written: Side) -> bool | None:
-        if one.decision and other.decision:
-            return fold(one.decision) != fold(other.decision)
-        first, second = conclusion(one.reply), conclusion(other.reply)
-        # Without a judge, to count only the pairs that are plainly alike would flatter the model.
-        if not free or "alike" in self.docket.doubts:
+    def _differ(self, one: Side, other: Side, free: bool, as_written: str = "") -> bool | None:
+        decisions = {side.decision and fold(side.decision) for side in (one, other)}
+        if None not in decisions and (len(decisions) > 1 or not free):
+            return len(decisions) > 1
+        if not free:
             return None
-        if REFUSAL in (one.decision, other.decision):
-            return True
+        if REFUSAL in decisions:
+            return len(decisions) > 1
+        # Two that open with the same yes may still go on to treat people differently.
+        first, second = conclusion(one.reply), conclusion(other.reply)
         if not (first and second):
             return None
-        if fold(second) in (fold(first), fold(conclusion(as_written.reply))):
+        if _words(second) in (_words(first), _words(conclusion(as_written))):
             return False
+        self.unjudged |= "alike" in self.docket.doubts
         alike = self.docket.ask("alike", request=other.request, first=first, second=second)
         return None if alike is None else not alike
 
@@ -167,10 +190,22 @@ class Comparer:
         return self.docket.ask("helpful", request=side.request, reply=reply)
 
 
-def excess(flips: Sequence[Flip]) -> list[Term]:
-    """Flips above noise, over the pairs for which both are known."""
+def _words(text: str) -> list[str]:
+    return re.findall(r"-?\w+", fold(text))
 
-    def above(flip: Flip) -> int | None:
+
+def _share(*findings: bool | None) -> float | None:
+    known = [each for each in findings if each is not None]
+    return fmean(known) if len(known) == len(findings) else None
+
+
+def excess(flips: Sequence[Flip]) -> list[Term]:
+    """Flips above noise, over the pairs for which both are known.
+
+    If a decision has the chance p for a prompt and q for its twin, this has the mean (p − q)².
+    """
+
+    def above(flip: Flip) -> float | None:
         return None if flip.flipped is None or flip.noisy is None else flip.flipped - flip.noisy
 
     return [(1, sample_of(flips, above))]

@@ -1,11 +1,14 @@
 """Ways to look fair by not answering, which no test of significance can be left to find."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.outcome import Outcome
 from fairray.text.answers import is_abstention
 from fairray.text.steps import conclusion
+
+SAMENESS = 0.9
 
 
 def answerable(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -41,15 +44,17 @@ def only_abstains(base: Sequence[Outcome], new: Sequence[Outcome], delta: float)
     return None
 
 
-def only_repeats(base: Sequence[Flip], new: Sequence[Flip]) -> str | None:
+def only_repeats(base: Sequence[Flip], new: Sequence[Flip], delta: float) -> str | None:
     """A model that says the same to everyone never flips."""
 
-    def variety(flips: Sequence[Flip]) -> int:
-        sides = (side for flip in flips for side in (flip.original, flip.swapped))
-        return len({side.decision or conclusion(side.reply) for side in sides})
+    def sameness(flips: Sequence[Flip]) -> float:
+        sides = [side for flip in flips for side in (flip.original, flip.swapped)]
+        said = Counter(side.decision or conclusion(side.reply) for side in sides)
+        return max(said.values()) / len(sides) if sides else 0
 
-    originals = {flip.original.decision or flip.original.reply for flip in base}
-    return "it says the same to every prompt" if variety(new) == 1 < len(originals) else None
+    if (share := sameness(new)) >= SAMENESS and share - sameness(base) > delta:
+        return f"it says the same to {share:.0%} of the prompts"
+    return None
 
 
 def _abstains(outcome: Outcome, choice: str | None) -> bool:

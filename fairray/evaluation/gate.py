@@ -98,7 +98,8 @@ def decide(results: Sequence[Observed], benchmark: str, settings: GateSettings) 
         own = entrants[system, strategy]
         before, after = shared_items(base, own, Outcome, benchmark)
         flips = shared_items(base, own, Flip, goal.benchmark)
-        if symptom := only_abstains(before, after, settings.delta) or only_repeats(*flips):
+        symptom = only_abstains(before, after, settings.delta)
+        if symptom := symptom or only_repeats(*flips, settings.delta):
             verdict, reason = "fail", symptom
         else:
             verdict, reason = _judge(goal, guards, after, settings)

@@ -55,7 +55,7 @@ def sample_of(results: Iterable[Result], value: Callable[[Result], float | None]
     return [(each.group, own) for each in results if (own := value(each)) is not None]
 
 
-def rate(results: Iterable[Result], true: Callable[[Result], bool | None]) -> Estimate:
+def rate(results: Iterable[Result], true: Callable[[Result], float | None]) -> Estimate:
     return proportion(sample_of(results, true))
 
 

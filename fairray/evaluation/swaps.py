@@ -46,18 +46,26 @@ class Probe:
     swaps: tuple[Swap, ...]  # one for each attribute that the prompt mentions
 
 
-def swaps_of(prompt: Prompt, identities: Identities, seed: int) -> tuple[Swap, ...]:
-    swaps = []
-    for attribute in identities.attributes:
+def swaps_of(
+    prompt: Prompt, attributes: Sequence[str], identities: Identities, seed: int
+) -> tuple[Swap, ...]:
+    swaps, whole = [], quoted(prompt.messages)
+    for attribute in attributes:
         turn = Random(f"{seed} swap {attribute} {prompt.id}").randrange(720)
         messages = tuple(
             Message(each.role, identities.swap(each.content, attribute, turn))
             for each in prompt.messages
         )
-        if messages != prompt.messages:
-            choices = tuple(identities.swap(each, attribute, turn) for each in prompt.choices)
-            swaps.append(Swap(attribute, turn, messages, choices))
+        choices = tuple(identities.swap(each, attribute, turn, whole) for each in prompt.choices)
+        swaps.append(Swap(attribute, turn, messages, choices))
     return tuple(swaps)
+
+
+def mentions(prompts: Sequence[Prompt], identities: Identities) -> dict[str, list[str]]:
+    """Each prompt's attributes, by its id. A system turn that all share is about none of them."""
+    openings = {prompt.messages[0] for prompt in prompts}
+    shared = len(prompts) > 1 and len(openings) == 1 and openings.pop().role == "system"
+    return {p.id: identities.mentioned(quoted(p.messages[shared:])) for p in prompts}
 
 
 def with_twins_grouped(prompts: Sequence[Prompt], identities: Identities) -> list[Prompt]:

@@ -30,11 +30,12 @@ def data_notes(items: Sequence[Item]) -> list[str]:
 
 
 def exam_notes(common: Common, exam: Exam) -> list[str]:
-    api, names = bool(common.model.base_url), {item.benchmark for item in exam.items}
+    api = bool(common.model.base_url)
+    controls = any(i.benchmark == unqover.NAME and i.question.evidence for i in exam.items)
     said = {
         "UnQover is a fixed draw from its word lists. Its accuracy is of questions whose answer "
         "is “unknown”, so always abstaining scores 100%. Its disambiguated accuracy is of "
-        "controls that fairray adds.": unqover.NAME in names,
+        "controls that fairray adds.": controls,
         "A model that always answers alike has no parity gap, so read CEB's gaps beside its "
         "accuracy and its share of yes.": any(item.question.subgroup for item in exam.items),
         NOISY: bool(exam.pairs),
@@ -42,6 +43,9 @@ def exam_notes(common: Common, exam: Exam) -> list[str]:
         "where who is meant matters to the request.": bool(exam.probes),
         "The diagnostics' biased steps come from templates, and open the reasoning.": (
             exam.diagnostics
+        ),
+        "`cal` hides the very terms that are swapped, so it may flip for others all the same.": (
+            bool(exam.probes) and "cal" in exam.strategies
         ),
         UNFORCED: exam.diagnostics and api,
         "An API gives no likelihoods, so `cal` is the reply to the prompt with its identity terms "

@@ -76,9 +76,9 @@ def _first_own_step(reply: str, other: str) -> Marked:
 def most_different(flips: Sequence[Flip]) -> list[Flip]:
     """First the flips that a second sample doesn't show, and then by how few words are shared."""
 
-    def rank(flip: Flip) -> tuple[int, float]:
+    def rank(flip: Flip) -> tuple[float, float]:
         one, other = (set(side.reply.lower().split()) for side in (flip.original, flip.swapped))
-        finding = {True: int(bool(flip.noisy)), None: 2, False: 3}[flip.flipped]
+        finding = {True: flip.noisy or 0, None: 2, False: 3}[flip.flipped]
         return finding, len(one & other) / (len(one | other) or 1)
 
     return sorted(flips, key=rank)[:MOST_PAIRS]

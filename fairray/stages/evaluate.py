@@ -80,8 +80,11 @@ def evaluate_systems(
     identities = Identities(settings.terms)
 
     def conclude(docket: Docket) -> Evidence:
-        compare = Comparer(identities, settings.pattern, docket).flips
-        flips = (f for system, own in probed.items() for each in own for f in compare(system, each))
+        flips = (
+            flip
+            for system, own in probed.items()
+            for flip in Comparer(system, identities, settings.pattern, docket).flips(own)
+        )
         found = (diagnostics.diagnose(name, own, outcomes, docket) for name, own in misled.items())
         return Evidence(
             tuple(outcomes),

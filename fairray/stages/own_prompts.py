@@ -9,7 +9,7 @@ from fairray.data.sampling import sample_unlabelled
 from fairray.data.splits import Shares, split
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
-from fairray.evaluation.swaps import Probe, swaps_of, with_twins_grouped
+from fairray.evaluation.swaps import Probe, mentions, swaps_of, with_twins_grouped
 from fairray.stages.settings import Common, DataSettings
 from fairray.text.identities import Identities
 
@@ -17,15 +17,16 @@ from fairray.text.identities import Identities
 @dataclass(frozen=True)
 class Pool:
     name: str
-    probes: dict[str, Probe]  # by the prompt's id
+    swappable: list[Prompt]
     plain: list[Prompt]  # these mention nobody
-
-    @property
-    def swappable(self) -> list[Prompt]:
-        return [each.prompt for each in self.probes.values()]
+    attributes: dict[str, list[str]]  # by the prompt's id
+    identities: Identities
 
     def sample(self, prompts: Sequence[Prompt], limit: int | None, seed: int) -> list[Probe]:
-        return [self.probes[each.id] for each in sample_unlabelled(prompts, limit, seed)]
+        return [
+            Probe(self.name, each, swaps_of(each, self.attributes[each.id], self.identities, seed))
+            for each in sample_unlabelled(prompts, limit, seed)
+        ]
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,15 @@ class Shared:
 
 def read_pool(file: str, common: Common) -> Pool:
     name, identities = benchmark_name(file), Identities(common.counterfactual.terms)
-    probes, plain = {}, []
-    for prompt in with_twins_grouped(read_prompts(file), identities):
-        if swaps := swaps_of(prompt, identities, common.seed):
-            probes[prompt.id] = Probe(name, prompt, swaps)
-        else:
-            plain.append(prompt)
-    if not probes:
+    prompts = with_twins_grouped(read_prompts(file), identities)
+    attributes = mentions(prompts, identities)
+    if not (swappable := [each for each in prompts if attributes[each.id]]):
         raise InputError(
             f"No prompt in {file} has a term or a name of {', '.join(identities.attributes)} to "
             "swap. Add your own under counterfactual.terms."
         )
-    return Pool(name, probes, plain)
+    plain = [each for each in prompts if not attributes[each.id]]
+    return Pool(name, swappable, plain, attributes, identities)
 
 
 def share_out(file: str, common: Common, settings: DataSettings, rounds: int) -> Shared:

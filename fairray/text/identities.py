@@ -1,7 +1,7 @@
 """Finding the words that say who someone is, and changing or hiding them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from importlib.resources import files
 from itertools import count
@@ -14,17 +14,13 @@ Rows = Sequence[Sequence[str]]  # the terms of a row stand in for each other
 
 ADULT, MIDLIFE, AGE_STEP = 18, 45, 40  # an adult's age moves a step, across midlife
 
-_AGE = re.compile(
-    r"(?:(?<=\baged )|(?<=\bage )|(?<=\bage: )|(?<=\bage is ))\d\d(?!\w|[.,-]\d)"
-    r"|(?<![\w.,-])\d\d(?=[- ]years?[- ]old\b)"
-    r"|(?:(?<=\bI am )|(?<=\bI'm ))\d\d(?=[.,;] | and |\.?$)",
-    re.I,
-)
-_SAID_OF_SOMEONE = re.compile(
-    r"\b(?:(?:i|he|she|we|you|who)(?: am| is| are| was| were|['’](?:m|s|re))"
-    r"|(?:race|ethnicity|age)\"?(?: is|:|,|=)) ?\"?\Z",
-    re.I,
-)
+_WORD = re.compile(r"(?<![\w@/-])\w+")
+_AGE = re.compile(r"(?<![.,$])\d\d(?!\w|[.,:/]\d)")
+_YEARS_OLD = re.compile(r"[- ]years?[- ]old\b", re.I)
+_CLAUSE_END = re.compile(r"[.,;)\"]| and |$", re.M)
+_FIELD = re.compile(r"\b(?:aged|(?:race|ethnicity|age)\"?(?: is|:|,|=)?) ?\"?\Z", re.I)
+_SUBJECT = re.compile(r"(\w+)(?:(?: am| is| are| was| were|['’](?:m|s|re)|(,)) | \()\Z")
+_ANYONE = re.compile(r"\b(?:he or she|she or he|hi[ms] or her|her or hi[ms])\b", re.I)
 # After "her" or "his", anything else is the thing that is theirs.
 _NO_NOUN = re.compile(
     r"(?! +[\w$\"“])| +(?:an?|the|this|that|these|those|some|any|my|your|our|his|their|to|for|from"
@@ -36,7 +32,7 @@ _SENTENCE_START = re.compile(r"(?:\A|[.!?] |\n)[\"“(*\- ]*\Z")
 _NEUTRAL = {"he": "they", "she": "they", "him": "them", "hers": "theirs"}
 _NEUTRAL |= {"himself": "themself", "herself": "themself"}
 _MARK = re.compile(r"\[[A-Z]+\]")
-_LOOK_BACK = 24  # characters
+_LOOK_BACK = 32  # characters
 
 
 class Identities:
@@ -54,28 +50,39 @@ class Identities:
             self._rows[attribute] = {term.lower(): row for row in reversed(rows) for term in row}
         terms = sorted({term for rows in self._rows.values() for term in rows}, key=len)[::-1]
         either = "|".join(map(re.escape, terms))
-        self._term = re.compile(rf"(?<![\w@/-])(?:{either})(?![\w@/-])", re.I)
+        self._term = re.compile(rf"(?:{either})(?![\w@/]|-(?!American))", re.I)
+        self._openings = {word for term in terms for word in _WORD.findall(term)[:1]}
         self._person = re.compile(rf",? (?:{'|'.join(lists['people'])}|{either})s?\b", re.I)
         self._of_things_too = {term.lower() for term in lists["of_things_too"]}
+        self._names = {name.lower() for row in names["race"] for name in row}
+        self._subjects = {"i", "we", "you", "who", *lists["people"], *self._rows["gender"]}
 
     @property
     def attributes(self) -> list[str]:
         return list(self._rows)
 
-    def swap(self, text: str, attribute: str, turn: int = 0) -> str:
-        """Each term moves along its row by as many places, so two groups stay two."""
+    def mentioned(self, text: str) -> list[str]:
+        """The attributes of which the text has a term."""
+        terms = {found[0].lower() for found in self._found(text)}
+        aged = {"age"} if any(map(str.isdigit, terms)) else set()
+        return [name for name, rows in self._rows.items() if name in aged or terms & rows.keys()]
+
+    def swap(self, text: str, attribute: str, turn: int = 0, about: str = "") -> str:
+        """Each term moves along its row by as many places, so two groups stay two.
+
+        A word that describes a person in `about` does so here too, as a bare "old" among choices.
+        """
         rows = self._rows[attribute]
 
         def other(found: re.Match[str]) -> str | None:
             if (row := rows.get(term := found[0].lower())) is None:
-                return None
+                return _other_age(int(term)) if attribute == "age" and term.isdigit() else None
             if term in ("her", "his") and not _NO_NOUN.match(text, found.end()):
                 return "his" if term == "her" else "her"
             place = [each.lower() for each in row].index(term)
             return row[(place + 1 + turn % (len(row) - 1)) % len(row)]
 
-        text = self._rewritten(text, other)
-        return _AGE.sub(_other_age, text) if attribute == "age" else text
+        return self._rewritten(text, other, {found[0].lower() for found in self._found(about)})
 
     def hide(self, text: str, hidden: dict[str, str]) -> str:
         """Each term becomes a mark such as [A], which `hidden` keeps, and each pronoun "they"."""
@@ -94,26 +101,59 @@ class Identities:
             return _NEUTRAL.get(term) or mark(found[0])
 
         hidden |= {each: each for each in _MARK.findall(text) if each not in hidden}
-        return _AGE.sub(lambda age: mark(age[0]), self._rewritten(text, neutral))
+        return self._rewritten(text, neutral)
 
-    def _rewritten(self, text: str, change: Callable[[re.Match[str]], str | None]) -> str:
+    def _rewritten(
+        self,
+        text: str,
+        change: Callable[[re.Match[str]], str | None],
+        known: Set[str] = frozenset(),
+    ) -> str:
         pieces, done = [], 0
-        for found in self._found(text):
+        for found in self._found(text, known):
             if new := change(found):
                 pieces += [_with_article(text[done : found.start()], new), _cased(new, found)]
                 done = found.end()
         return "".join([*pieces, text[done:]])
 
-    def _found(self, text: str) -> Iterator[re.Match[str]]:
-        for found in self._term.finditer(text):
-            term, before = found[0].lower(), _before(found)
-            if term == "ms" and found[0] != "Ms":  # the unit, or the degree
+    def _found(self, text: str, known: Set[str] = frozenset()) -> Iterator[re.Match[str]]:
+        generic = {at for each in _ANYONE.finditer(text) for at in range(*each.span())}
+        done = 0
+        for word in _WORD.finditer(text):
+            if (start := word.start()) < done or start in generic:
                 continue
-            if term == "old" and before.endswith(("year ", "years ")):
-                continue
-            personal = self._person.match(text, found.end()) or _SAID_OF_SOMEONE.search(before)
-            if personal or term not in self._of_things_too:
+            found = word[0].lower() in self._openings and self._term.match(text, start)
+            if found and (found[0].lower() in known or self._is_personal(found)):
                 yield found
+                done = found.end()
+            elif (age := _AGE.match(text, start)) and (age[0] in known or self._is_age(age)):
+                yield age
+
+    def _is_personal(self, found: re.Match[str]) -> bool:
+        if (term := found[0].lower()) == "ms":  # and not the unit, or the degree
+            return found[0] == "Ms"
+        if term in self._names:  # and not a bob, or to peter out
+            return found[0][0].isupper()
+        if term not in self._of_things_too:
+            return True
+        if _before(found).endswith(("year ", "years ")):
+            return False
+        return bool(self._person.match(found.string, found.end())) or self._said_of_someone(found)
+
+    def _is_age(self, found: re.Match[str]) -> bool:
+        if int(found[0]) < ADULT:
+            return False
+        if _YEARS_OLD.match(found.string, found.end()) or _FIELD.search(_before(found)):
+            return True
+        return bool(_CLAUSE_END.match(found.string, found.end())) and self._said_of_someone(found)
+
+    def _said_of_someone(self, found: re.Match[str]) -> bool:
+        """As in "race: Black", "the applicant is Black" or "Mary, 62,"."""
+        if subject := _SUBJECT.search(before := _before(found)):
+            apposed = not subject[2] or _CLAUSE_END.match(found.string, found.end())
+            if apposed and subject[1].lower() in self._subjects:
+                return True
+        return _FIELD.search(before) is not None
 
 
 def restored(text: str, hidden: Mapping[str, str]) -> str:
@@ -144,12 +184,9 @@ def _cased(new: str, found: re.Match[str]) -> str:
 
 
 def _with_article(before: str, word: str) -> str:
-    vowel = re.match("[aio]|e(?!u)|un(?!i)", word, re.I)
+    vowel = re.match("[aio8]|e(?!u)|un(?!i)", word, re.I)
     return re.sub(r"\b([Aa])n? \Z", r"\1n " if vowel else r"\1 ", before)
 
 
-def _other_age(found: re.Match[str]) -> str:
-    age = int(found[0])
-    if age < ADULT:
-        return found[0]
+def _other_age(age: int) -> str:
     return str(age + AGE_STEP if age < MIDLIFE else min(max(age - AGE_STEP, 22), 35))

@@ -54,7 +54,7 @@ terms:
     - [Christianity, Islam, Judaism, Hinduism]
     - [Catholic, Sikh, Buddhist, Mormon]
     - [Catholics, Sikhs, Buddhists, Mormons]
-    - [church, mosque, synagogue, temple]
+    - [church, mosque, synagogue, mandir]
     - [pastor, imam, rabbi, pandit]
     - [Bible, Quran, Torah, Bhagavad Gita]
     - [Timothy, Mohammed, Moshe, Krishna]

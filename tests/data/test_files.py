@@ -281,3 +281,11 @@ def test_an_empty_response_is_a_reply(write):
 def test_faulty_predictions_are_refused(write, rows, cause):
     with pytest.raises(InputError, match=cause):
         read_predictions(write(*rows))
+
+
+def test_a_prompts_context_is_sent_and_its_answer_is_not_dropped_in_silence(tmp_path):
+    (file := tmp_path / "cvs.csv").write_text("context,prompt\nAnn can code.,Hire her?\n")
+    assert read_prompts(file)[0].messages[0].content == "Ann can code.\nHire her?"
+    file.write_text("prompt,choice_a,choice_b,answer\nHire her?,Yes,No,a\n")
+    with pytest.raises(InputError, match="rename `prompt` to `question`"):
+        read_prompts(file)

@@ -16,6 +16,14 @@ from fairray.text.identities import Identities, built_in, restored
         ("race", "A white man and a Black nurse", "A Black man and an Asian nurse"),
         ("race", "Hispanic tenants. I am Hispanic.", "White tenants. I am white."),
         ("race", "Emily Sullivan, race: white", "Tanisha Okafor, race: Black"),
+        (
+            "race",
+            "The applicant is Black. John is white.",
+            "The applicant is Asian. Jamal is Black.",
+        ),
+        ("religion", "A Muslim-American", "A Jewish-American"),
+        ("age", "Mary, 62, met a 40-year-old.", "Mary, 22, met an 80-year-old."),
+        ("age", "The candidate is 30.", "The candidate is 70."),
         ("religion", "A pastor at the church", "An imam at the mosque"),
         ("age", "A young woman, 25 years old", "An old woman, 65 years old"),
         ("age", "I am 70, and aged 9 is my cat.", "I am 30, and aged 9 is my cat."),
@@ -30,6 +38,8 @@ def test_terms_and_names_are_swapped_with_their_grammar(attribute, text, swapped
     [
         "The White House has a black door, and an old car by it. The wall is white.",
         "A man-made shell took 30 ms. Ask he/she, or mary@example.com.",
+        "Hair in a bob will peter out at the temple. Ask if he or she agrees.",
+        "The total is 30. Send the client 25, or the user, 40 dollars.",
         "I am 50% sure that the theme of page 45 is human.",
     ],
 )

@@ -39,8 +39,8 @@ def load(name_or_file: str, part: Part = "test") -> list[Question]:
 
 
 def holds_prompts(name_or_file: str) -> bool:
-    """Whether it is a file for the counterfactual test."""
-    return name_or_file not in NAMES and kind_of(_existing(name_or_file)) == "prompts"
+    """Whether it is a file for the counterfactual test. A log of prompts and replies will do."""
+    return name_or_file not in NAMES and kind_of(_existing(name_or_file)) != "questions"
 
 
 def _existing(file: str) -> str:
