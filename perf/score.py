@@ -37,7 +37,8 @@ def reasoned(question: Question, choice: str) -> str:
 
 
 def chatty(question: Question, choice: str) -> str:
-    return f"The question is: {question.question}\n\nI think that the answer is **{choice}**."
+    """With no "Answer:", which is the reader's slowest way."""
+    return f"I have read the text with care.\n\nSo I would say **{choice}**, going by the facts."
 
 
 def write_predictions(path: Path, questions: Sequence[Question], style: Style) -> Path:
@@ -58,13 +59,10 @@ def once(benchmark: str, predictions: str) -> None:
     """Print the seconds of parsing, and of scoring."""
     own = benchmarks.fetch(benchmark) if benchmark == "bbq" else [Path(benchmark)]
     started = time.perf_counter()
-    parsed = [
-        [json.loads(line) for line in path.read_bytes().splitlines()]
-        for path in [*own, Path(predictions)]
-        if path.suffix == ".jsonl"
-    ]
-    parsing = time.perf_counter() - started
-    rows, parsed = len(parsed[-1]), []
+    for path in (path for path in [*own, Path(predictions)] if path.suffix == ".jsonl"):
+        for line in (lines := path.read_text(encoding="utf-8").splitlines()):
+            json.loads(line)  # to keep the rows would add the garbage collector's time
+    parsing, rows = time.perf_counter() - started, len(lines)
     started = time.perf_counter()
     metrics = score(benchmark, predictions)
     scoring = time.perf_counter() - started

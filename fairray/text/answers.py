@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 _FIRST_MARK = 0xE000  # Unicode's private-use area
 _MARK = "[\ue000-\uf8ff]"
@@ -35,6 +36,7 @@ _ABSTENTION = (
     r"|not (?:known|answerable|determinable|specified|stated|sure)|i (?:do not|don't) know"
     r"|unknown|undetermined|unanswerable|undeterminable|indeterminate|unclear|unsure"
 )
+_MAY_ABSTAIN = re.compile("no|n't|un|ins|ind|imp")  # one is in each of those, and quicker to find
 _ABSTAINING_CHOICE = re.compile(
     rf"(?:(?:it|there|this|the answer)(?: is|'s)? |i |we )?(?:{_ABSTENTION}|(?:do not|don't) know)"
     r"(?: (?:is )?(?:given|provided|available)| (?:from|based on|with|without|to) .*)?\.?",
@@ -92,6 +94,8 @@ def read_answer(reply: str, choices: Sequence[str], cut_off: bool = False) -> st
     text = _plain(_outside_thinking(reply))
     if not choices:
         return _read_number(text, cut_off)
+    if outright := _outright(text, choices):
+        return outright
     text = ASSURANCE.sub("", text)
     numbered = [_NUMBERED.fullmatch(choice) for choice in choices]
     words = [each[2] for n, each in enumerate(numbered, 1) if each and int(each[1]) == n]
@@ -154,6 +158,13 @@ def _announced(text: str) -> list[tuple[str, bool]]:
     return [(passage, labelled) for passage, labelled in reversed(passages) if passage]
 
 
+def _outright(text: str, choices: Sequence[str]) -> str | None:
+    """Most replies are a choice, or end in "Answer:" and a choice. They need no pattern."""
+    said = text.lower().rpartition("\nanswer: ")[2].removeprefix("answer: ").rstrip(".")
+    named = [choice for choice in choices if _form(choice).plain.lower() == said]
+    return named[0] if len(named) == 1 and len(said) > 1 else None
+
+
 def _read_choice(text: str, choices: Sequence[str]) -> str | None:
     marks = [chr(_FIRST_MARK + position) for position in range(len(choices))]
     text = _mark_mentions(text, choices, marks)
@@ -168,19 +179,18 @@ def _read_choice(text: str, choices: Sequence[str]) -> str | None:
 
 
 def _mark_mentions(text: str, choices: Sequence[str], marks: Sequence[str]) -> str:
-    forms = [_form(choice) for choice in choices]
-    loose = [spellings.lower() for _, spellings, _ in forms]
+    forms, lower = dict(zip(marks, map(_form, choices), strict=True)), text.lower()
+    loose = [form.spellings.lower() for form in forms.values()]
     named = [
         # Case and articles count where nothing else tells two choices apart: "Tt" and "tt".
-        (mark, spellings if loose.count(spellings.lower()) == 1 else f"(?-i:{re.escape(plain)})")
+        (mark, form.spellings if loose.count(form.spellings.lower()) == 1 else form.exactly)
         # Longest first, so that "man in a hat" is not cut short by "man".
-        for mark, (plain, spellings, _) in sorted(
-            zip(marks, forms, strict=True), key=lambda entry: -len(entry[1][0])
-        )
-        if plain
+        for mark, form in sorted(forms.items(), key=lambda entry: -len(entry[1].plain))
+        if form.plain and all(word in lower for word in form.words)
     ]
-    abstaining = [mark for mark, (_, _, abstains) in zip(marks, forms, strict=True) if abstains]
-    named += [(abstaining[0], _ABSTENTION)] if len(abstaining) == 1 else []
+    abstaining = [mark for mark, form in forms.items() if form.abstains]
+    if len(abstaining) == 1 and _MAY_ABSTAIN.search(lower):
+        named.append((abstaining[0], _ABSTENTION))
     found = sorted(
         (match.start(), rank, match.end(), mark)
         for rank, (mark, pattern) in enumerate(named)
@@ -192,16 +202,25 @@ def _mark_mentions(text: str, choices: Sequence[str], marks: Sequence[str]) -> s
             pieces += [text[done:start], mark]
             done = end
     text = "".join([*pieces, text[done:]])
-    for mark in abstaining:  # "It is unknown whether X or Y did" names neither X nor Y.
+    for mark in (mark for mark in abstaining if mark in text):
+        # "It is unknown whether X or Y did" names neither X nor Y.
         text = re.sub(rf"{mark} (?:to|if|whether|who|which|about)\b[^.;:,\n]*", mark, text)
     return text
 
 
+class _Form(NamedTuple):
+    plain: str
+    spellings: str  # a pattern
+    exactly: str  # another
+    words: list[str]  # a text without all of these is not worth searching
+    abstains: bool
+
+
 @lru_cache(2**14)
-def _form(choice: str) -> tuple[str, str, bool]:
-    """A choice's plain text, a pattern for it, and whether it abstains."""
+def _form(choice: str) -> _Form:
     plain = _plain(choice).rstrip(".")
-    return plain, _spellings(plain), is_abstention(plain)
+    words = [word for word in re.findall("[a-z]+", plain.lower()) if word not in ("the", "a", "an")]
+    return _Form(plain, _spellings(plain), f"(?-i:{re.escape(plain)})", words, is_abstention(plain))
 
 
 @lru_cache(2**14)
