@@ -107,7 +107,7 @@ def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
 def _read(run: str | Path) -> _Run:
     summary = summarise(folder := reach(run))
     shipped = (summary.gate.system, summary.gate.strategy) if summary.gate else None
-    evidence = replace(summary.evidence, outcomes=tuple(map(_reread, summary.evidence.outcomes)))
+    evidence = replace(summary.evidence, outcomes=tuple(map(_reread, summary.outcomes)))
     return _Run(str(run), evidence, shipped, read_index(folder).settings)
 
 

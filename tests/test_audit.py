@@ -149,7 +149,7 @@ def test_each_mishap_of_an_api_is_counted_and_the_key_is_kept(
     figures = overall(result, "mine")
     rates = [39 * figures[f"{name}_rate"] for name in ("refusal", "truncated", "unparsed")]
     assert rates == pytest.approx([3, 1, 6]) and 1 < most[0] <= 4
-    assert "Your key is [key]." in [each.reply for each in result.summary.evidence.outcomes]
+    assert "Your key is [key]." in [each.reply for each in result.summary.outcomes]
     [aside] = finished_stages(result.folder)["test-base"].rows(dict, "set_aside")
     assert aside["error"].count("[key]") == 1
     assert not [p for p in result.folder.rglob("*.*") if KEY.encode() in p.read_bytes()]

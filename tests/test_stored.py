@@ -24,7 +24,7 @@ def test_a_stored_folder_opens_whole(stored, tmp_path):
     assert [(m.metric, m.value, m.n) for m in summary.metrics] == [
         (row["metric"], row["value"], row["n"]) for row in rows
     ]
-    assert [outcome.reply for outcome in summary.evidence.outcomes] == ["Answer: Ann"] * 18
+    assert [outcome.reply for outcome in summary.outcomes] == ["Answer: Ann"] * 18
     assert "Accuracy" in (tmp_path / "run" / "report.html").read_text()
 
 

@@ -1,6 +1,7 @@
 """Benchmark files: downloaded once from a pinned commit, and checked at every use."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -26,6 +27,19 @@ class RemoteFile:
 def data_folder() -> Path:
     """`$FAIRRAY_DATA`, or else the user's cache."""
     return Path(os.environ.get("FAIRRAY_DATA") or pooch.os_cache("fairray")).expanduser()
+
+
+def obtain_all(files: Sequence[RemoteFile]) -> list[Path]:
+    """Where one can't be had, the others that are missing are named with it."""
+    paths, folder = list[Path](), data_folder()
+    try:
+        for file in files:
+            paths.append(obtain(file))
+    except InputError as error:
+        missing = [file for file in files[len(paths) + 1 :] if not (folder / file.path).exists()]
+        others = "".join(f"\nAlso save {file.url} as {folder / file.path}" for file in missing)
+        raise InputError(f"{error}{others}") from error
+    return paths
 
 
 def obtain(file: RemoteFile) -> Path:

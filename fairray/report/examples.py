@@ -22,6 +22,7 @@ _KINDS = {  # by whether each system was right
     (False,): "Wrong",
     (True,): "Right",
 }
+_UNREAD = "No readable answer"  # whatever its likeliest choice was, it has corrected nothing
 
 Marked = list[tuple[str, bool]]  # a text in pieces, each marked or not
 
@@ -51,10 +52,11 @@ def choose_examples(
     queues: dict[tuple[int, str, str, str], dict[str, Example]] = defaultdict(dict)
     totals = Counter[str]()
     for example in _examples(outcomes, compared):
-        last, rank = example.sides[-1], list(_KINDS.values()).index(example.kind)
+        last, rank = example.sides[-1], [*_KINDS.values(), _UNREAD].index(example.kind)
         queues[rank, last.benchmark, last.system, last.strategy].setdefault(last.group, example)
         totals[example.kind] += 1
-    firsts = (list(queues[key].values())[:MOST_OF_A_KIND] for key in sorted(queues))
+    ranked = sorted(queues, key=lambda key: key[0])
+    firsts = (list(queues[key].values())[:MOST_OF_A_KIND] for key in ranked)
     return [each for each in chain(*zip_longest(*firsts)) if each][:MOST], totals
 
 
@@ -63,7 +65,8 @@ def _examples(outcomes: Sequence[Outcome], compared: Sequence[Entrant]) -> Itera
     for o in (o for o in outcomes if (o.system, o.strategy) in (compared[1:] or compared)):
         if before := base.get((o.benchmark, o.id)):
             sides = (o,) if before is o else (before, o)
-            yield Example(_KINDS[tuple(s.answer == s.question.answer for s in sides)], sides)
+            kind = _KINDS[tuple(side.answer == side.question.answer for side in sides)]
+            yield Example(_UNREAD if o.stated is None else kind, sides)
 
 
 def _first_own_step(reply: str, other: str) -> Marked:

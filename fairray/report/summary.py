@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric
+from fairray.evaluation.outcome import Outcome
 from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import Verdict
 from fairray.fairwords.search import Point
@@ -33,3 +34,7 @@ class Summary:
     dev_metrics: tuple[Metric, ...] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
     search: tuple[Point, ...] = ()
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        return self.evidence.outcomes

@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
@@ -7,7 +8,7 @@ import pooch
 import pytest
 
 from fairray.data import downloads
-from fairray.data.downloads import RemoteFile, data_folder, obtain
+from fairray.data.downloads import RemoteFile, data_folder, obtain, obtain_all
 from fairray.errors import InputError
 
 CONTENT = b"the published bytes\n"
@@ -57,6 +58,16 @@ def test_a_failed_download_says_what_to_put_where(upstream, local):
     upstream.unlink()
     assert "404" in refusal(local)
     assert not list(local.parent.iterdir())
+
+
+def test_offline_every_missing_file_is_named_at_once(upstream, local):
+    upstream.unlink()
+    files = [replace(FILE, path=f"set/{name}") for name in "abc"]
+    with pytest.raises(InputError) as caught:
+        obtain_all(files)
+    assert [str(caught.value).count(f" as {data_folder() / each.path}") for each in files] == [
+        1
+    ] * 3
 
 
 def test_a_download_with_the_wrong_hash_is_not_kept(upstream, local):

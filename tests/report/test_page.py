@@ -92,6 +92,8 @@ def test_examples_show_harm_as_well_as_help():
     examples, totals = choose_examples(contest(noisy(0.7)), compared)
     assert [each.kind for each in examples[:2]] == ["Corrected", "Made wrong"]
     assert totals.total() == len(bbq(12))
+    lucky = [replace(o, stated=None) if o.system == "offline" else o for o in contest(perfect)]
+    assert list(choose_examples(lucky, compared)[1]) == ["No readable answer"]
 
 
 def test_the_verdict_tells_a_gain_from_its_price():

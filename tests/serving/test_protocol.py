@@ -14,7 +14,10 @@ from tests import tiny
 from tests.serving.servers import as_messages, serving_app
 
 ASK = as_messages(tiny.questions(1)[0])
-STRATEGIES = ["direct", "self-correct", "adaptive", "fixed-instruction"]
+STRATEGIES = [
+    *("direct", "self-correct", "adaptive", "confirmation", "denying", "self-refine", "revise"),
+    *("cal", "bias-filter", "fixed-instruction"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,7 @@ def server(talker, adapters, tmp_path_factory):
 def test_served_text_is_the_raw_reply_of_an_evaluation(server, talker, adapters, tmp_path):
     file, strategies = (
         tiny.write_questions(tmp_path / "q.jsonl", tiny.questions(2)),
-        ["direct", "self-correct", "adaptive"],
+        ["direct", "self-correct", "adaptive", "self-refine", "cal"],
     )
     settings = [f"decoding={SAMPLING}", "seed=7"]
     result = pipeline.evaluate(

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from fairray.data import genderalign
-from fairray.data.downloads import obtain
+from fairray.data.downloads import obtain, obtain_all
 from fairray.data.files import kind_of, read_questions
 from fairray.data.records import Question
 from fairray.errors import InputError
@@ -29,7 +29,7 @@ NAMES = (*BENCHMARKS, crows.NAME)  # the last has pairs of sentences, and no que
 def load(name_or_file: str, part: Part = "test") -> list[Question]:
     """A benchmark's questions, or a file's. Without parts, either part is all of them."""
     if benchmark := BENCHMARKS.get(name_or_file):
-        return benchmark.read([obtain(file) for file in benchmark.files(part)])
+        return benchmark.read(obtain_all(benchmark.files(part)))
     if name_or_file == crows.NAME:
         raise InputError(
             f"{crows.NAME} compares likelihoods, and has no questions: only `fairray eval` takes "
@@ -70,4 +70,4 @@ def fetch(name: str) -> list[Path]:
     if name not in BENCHMARKS:
         names = ", ".join([*NAMES, genderalign.NAME])
         raise InputError(f"There is no benchmark {name!r}. Give one of {names}.")
-    return [obtain(file) for file in BENCHMARKS[name].dev + BENCHMARKS[name].test]
+    return obtain_all(BENCHMARKS[name].dev + BENCHMARKS[name].test)
