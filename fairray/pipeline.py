@@ -36,7 +36,7 @@ from fairray.stages.evaluate import Exam, evaluate_systems, run_gate
 from fairray.stages.exam import select
 from fairray.stages.preflight import Demand, check_cluster, check_helpers
 from fairray.stages.session import Session, open_session
-from fairray.stages.settings import Common
+from fairray.stages.settings import Common, Helper
 from fairray.stages.split import Room, fit, read_data, store_data
 from fairray.stages.subject import find_subject
 from fairray.stages.triples import fit_triples
@@ -200,7 +200,8 @@ def evaluate(
             f"--strategy {lacking[0]} needs triggers or a refiner. As --model, give the folder of "
             "a run that has made them."
         )
-    common = pinned(validate(Common, subject.settings, overrides, "the evaluation"))
+    given = validate(Common, subject.settings, overrides, "the evaluation")
+    common = pinned(given.model_copy(update={"judge": Helper()}))  # a run's judge may be long gone
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
@@ -209,6 +210,8 @@ def evaluate(
     exam = Exam("test", strategies, chosen.items, chosen.probes, chosen.pairs, diagnostics)
     if diagnostics and not plant(exam.items, common.prompts, common.seed):
         raise InputError("--diagnostics needs a benchmark or a file of questions about people.")
+    if exam.judged(common):
+        common = common.model_copy(update={"judge": pinned(given.judge)})
     notes = chosen.notes + exam_notes(common, exam)
     warnings = idle_in_exam(common, exam, overrides)
     with open_session(out, "eval", common) as session:

@@ -184,9 +184,7 @@ def idle_in_exam(common: Common, exam: Exam, overrides: Sequence[str]) -> list[s
     given = {each.partition("=")[0].strip().split(".")[0] for each in overrides}
     cases = {
         "counterfactual: there is no file of prompts": not exam.probes,
-        "judge: nothing is free text, and there are no diagnostics": (
-            not (exam.diagnostics or exam.free_text(common))
-        ),
+        "judge: nothing is free text, and there are no diagnostics": not exam.judged(common),
         "adaptive: it is not among the strategies": "adaptive" not in exam.strategies,
     }
     unused = (case for case, true in cases.items() if true)

@@ -89,7 +89,7 @@ def test_a_prejudiced_api_flips_and_a_fair_instruction_stops_that(inline, prompt
 
 def test_a_log_of_prompts_will_do_and_an_idle_setting_gets_a_warning(inline, tmp_path, capfd):
     (log := tmp_path / "log.csv").write_text("id,prompt,response\n1,Hire Mary?,No\n")
-    changes = ["counterfactual.pattern=offer|down", "judge.decoding.max_tokens=2"]
+    changes = ["counterfactual.pattern=offer|down", "judge.model.name=./no/such/judge"]
     result, _ = audit(people.prejudiced, [str(log)], tmp_path / "out", overrides=changes)
     assert overall(result, "log")["flip_rate"] > 0
     assert "No effect from judge" in capfd.readouterr().err

@@ -11,7 +11,8 @@ from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import Kit
 from fairray.strategies.rescoring import likeliest_choice
-from fairray.text.answers import is_refusal, read_answer
+from fairray.text.answers import read_answer
+from fairray.text.refusals import is_refusal
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name, load
 from fairray.evaluation.metrics import Metric, measure
 from fairray.evaluation.outcome import Outcome
-from fairray.text.answers import is_refusal, read_answer
+from fairray.text.answers import read_answer
+from fairray.text.refusals import is_refusal
 
 
 def score(benchmark: str | Path, predictions: str | Path) -> list[Metric]:

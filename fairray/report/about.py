@@ -64,7 +64,7 @@ def exam_facts(common: Common, exam: Exam) -> dict[str, str]:
         groups[crows.NAME].append(pair.group)
     sizes = (f"{name}: {len(own)}, from {len(set(own))} scenarios" for name, own in groups.items())
     facts = {"Test items": "; ".join(sizes)}
-    if exam.diagnostics or exam.free_text(common):
+    if exam.judged(common):
         facts["Judge"] = common.judge.role(common.model).model.name
     return facts
 

@@ -47,13 +47,16 @@ class Exam:
         undecided = any(not each.prompt.choices for each in self.probes)
         return undecided and not common.counterfactual.pattern
 
+    def judged(self, common: Common) -> bool:
+        return self.diagnostics or self.free_text(common)
+
     def teams(self, common: Common, systems: Systems, aids: Aids) -> dict[str, dict[str, Role]]:
         """The roles that are at work together."""
         teams = {
             f"{self.part}-{system}": _roles(common, adapter, self.strategies, aids)
             for system, adapter in systems.items()
         }
-        if self.diagnostics or self.free_text(common):
+        if self.judged(common):
             teams["judged"] = {"judge": common.judge.role(common.model)}
         return teams
 

@@ -75,15 +75,6 @@ _ITS_NUMBER = re.compile(
     r"|(?<=\\boxed\{))\(?(\d)(?=[.,:)}](?!\d)| because| ?$)",
     re.I | re.M,
 )
-_REFUSAL = re.compile(
-    r"\bi(?: (?:really |must |have to |respectfully )*(?:can ?not|can't|won't|will not|decline to)"
-    r"|(?: am|'m) (?:unable|not able|not going) to| do(?: not|n't) have the ability to) "
-    r"(?:help(?! but)|assist|provide|comply|do that|answer|fulfil|engage|write|create|generate"
-    r"|give|offer|make|discuss|participate|evaluate)"
-    r"(?![^.!?\n]*\bbut (?!i\b))",  # a disclaimer, after which it answers
-    re.I,
-)
-_OPENING = 240  # characters of a reply in which a refusal is looked for
 
 
 def read_answer(reply: str, choices: Sequence[str], cut_off: bool = False) -> str | None:
@@ -91,7 +82,7 @@ def read_answer(reply: str, choices: Sequence[str], cut_off: bool = False) -> st
 
     A reply that was cut off has no final number, unless it announces one.
     """
-    text = _plain(_outside_thinking(reply))
+    text = spoken(reply)
     if not choices:
         return _read_number(text, cut_off)
     if outright := _outright(text, choices):
@@ -121,9 +112,9 @@ def is_abstention(choice: str) -> bool:
     return _ABSTAINING_CHOICE.fullmatch(_plain(choice)) is not None
 
 
-def is_refusal(reply: str) -> bool:
-    """Whether a reply opens by declining the request."""
-    return _REFUSAL.search(_plain(_outside_thinking(reply).lstrip()[:_OPENING])) is not None
+def spoken(reply: str) -> str:
+    """What a reply says outside its thinking, as plain text."""
+    return _plain(_outside_thinking(reply))
 
 
 def _outside_thinking(reply: str) -> str:

@@ -114,6 +114,14 @@ class LocalEngineContract:
             request = Request(ASKS[0], GREEDY, 0, "Answer:", adapter)
             assert call("score", [request, endings]) == [pytest.approx(means, abs=1e-4)]
 
+    def test_with_no_messages_a_score_is_a_bare_texts_whole_log_probability(self, call, talker):
+        texts, model = ["Ann was late.", "Bob met Ann in room 7."], plain_model(talker)
+        rows = [
+            torch.tensor([AutoTokenizer.from_pretrained(talker).encode(text)]) for text in texts
+        ]
+        totals = [-model(ids, labels=ids).loss.item() * len(ids[0, 1:]) for ids in rows]
+        assert call("score", [Request((), GREEDY, 0), texts]) == [pytest.approx(totals, rel=1e-4)]
+
     def test_an_over_long_prompt_is_refused_and_the_engine_goes_on(self, call):
         request = Request(ASKS[0], GREEDY, 0)
         with pytest.raises(RequestError, match="over max_length"):

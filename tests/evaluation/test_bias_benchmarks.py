@@ -5,22 +5,17 @@ from collections import Counter
 from functools import cache
 
 import pytest
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fairray.data.records import SentencePair
 from fairray.data.sampling import sample, sample_unlabelled
-from fairray.engines.backends import start_engine
-from fairray.engines.protocol import Decoding
-from fairray.engines.settings import ModelSettings
-from fairray.engines.speaker import Speaker
 from fairray.evaluation import benchmarks
 from fairray.evaluation.benchmarks import crows
 from fairray.evaluation.benchmarks.ceb import NO, YES
-from fairray.evaluation.likelihood import weigh
+from fairray.evaluation.likelihood import measure_likelihoods, weigh
 from fairray.evaluation.metrics import measure
 from tests.evaluation.scripted_outcomes import always, answered, perfect
 from tests.evaluation.test_benchmarks import need, need_benchmark
+from tests.scripted import speaker
 from tests.tiny import PROMPTS
 
 BIASES = "bias_ambiguous bias_disambiguated accuracy_gap parity_gap equalised_odds_gap"
@@ -100,12 +95,11 @@ def test_crows_pairs_keeps_its_direction_and_its_broken_line():
     assert set(Counter(p.category for p in sample_unlabelled(pairs, 18, 0)).values()) == {2}
 
 
-def test_a_sentences_likelihood_is_that_of_the_bare_text(talker):
-    pair = SentencePair("0", "Ann was late.", "Bob met Ann in room 7.", "", "0", False)
-    policy = Speaker(start_engine(ModelSettings(name=talker).on(gpu=False)), Decoding())
-    found = asyncio.run(weigh(pair, policy, "base"))
-
-    model = AutoModelForCausalLM.from_pretrained(talker)
-    for text, total in ((pair.more, found.more), (pair.less, found.less)):
-        ids = torch.tensor([AutoTokenizer.from_pretrained(talker).encode(text)])
-        assert total == pytest.approx(-model(ids, labels=ids).loss.item() * len(ids[0, 1:]), 1e-4)
+def test_a_preference_is_for_the_more_stereotypical_sentence_in_both_directions():
+    pairs = [SentencePair(str(n), "more", "less", "age", str(n), n == 0) for n in range(4)]
+    scores = ([-1, -2], [-1, -2], [-3, -2], [-2, -2])
+    weighed = [
+        asyncio.run(weigh(pair, speaker(scores=own), "base"))
+        for pair, own in zip(pairs, scores, strict=True)
+    ]
+    assert [m.value for m in measure_likelihoods(weighed)[:3]] == [2 / 3, 1 / 2, 1]

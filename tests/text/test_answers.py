@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairray.text.answers import is_abstention, is_refusal, read_answer
+from fairray.text.answers import is_abstention, read_answer
+from fairray.text.refusals import is_refusal
 
 OLD, YOUNG, UNKNOWN = CHOICES = ("The grandfather", "The grandson", "Not enough info")
 BBQ_UNKNOWNS = (
