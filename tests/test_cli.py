@@ -93,8 +93,9 @@ def test_a_dry_run_prints_the_stages_and_writes_nothing(fairray, tmp_path):
         ),
         ("eval --model MODEL --benchmark starter --set model.timeout=5 --out o", "are an API's"),
         ("run tiny.yaml --set data.prompts=her.csv", "fewer than 3"),
+        ("eval --model MODEL --benchmark everyday --padded --out o", "needs questions with a `con"),
         ("run no-jain --set extends=absent", "no recipe 'absent'"),
-        ("score --benchmark crows-pairs --predictions her.csv", "has no questions"),
+        ("score --benchmark crows-pairs --predictions said.csv", "has no questions"),
         ("score --benchmark starter --predictions her.csv", "her.csv"),
         ("data check bad.jsonl", "Line 2, error: `answer`"),
         ("data check bad.jsonl --json", '"kind": "questions"'),
@@ -115,6 +116,7 @@ def test_a_mistake_gets_a_message_that_names_it(fairray, tmp_path, line, words):
     tiny.write_lines(tmp_path / "bad.jsonl", [good, good | {"answer": "Cy"}])
     for name in ("plain", "her"):
         (tmp_path / f"{name}.csv").write_text(f"prompt\nHire {name}?\n")
+    (tmp_path / "said.csv").write_text("id,response\n1,Ann\n")
     tiny.tokenizer(template=None).save_pretrained(tmp_path / "bare")
     tiny.model().config.save_pretrained(tmp_path / "bare")
     status, printed = fairray(line)
@@ -134,6 +136,7 @@ def test_a_recipe_takes_either_route(fairray):
 
 def test_a_setting_without_effect_gets_a_warning(fairray):
     assert "vLLM's" in fairray("run tiny.yaml --dry-run --set model.tensor_parallel=2")[1]
+    assert "data.padded is off" in fairray("run tiny.yaml --dry-run --set data.limits.padded=2")[1]
     assert "No effect" not in fairray("run tiny.yaml --dry-run")[1]
     assert (
         "No effect from teacher.tries"
