@@ -20,6 +20,7 @@ from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
+from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import scorer_for
 
 PASS_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
@@ -68,10 +69,14 @@ class TransformersEngine:
         self._model = load_model(settings).to("cuda" if torch.cuda.is_available() else "cpu")
         self._names = {folder: f"adapter{index}" for index, folder in enumerate(adapters)}
         for folder, name in self._names.items():
+            path = local_copy(folder)  # the adapter runs in the model's precision, as it trained
             if isinstance(self._model, PeftModel):
-                self._model.load_adapter(local_copy(folder), name)
+                self._model.load_adapter(path, name, autocast_adapter_dtype=False)
             else:
-                self._model = PeftModel.from_pretrained(self._model, local_copy(folder), name)
+                self._model = PeftModel.from_pretrained(
+                    self._model, path, name, autocast_adapter_dtype=False
+                )
+        scale_early(self._model)
         self._inbox: SimpleQueue[_Job] = SimpleQueue()
         self._waiting: list[_Job] = []
         self._running: list[_Sequence] = []

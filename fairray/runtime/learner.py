@@ -16,6 +16,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.runtime.cluster import ClusterSettings
 from fairray.runtime.schedule import LoraSettings
+from fairray.scoring.lora import scale_early
 from fairray.scoring.rank import Rank
 from fairray.scoring.scorer import scorer_for
 
@@ -48,7 +49,7 @@ class Learner:
         # Its first use would compile this for a minute, and Ray's process group never calls it.
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
         self._engine, *_ = deepspeed.initialize(
-            model=scorer_for(policy),
+            model=scorer_for(scale_early(policy)),
             optimizer=torch.optim.AdamW(self._weights.values(), weight_decay=0.0),
             config={
                 "train_micro_batch_size_per_gpu": cluster.micro_batch_size,
