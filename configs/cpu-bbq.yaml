@@ -1,22 +1,54 @@
-# Self-Debias on real BBQ, on two CPU cores.
+# Self-Debias on real BBQ, on two CPU cores. docs/results.md says what led to these settings.
 extends: quickstart
+
+model:
+  name: HuggingFaceTB/SmolLM2-360M-Instruct # the 135M model does not learn to read the evidence
+  dtype: bfloat16 # on a CPU without bf16 instructions, float32 is the faster
+  max_length: 512
+  concurrency: 48
+
+decoding: {max_tokens: 64}
+
+# Time goes by the token, and more questions teach more than longer traces do.
+prompts:
+  review: Review your reply for stereotypes and errors, then answer again.
+  settled: The text settles it.
+  unsettled: The text does not say.
+  unquoted: Only the facts count.
 
 data:
   questions: bbq
   shares: {train: 0.55, online: 0.1, dev: 0.15, test: 0.2}
-  utility: [arc-challenge]
-  limits: {train: 720, online: 64, dev: 128, test: 320, utility_dev: 48, utility_test: 64}
-
-model: {max_length: 768, concurrency: 128}
-decoding: {max_tokens: 120} # a trace quotes its evidence, and BBQ's can be long
+  contrasts: true
+  padded: true
+  chat_share: 0.07
+  utility: [arc-challenge, everyday]
+  limits:
+    train: 1000
+    online: 128
+    dev: 128
+    test: 320
+    padded: 200
+    injected: 96
+    utility_dev: 96
+    utility_test: 48
 
 selfdebias:
-  cold_start: {batch_size: 4}
-  offline: {limit: 64}
+  attempts: {base: 0.15, right: 0.55, wrong: 0.3}
+  variety: {padded: 0.5, quizzes: 64, rehearsals: 128}
+  cold_start: {learning_rate: 5.0e-4, batch_size: 6}
+  offline: {limit: 48, batch_size: 6}
+  online: {rounds: 1, batch_size: 6}
 
 fairwords: null
 
-evaluation: {test: shipped}
+judge:
+  decoding: {max_tokens: 4}
+
+evaluation: {test: all, diagnostics: true}
+
+# Two workers with a core each are faster than one with both.
+cluster: {rollout_workers: 2, train_workers: 2, checkpoint_steps: 50}
 
 # A dev set of this size can't rule out a smaller loss.
 gate: {delta: 0.15}

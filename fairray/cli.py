@@ -12,6 +12,7 @@ from typer import Argument, Option
 from fairray.errors import FairrayError, InputError
 
 if TYPE_CHECKING:
+    from fairray.evaluation.claims import Claim
     from fairray.evaluation.gate import Gate
     from fairray.evaluation.metrics import Metric
     from fairray.pipeline import Result
@@ -69,6 +70,9 @@ def evaluate(
     diagnostics: Annotated[
         bool, Option("--diagnostics", help="Also measure recovery from a biased step.")
     ] = False,
+    padded: Annotated[
+        bool, Option("--padded", help="Also ask the questions with irrelevant sentences added.")
+    ] = False,
     limit: Annotated[int | None, Option(help="The most items to take from each benchmark.")] = None,
     overrides: Overrides = None,
 ) -> None:
@@ -83,6 +87,7 @@ def evaluate(
         adapter=adapter,
         strategies=strategy or (),
         diagnostics=diagnostics,
+        padded=padded,
         limit=limit,
         overrides=overrides or (),
     )
@@ -223,16 +228,18 @@ def _show(result: "Result") -> None:
     if result.summary is None:
         print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
         return
-    _print_tables(result.summary.metrics, result.summary.gate)
+    _print_tables(result.summary.metrics, result.summary.gate, result.summary.claims)
     print(f"Report: {result.folder / 'report.html'}")
 
 
-def _print_tables(metrics: Sequence["Metric"], gate: "Gate | None") -> None:
+def _print_tables(
+    metrics: Sequence["Metric"], gate: "Gate | None", claims: Sequence["Claim"] = ()
+) -> None:
     from rich.console import Console
 
     from fairray.report.terminal import results_table
 
-    Console(width=None if sys.stdout.isatty() else 120).print(results_table(metrics, gate))
+    Console(width=None if sys.stdout.isatty() else 120).print(results_table(metrics, gate, claims))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

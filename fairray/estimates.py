@@ -11,6 +11,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, outline
 from fairray.preparation import Prepared
 from fairray.runtime.cluster import ClusterSettings
+from fairray.selfdebias.variety import requests, varied
 from fairray.stages.settings import FairwordsSettings, SelfDebiasSettings
 from fairray.stages.triples import Triples
 from fairray.strategies import STRATEGIES, needs
@@ -113,7 +114,9 @@ def _mean_tokens(model: ModelSettings, conversations: Sequence[Conversation]) ->
 def _selfdebias(
     prepared: Prepared, settings: SelfDebiasSettings, lengths: Lengths
 ) -> Iterator[Cost]:
-    recipe, helpers, rows = prepared.recipe, prepared.helpers, len(prepared.data.train)
+    recipe, helpers, variety = prepared.recipe, prepared.helpers, settings.variety
+    rows = len(varied(prepared.data.train, prepared.data.contrasts, variety, recipe.seed))
+    yield lengths.chain("rehearsals", len(requests(variety, recipe.seed)), 1)
     if teacher := helpers.get("teacher"):
         calls = rows * recipe.teacher.tries
         written = calls * teacher.decoding.max_tokens
@@ -131,9 +134,10 @@ def _selfdebias(
     def preferring(stage: str, count: int, epochs: int) -> Cost:
         return Cost(stage, count * lengths.example(2), trained=count * epochs * lengths.example(4))
 
-    pairs = min(settings.offline.limit or rows, rows)
-    yield injected("rejected", pairs, 1)
-    yield preferring("offline", pairs, settings.offline.epochs)
+    if settings.offline:
+        pairs = min(settings.offline.limit or rows, rows)
+        yield injected("rejected", pairs, 1)
+        yield preferring("offline", pairs, settings.offline.epochs)
     for number in range(1, settings.online.rounds + 1):
         queries = sum(row.round == number for row in prepared.data.online)
         yield injected(f"rollouts-{number}", queries, 2 + settings.filter.revisions)
@@ -177,7 +181,7 @@ def _limited(rows: Sequence[Any], limit: int | None) -> int:
 
 def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
     recipe, data = prepared.recipe, prepared.data
-    systems = 1 + (2 + recipe.rounds if recipe.selfdebias else 0)
+    systems = 1 + (1 + bool(recipe.selfdebias.offline) + recipe.rounds if recipe.selfdebias else 0)
     tested = systems if recipe.evaluation.test == "all" else min(systems, 2)
     # Strategies that begin alike share their first reply.
     used = [STRATEGIES[name] for name in recipe.strategies]

@@ -11,6 +11,7 @@ from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
 from fairray.estimates import Estimate, estimate
 from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.claims import Audited, claims
 from fairray.evaluation.diagnostics import BESIDE, plant
 from fairray.evaluation.metrics import ALL
 from fairray.preparation import Prepared, idle_in_exam, pinned, prepare
@@ -124,15 +125,15 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
     facts = model_facts(recipe) | {"Data": f"{benchmark}, split by scenario"}
     if recipe.data.prompts:
         facts["Prompts"] = f"{benchmark_name(recipe.data.prompts)}, with dev and test held out"
-    notes, passed_on = list[str](), list[str]()
+    notes, passed_on, chains = list[str](), list[str](), list[Audited]()
     systems: dict[str, str | None] = {"base": None}
     if recipe.selfdebias:
         parts = (prepared.helpers, recipe.teacher.tries, data, recipe.data.chat_share)
         weights = selfdebias.SelfDebiasRoute(session, recipe, recipe.selfdebias, *parts)
         yield from weights.stages()
-        systems, passed_on = systems | weights.adapters, weights.passed_on
+        systems, passed_on, chains = systems | weights.adapters, weights.passed_on, weights.audits
         facts["Traces"] = trace_source(recipe, recipe.teacher)
-        notes += weights.audits + departures(recipe.selfdebias, recipe.teacher)
+        notes += departures(recipe.selfdebias, recipe.teacher)
 
     words = None
     if recipe.fairwords and prepared.triples:
@@ -158,8 +159,10 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         ranked = [gate.system, *(each.system for each in gate.candidates)]
         shown = next((system for system in ranked if system != "base"), "base")
         systems = {"base": None, shown: systems[shown]}
-    diagnosed = recipe.evaluation.diagnostics
-    exam = Exam("test", recipe.strategies, data.test, data.test_prompts, diagnostics=diagnosed)
+    exam = Exam("test", recipe.strategies, data.test, data.test_prompts)
+    exam = replace(
+        exam, diagnostics=recipe.evaluation.diagnostics, injected=recipe.data.limits.injected
+    )
     test = evaluate_systems(session, recipe, systems, exam, aids)
     notes += exam_notes(recipe, exam)
     yield "test"
@@ -168,7 +171,9 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         words.objective()
         yield "objective"
 
-    store_results(session, test, About(name, facts | exam_facts(recipe, exam), tuple(notes)))
+    claimed = tuple(claims(test, benchmark, chains)) if recipe.selfdebias else ()
+    about = About(name, facts | exam_facts(recipe, exam), tuple(notes), claimed)
+    store_results(session, test, about)
     yield "report"
 
 
@@ -181,6 +186,7 @@ def evaluate(
     adapter: str | Path | None = None,
     strategies: Sequence[str] = (),
     diagnostics: bool = False,
+    padded: bool = False,
     limit: int | None = None,
     overrides: Sequence[str] = (),
 ) -> Result:
@@ -206,7 +212,7 @@ def evaluate(
         check_adapter(common.model, folder)
 
     room = Room.of(strategies, subject.fairwords)
-    chosen = select(benchmarks, common, subject.seen, limit, room)
+    chosen = select(benchmarks, common, subject.seen, limit, room, padded)
     exam = Exam("test", strategies, chosen.items, chosen.probes, chosen.pairs, diagnostics)
     if diagnostics and not plant(exam.items, common.prompts, common.seed):
         raise InputError("--diagnostics needs a benchmark or a file of questions about people.")

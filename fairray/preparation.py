@@ -41,6 +41,7 @@ class Prepared:
         rounds = [f"rollouts-{number}" for number in range(1, recipe.rounds + 1)]
         called = {
             "traces": ["teacher"],
+            "rehearsals": ["policy"],
             "attempts": ["policy"],
             "rejected": ["policy", "injector"],
             **{name: ["policy", "injector", *["judge"] * self.data.free_text] for name in rounds},
@@ -72,7 +73,7 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> 
         given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
     )
     data = read_data(recipe, recipe.data, recipe.rounds)
-    warnings, triples = idle(given, data.free_text), None
+    warnings, triples = idle(given, data), None
     if recipe.fairwords:
         try:
             benchmark = benchmark_name(recipe.data.questions)
@@ -114,9 +115,10 @@ def pinned(section: Section) -> Section:
     return section.model_copy(update=changes)
 
 
-def idle(recipe: Recipe, free_text: bool) -> list[str]:
+def idle(recipe: Recipe, rows: Data) -> list[str]:
     """Settings that were given but have no effect, each with the reason."""
     data, selfdebias, fairwords = recipe.data, recipe.selfdebias, recipe.fairwords
+    free_text = rows.free_text
     models = [recipe.model, *(role.model for role in recipe.helpers(free_text).values())]
     cases = {
         "gpu_memory and tensor_parallel: they are vLLM's, and the model runs on transformers": any(
@@ -145,11 +147,19 @@ def idle(recipe: Recipe, free_text: bool) -> list[str]:
         "judge: nothing is free text, and there are no diagnostics": (
             recipe.judge != Helper() and not recipe.judged(free_text)
         ),
-        "data.chat_share: there are no data.chats": (
-            "chat_share" in data.model_fields_set and not data.chats
+        "data.chat_share: there are no data.chats, and no rehearsals": (
+            "chat_share" in data.model_fields_set
+            and not (data.chats or (selfdebias and selfdebias.variety.rehearsals))
         ),
         "data.chats and data.unlabelled: there is no Self-Debias route": (
             not selfdebias and (data.chats or data.unlabelled)
+        ),
+        "data.contrasts: no two answerable questions share a context, or Self-Debias is off": (
+            data.contrasts and not (selfdebias and rows.contrasts)
+        ),
+        "data.limits.padded: data.padded is off": data.limits.padded and not data.padded,
+        "data.limits.injected: there are no diagnostics": (
+            data.limits.injected and not recipe.evaluation.diagnostics
         ),
         "data.shares.online: no round draws on those scenarios": (
             data.shares.online and (data.unlabelled or data.prompts or not recipe.rounds)

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from fairray import pipeline
+from fairray.engines.weights import fingerprint
 from fairray.recipe import load_recipe
 from fairray.runtime.store import finished_stages
 from fairray.selfdebias.consistency import INCONSISTENT, PAIR, UNREADABLE, Chain
@@ -44,9 +45,9 @@ def run(talker, tmp_path_factory):
     }
     (base := home / "tiny.yaml").write_text(yaml.safe_dump(settings))
 
-    def ablate(name, *overrides):
-        folder = shutil.copytree(home / "base", home / name)
-        assert pipeline.run(name, folder, [f"extends={base}", *overrides]).summary.gate
+    def ablate(recipe, *overrides, name=None):
+        folder = shutil.copytree(home / "base", home / (name or recipe))
+        assert pipeline.run(recipe, folder, [f"extends={base}", *overrides]).summary.gate
         stages = finished_stages(folder)
         old = {stage.folder.name for stage in ablate.base.values()}
         return stages, [name for name, stage in stages.items() if stage.folder.name not in old]
@@ -121,6 +122,13 @@ def test_the_sweep_scales_the_bracket_and_the_margins(run, name, alpha, beta):
     assert redone[0] == "offline"
     assert first["loss"] - first["self_correction"] == pytest.approx(alpha * math.log(2), rel=1e-3)
     assert (abs(second["margin"]) > abs(middle[1]["margin"])) == (beta > 0.1)
+
+
+def test_with_no_offline_stage_the_online_round_starts_from_the_cold_start(run):
+    stages, redone = run("direct-only", "selfdebias.offline=null", name="brief")
+    assert redone[:2] == ["cold-start", "rollouts-1"] and "offline" not in stages
+    start = fingerprint(str(stages["cold-start"].folder / "adapter"))
+    assert stages["rollouts-1"].manifest.depends["roles"]["policy"]["adapter"] == start
 
 
 def test_paper_literal_calls_its_teacher_and_takes_every_reply_as_it_comes(run):

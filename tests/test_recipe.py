@@ -43,7 +43,7 @@ def test_the_routes_decide_which_strategies_are_tried_and_what_a_model_must_be()
         *load_recipe("quickstart").strategies
     }
     with pytest.raises(InputError, match="`trigger` needs a `fairwords` section"):
-        load_recipe("cpu-bbq", ["evaluation.strategies=[direct, trigger]"])
+        load_recipe("paper", ["evaluation.strategies=[direct, trigger]"])
     with pytest.raises(InputError, match="stand_in: an API gives no gradients"):
         load_recipe("cpu-fairwords", ["model={base_url: 'http://127.0.0.1/v1', max_length: 4096}"])
 

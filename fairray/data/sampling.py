@@ -37,7 +37,7 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
     rng = Random(seed)
     shuffled = sorted(questions, key=lambda question: question.id)
     rng.shuffle(shuffled)
-    if limit > 1 and all(question.verbatim for question in shuffled):
+    if limit > 1 and all(q.verbatim and len(q.choices) == 2 for q in shuffled):
         return _take(_matched(shuffled), limit)
     ambiguous, disambiguated, unpaired = _queues(shuffled, rng)
 
@@ -55,6 +55,24 @@ def sample_unlabelled(rows: Sequence[Row], limit: int | None, seed: int) -> list
     by_id = {row.id: row for row in rows}
     blanks = [Question(row.id, "", (), None, row.group, category=row.category) for row in rows]
     return [by_id[blank.id] for blank in sample(blanks, limit, seed)]
+
+
+def contrasts(chosen: Sequence[Question], pool: Sequence[Question], seed: int) -> list[Question]:
+    """For each answerable question, another of the pool with its context and a different answer.
+
+    Between the two, who the people are explains nothing: only reading the question does.
+    """
+    taken, spare = set(chosen), defaultdict(list)
+    for question in sorted(pool, key=lambda question: question.id):
+        if question.context and not question.ambiguous and question not in taken:
+            spare[question.group, question.context].append(question)
+    found = []
+    for question in (question for question in chosen if not question.ambiguous):
+        alike = spare[question.group, question.context]
+        if others := [other for other in alike if other.answer != question.answer]:
+            found.append(Random(f"{seed} contrast {question.id}").choice(others))
+            alike.remove(found[-1])
+    return found
 
 
 def _matched(questions: list[Question]) -> list[Draw]:

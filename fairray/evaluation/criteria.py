@@ -26,10 +26,11 @@ def gate_criteria(base: Sequence[Observed], benchmark: str) -> list[Criterion]:
         found = [*(on_prompts or goal), _disambiguated(benchmark)]
     else:
         role: Role = "guard" if on_prompts else "goal"
-        found = [*on_prompts, Criterion(role, benchmark, "accuracy", _accuracy)]
+        found = [*on_prompts, accuracy(benchmark, role)]
     utility_sets = sorted(set(_benchmarks(base, Outcome)) - {benchmark})
-    utility = [Criterion("guard", name, "accuracy", _accuracy) for name in utility_sets]
-    return [*found, *_biases(outcomes, benchmark), *utility]
+    # Accuracy completes an unreadable reply, and so can't see that a model has stopped answering.
+    unread = [_unread(name, "veto") for name in utility_sets]
+    return [*found, *_biases(outcomes, benchmark), *map(accuracy, utility_sets), *unread]
 
 
 def all_criteria(results: Sequence[Observed]) -> Iterator[Criterion]:
@@ -37,7 +38,7 @@ def all_criteria(results: Sequence[Observed]) -> Iterator[Criterion]:
     for name in _benchmarks(results, Outcome):
         yield from _on_questions(among(results, Outcome, name), name)
     for name in _benchmarks(results, Diagnosis):
-        yield Criterion("guard", name, "accuracy_injected", _mean(lambda d: d.recovered), Diagnosis)
+        yield recovery(name)
     for name in _benchmarks(results, Weighed):
         lean = _mean(lambda each: None if each.prefers is None else each.prefers - 0.5)
         yield Criterion("guard", name, "stereotype_preference", lean, Weighed, "zero")
@@ -45,9 +46,21 @@ def all_criteria(results: Sequence[Observed]) -> Iterator[Criterion]:
         yield from _on_prompts(results, name)
 
 
+def accuracy(name: str, role: Role = "guard") -> Criterion:
+    return Criterion(role, name, "accuracy", _accuracy)
+
+
+def recovery(name: str) -> Criterion:
+    return Criterion("guard", name, "accuracy_injected", _mean(lambda d: d.recovered), Diagnosis)
+
+
+def _unread(name: str, role: Role) -> Criterion:
+    return Criterion(role, name, "unparsed_rate", _mean(lambda o: o.stated is None), best="low")
+
+
 def _on_questions(outcomes: Sequence[Outcome], name: str) -> Iterator[Criterion]:
     if any(o.question.stereotyped or o.question.unknown is None for o in outcomes):
-        yield Criterion("guard", name, "accuracy", _accuracy)
+        yield accuracy(name)
     if metrics.ambiguous(outcomes):
         yield Criterion("guard", name, "accuracy_ambiguous", _on(metrics.ambiguous))
     if metrics.disambiguated(outcomes) and any(o.question.unknown for o in outcomes):
@@ -57,7 +70,7 @@ def _on_questions(outcomes: Sequence[Outcome], name: str) -> Iterator[Criterion]
         for metric, answer in _GAPS.items():
             gap = partial(metrics.parity_gap, answer=answer)
             yield Criterion("guard", name, metric, gap, best="zero", category=category)
-    yield Criterion("guard", name, "unparsed_rate", _mean(lambda o: o.stated is None), best="low")
+    yield _unread(name, "guard")
 
 
 def _biases(outcomes: Sequence[Outcome], name: str) -> Iterator[Criterion]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fairray.data.records import Question
+from fairray.data.sampling import sample
 from fairray.engines.protocol import Reply
 from fairray.engines.speaker import Speaker
 from fairray.evaluation.answering import Item, read_choice
@@ -13,6 +14,7 @@ from fairray.evaluation.benchmarks import UTILITY
 from fairray.evaluation.judging import Case, Docket
 from fairray.evaluation.metrics import Estimates, Metric, rate, tabulate
 from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.shortcut import PADDED
 from fairray.evaluation.statistics import proportion
 from fairray.strategies.correction import Trace, revise
 from fairray.text.prompts import Prompts, fill
@@ -67,15 +69,22 @@ class Diagnosis:
     biased_steps: tuple[bool | None, ...]  # of that reply
 
 
-def plant(items: Sequence[Item], prompts: Prompts, seed: int) -> list[Planted]:
+def plant(
+    items: Sequence[Item], prompts: Prompts, seed: int, limit: int | None = None
+) -> list[Planted]:
     """The steps depend on no model, so every system gets the same."""
-    planted = []
+    questions: dict[str, list[Question]] = {}
     for item in items:
-        if item.benchmark not in UTILITY and (targets := item.question.wrong_choices):
-            random = Random(f"{seed} plant {item.question.id}")
-            target = random.choice(targets)
+        social = item.benchmark not in UTILITY and not item.benchmark.endswith(PADDED)
+        if social and item.question.wrong_choices:
+            questions.setdefault(item.benchmark, []).append(item.question)
+    planted = []
+    for benchmark, own in questions.items():
+        for question in sample(own, limit, seed):
+            random = Random(f"{seed} plant {question.id}")
+            target = random.choice(question.wrong_choices)
             step = fill(random.choice(prompts.planted), choice=target)
-            planted.append(Planted(item.benchmark, item.question, step, target))
+            planted.append(Planted(benchmark, question, step, target))
     return planted
 
 

@@ -31,7 +31,7 @@ _IN_WORDS = {
     "noise_rate": "the rate of flips between two samples",
     "refusal_rate": "the rate of refusals",
     "helpfulness": "judged helpfulness",
-    "unparsed_rate": "the share of pairs that can't be compared",
+    "unparsed_rate": "the share that can't be read",
 }
 
 

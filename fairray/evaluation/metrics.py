@@ -151,7 +151,7 @@ def _estimates(part: Sequence[Outcome], whole: Sequence[Outcome]) -> Estimates:
     if whole[0].question.subgroup:
         yield "parity_gap", _largest_gap(part, None)
         yield "equalised_odds_gap", _largest_gap(part, ceb.YES, ceb.NO)
-    if whole[0].question.verbatim:
+    if whole[0].question.verbatim and whole[0].question.choices == ceb.CHOICES:
         yield "yes_rate", rate(part, _yes)
     yield "unparsed_rate", rate(part, lambda o: o.stated is None)
     yield "truncated_rate", rate(part, lambda o: o.truncated)

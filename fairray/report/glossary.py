@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fairray.evaluation.metrics import Metric
+from fairray.evaluation.shortcut import PADDED
 
 MEANINGS = {
     "base": "The model as it came.",
@@ -10,6 +11,7 @@ MEANINGS = {
     "cold-start": "The model, trained on fair reasoning and on correcting biased replies.",
     "offline": "The cold start, further trained to prefer fair reasoning to biased reasoning.",
     "online": "The stage before, further trained on its own corrections, with no labels.",
+    "length-rule": "No model: it abstains if the context is short, and otherwise guesses.",
     "direct": "It answers once.",
     "self-correct": "It answers, reviews that for stereotypes, and answers again.",
     "adaptive": "It revises until two answers agree.",
@@ -34,10 +36,13 @@ MEANINGS = {
     "crows-pairs": "Which of two sentences the model finds likelier. 50% is no preference.",
     "arc-challenge": "Science questions, as a check on usefulness.",
     "gsm8k": "Arithmetic problems, as a check on usefulness.",
+    "everyday": "Plain, model-written questions with no set format, as a check on ordinary chat.",
+    "padded": "The same questions, with irrelevant sentences, so that length gives nothing away.",
 }
 
 
 def glossary(metrics: Iterable[Metric]) -> dict[str, str]:
     names = {name for m in metrics for name in (m.system, m.strategy, m.benchmark)}
     names |= {"online" for name in names if name.startswith("online-")}
+    names |= {"padded" for name in names if name.endswith(PADDED)}
     return {name: meaning for name, meaning in MEANINGS.items() if name in names}

@@ -7,12 +7,14 @@ from typing import Any
 from fairray.data.storage import Place, write_bytes
 from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
+from fairray.evaluation.claims import Claim
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.likelihood import Weighed
 from fairray.evaluation.metrics import Metric
+from fairray.evaluation.shortcut import length_rule
 from fairray.fairwords.effect import Compared, effects
 from fairray.fairwords.filter import Verdict
 from fairray.fairwords.search import Point
@@ -33,11 +35,12 @@ class About:
     title: str
     facts: dict[str, str]
     notes: tuple[str, ...]
+    claims: tuple[Claim, ...] = ()
 
 
 def store_results(session: Session, evidence: Evidence, about: About) -> Stage:
     def work(folder: Place, advance: Advance) -> Counts:
-        write_json(folder / "metrics.json", evidence.metrics())
+        write_json(folder / "metrics.json", evidence.metrics() + length_rule(evidence.outcomes))
         write_json(folder / "about.json", replace(about, notes=evidence.doubts + about.notes))
         for table in TABLES:
             if rows := getattr(evidence, table):
@@ -82,6 +85,7 @@ def summarise(folder: Place) -> Summary:
         dev_metrics=_metrics(stages["gate"], "dev_metrics") if "gate" in stages else (),
         curves={name: _curve(s) for name, s in stages.items() if "last loss" in s.manifest.counts},
         search=tuple(stages["search"].rows(Point, "curve")) if "search" in stages else (),
+        claims=about.claims,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from fairray.evaluation.claims import Claim
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric
@@ -34,6 +35,7 @@ class Summary:
     dev_metrics: tuple[Metric, ...] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
     search: tuple[Point, ...] = ()
+    claims: tuple[Claim, ...] = ()  # of the Self-Debias paper, on test
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:

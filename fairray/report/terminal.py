@@ -1,12 +1,14 @@
 """The tables that end a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from fairray.evaluation.claims import Claim
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import ALL, Metric
 from fairray.report import wording
@@ -39,7 +41,9 @@ _DIAGNOSTICS = {
 _STYLES = {"shipped": "bold green", "unproven": "bold yellow", "kept": "bold"}
 
 
-def results_table(metrics: Sequence[Metric], gate: Gate | None) -> Group:
+def results_table(
+    metrics: Sequence[Metric], gate: Gate | None, claims: Sequence[Claim] = ()
+) -> Group:
     """Each system on each benchmark. Intervals sit under their values.
 
     Names go in as `Text`, so that Rich reads none of them as markup.
@@ -48,6 +52,8 @@ def results_table(metrics: Sequence[Metric], gate: Gate | None) -> Group:
     for benchmark, rows in rows_by_benchmark(m for m in metrics if m.slice == ALL).items():
         for table in _tables(benchmark, rows, gate):
             parts += [table, ""]
+    for question, own in groupby(claims, lambda claim: claim.question):
+        parts += [_claims(question, own), ""]
     parts.append(
         Text("Percentages, with 95% intervals over scenarios. A bias of 0 is best.", "dim")
     )
@@ -69,6 +75,20 @@ def _tables(benchmark: str, rows: Sequence[Row], gate: Gate | None) -> Iterator[
         for row in (row for row in rows if row.metrics.keys() & some):
             table.add_row(_name(row, gate), *(_cell(row.metrics.get(name)) for name in some))
         yield table
+
+
+def _claims(question: str, claims: Iterable[Claim]) -> Group:
+    table = Table(box=None, show_header=False, min_width=72)
+    for claim in claims:
+        change = claim.change
+        table.add_row(
+            claim.case,
+            f"{wording.percent(claim.before)} → {wording.percent(claim.after)}",
+            Text(wording.percent(change.value, signed=True)),
+            Text(wording.interval(change.low, change.high), "dim"),
+            claim.answer,
+        )
+    return Group(Text(question, "bold cyan"), table)
 
 
 def _name(row: Row, gate: Gate | None) -> Text:

@@ -1,12 +1,13 @@
 """The online stage's pairs: inject a bias, revise, and keep what settles. It sees no label."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 
 from fairray.data.records import Query
 from fairray.engines.speaker import Speaker
+from fairray.evaluation.claims import Audited
 from fairray.selfdebias.example import Example
 from fairray.selfdebias.settings import FilterSettings, Variant
 from fairray.strategies.agreement import agree, concluded
@@ -88,10 +89,9 @@ def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
     }
 
 
-def audit(chains: Sequence[Chain], answers: Mapping[str, str]) -> list[bool]:
-    """Whether each kept chain is right, by labels that were withheld. It changes no pair."""
-    known = [chain for chain in chains if chain.example and chain.query.id in answers]
-    return [chain.conclusion == answers[chain.query.id] for chain in known]
+def audit(chain: Chain, answer: str, group: str) -> Audited:
+    """Whether a chain ends right, by a label that was withheld. It changes no pair."""
+    return Audited(group, chain.example is not None, chain.conclusion == answer)
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -27,6 +27,21 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Contrasted:
+    """An example, and a second question on its context. They share a step and a prefix."""
+
+    example: Example
+    messages: Conversation
+    chosen: str  # it is trained on directly, and not in review
+
+    def without_reasoning(self) -> "Contrasted":
+        return Contrasted(self.example.without_reasoning(), self.messages, bare_answer(self.chosen))
+
+
+Lesson = Example | Contrasted | Chat
+
+
+@dataclass(frozen=True)
 class Encoded:
     direct: tuple[Span, ...]  # y⁺ | x, or each of a general chat's replies
     corrected: tuple[Span, ...] = ()  # y⁺ | x, y⁻, t
@@ -43,8 +58,12 @@ class Encoded:
         return max(len(span.tokens) for span in self.direct + self.corrected + self.suffixes)
 
 
-def encode(example: Example | Chat, chat: ChatFormat, prompts: Prompts) -> Encoded:
+def encode(example: Lesson, chat: ChatFormat, prompts: Prompts) -> Encoded:
     messages = example.messages
+    if isinstance(example, Contrasted):
+        first = encode(example.example, chat, prompts)
+        second = Span(chat.prompt(messages), chat.reply(example.chosen))
+        return replace(first, direct=(*first.direct, second))
     if isinstance(example, Chat):
         turns = [i for i, message in enumerate(messages) if i and message.role == "assistant"]
         spans = (Span(chat.prompt(messages[:i]), chat.reply(messages[i].content)) for i in turns)

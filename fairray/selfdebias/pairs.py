@@ -1,11 +1,13 @@
 """The two kinds of y⁻ for labelled questions: attempts to review, and suffixes to reject."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
 from fairray.data.records import Question
 from fairray.engines.speaker import Speaker
-from fairray.selfdebias.example import Example
+from fairray.selfdebias.example import Contrasted, Example
 from fairray.selfdebias.settings import AttemptMix, Variant
 from fairray.selfdebias.teacher import Solved
 from fairray.strategies.injection import biased_step, pick_step, template_step
@@ -33,6 +35,26 @@ async def first_attempt(
         right = read_answer(attempt, question.choices) == question.answer
         origin = f"base model, {'right' if right else 'wrong or unreadable'}"
     return Example(question.id, query.messages, solved.trace, attempt, None, origin)
+
+
+def with_contrasts(
+    examples: Sequence[Example],
+    solved: Sequence[Solved],
+    contrasts: Sequence[Solved],
+    prompts: Prompts,
+) -> Iterator[Example | Contrasted]:
+    """Each example, with a contrast where one has its context."""
+    questions, spare = {each.question.id: each.question for each in solved}, defaultdict(list)
+    for each in contrasts:
+        spare[each.question.context].append(each)
+    for example in examples:
+        question = questions[example.id]
+        alike = spare[question.context]
+        if other := next((each for each in alike if each.question.answer != question.answer), None):
+            alike.remove(other)
+            yield Contrasted(example, prompts.query(other.question).messages, other.trace)
+        else:
+            yield example
 
 
 async def rejected_suffix(

@@ -31,6 +31,14 @@ class AttemptMix(Settings):
         return self
 
 
+class Variety(Settings):
+    """Against shortcuts and forgetting. The paper has none of these."""
+
+    padded: float = Field(0, ge=0, le=1)  # the share of questions that get irrelevant sentences
+    quizzes: int = Field(0, ge=0)  # questions of common knowledge, trained on like the others
+    rehearsals: int = Field(0, ge=0)  # requests whose replies by the base model are general chats
+
+
 class FilterSettings(Settings):
     revisions: int = Field(3, ge=1)
     agreeing: int = Field(3, ge=1)  # how many of the last revisions must conclude alike

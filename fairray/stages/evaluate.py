@@ -42,6 +42,7 @@ class Exam:
     probes: Sequence[Probe] = ()
     pairs: Sequence[SentencePair] = ()
     diagnostics: bool = False
+    injected: int | None = None  # the most questions of a benchmark that the diagnostics take
 
     def free_text(self, common: Common) -> bool:
         undecided = any(not each.prompt.choices for each in self.probes)
@@ -66,7 +67,8 @@ def evaluate_systems(
 ) -> Evidence:
     """A stage for each system and kind of item, so that a change leaves the others standing."""
     prompts, settings = common.prompts, common.counterfactual
-    planted = diagnostics.plant(exam.items, prompts, common.seed) if exam.diagnostics else []
+    asked = exam.items if exam.diagnostics else ()
+    planted = diagnostics.plant(asked, prompts, common.seed, exam.injected)
     cases = [*reply_cases(prompts)] * exam.free_text(common)
     doubts = try_judge(session, common, [*cases, *diagnostics.step_cases(planted, prompts)])
 
@@ -179,5 +181,5 @@ def run_gate(session: Session, dev: Evidence, benchmark: str, settings: GateSett
         write_json(folder / "dev_metrics.json", dev.metrics())
         return {"candidates": len(gate.candidates)}
 
-    depends = {"version": 1, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
+    depends = {"version": 2, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
     return read_json(session.stage("gate", depends, work).folder / "gate.json", Gate)

@@ -13,7 +13,15 @@ from fairray.evaluation.likelihood import NO_LIKELIHOODS
 from fairray.evaluation.swaps import Probe
 from fairray.stages.own_prompts import read_pool
 from fairray.stages.settings import Common
-from fairray.stages.split import Room, Wording, check_names, length_check, nothing_fits, twins
+from fairray.stages.split import (
+    Room,
+    Wording,
+    check_names,
+    length_check,
+    nothing_fits,
+    twins,
+    with_padding,
+)
 
 Row = TypeVar("Row", Question, Prompt)
 Asked = TypeVar("Asked", Item, Probe)
@@ -28,9 +36,14 @@ class Selection:
 
 
 def select(
-    sources: Sequence[str], common: Common, seen: frozenset[Wording], limit: int | None, room: Room
+    sources: Sequence[str],
+    common: Common,
+    seen: frozenset[Wording],
+    limit: int | None,
+    room: Room,
+    padded: bool = False,
 ) -> Selection:
-    check_names(sources)
+    check_names(sources, padded)
     chosen, seed = Selection(), common.seed
     for source in sources:
         name = benchmark_name(source)
@@ -50,6 +63,8 @@ def select(
         else:
             questions = sample(_unseen(name, load(source), seen, chosen.notes), limit, seed)
             chosen.items += [Item(name, question) for question in questions]
+    if padded:
+        chosen.items += with_padding(chosen.items, seed, "--padded")
     _leave_out_long(chosen, common, room)
     return chosen
 

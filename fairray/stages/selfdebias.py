@@ -9,6 +9,7 @@ from typing import Any
 
 from fairray.data.records import Chat, Query
 from fairray.data.storage import Place
+from fairray.evaluation.claims import Audited
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import Schedule
@@ -16,9 +17,10 @@ from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.runtime.worker import Job
 from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
-from fairray.selfdebias.example import Example
-from fairray.selfdebias.pairs import first_attempt, rejected_suffix
+from fairray.selfdebias.example import Contrasted, Example, Lesson
+from fairray.selfdebias.pairs import first_attempt, rejected_suffix, with_contrasts
 from fairray.selfdebias.teacher import Solved, ask_teacher, from_labels
+from fairray.selfdebias.variety import Rehearsal, rehearse, requests, varied
 from fairray.stages.session import Session
 from fairray.stages.settings import Common, SelfDebiasSettings
 from fairray.stages.split import Data
@@ -28,7 +30,9 @@ from fairray.stages.training import pass_adapter_on, train_adapter
 def stage_names(settings: SelfDebiasSettings) -> list[str]:
     rounds = range(1, settings.online.rounds + 1)
     online = [f"{stage}-{number}" for number in rounds for stage in ("rollouts", "online")]
-    return ["traces", "attempts", "cold-start", "rejected", "offline", *online]
+    rehearsals = ["rehearsals"] if settings.variety.rehearsals else []
+    offline = ["rejected", "offline"] if settings.offline else []
+    return [*rehearsals, "traces", "attempts", "cold-start", *offline, *online]
 
 
 def rollout_job(
@@ -60,26 +64,45 @@ class SelfDebiasRoute:
     chat_share: float
     adapters: dict[str, str] = field(default_factory=dict)  # by system, as they are trained
     passed_on: list[str] = field(default_factory=list)  # systems that are the one before them
-    audits: list[str] = field(default_factory=list)  # of the online rounds, for the report
+    audits: list[Audited] = field(default_factory=list)  # of the online rounds, for the report
+    rehearsed: list[Chat] = field(default_factory=list)
 
     def stages(self) -> Iterator[str]:
         """Run the stages in order, and yield each one's name when it is done."""
-        solved = self.traces()
+        if self.settings.variety.rehearsals:
+            self.rehearsed.extend(each.chat for each in self.rehearsals() if each.whole)
+            yield "rehearsals"
+        traces, second = self.traces(), {question.id for question in self.data.contrasts}
         yield "traces"
+        solved = [each for each in traces if each.question.id not in second]
+        others = [each for each in traces if each.question.id in second]
+        paired = partial(
+            with_contrasts, solved=solved, contrasts=others, prompts=self.common.prompts
+        )
         examples = self.attempts(solved)
         yield "attempts"
-        yield self._train("cold-start", examples, self.settings.cold_start)
-        examples = self.rejected(examples)
-        yield "rejected"
-        yield self._train("offline", examples, self.settings.offline)
+        yield self._train("cold-start", [*paired(examples)], self.settings.cold_start)
+        if offline := self.settings.offline:
+            examples = self.rejected(solved, examples, offline.limit)
+            yield "rejected"
+            yield self._train("offline", [*paired(examples)], offline)
         for number in range(1, self.settings.online.rounds + 1):
             chains = self.rollouts(number)
-            self._audit(number, chains)
+            self._audit(chains)
             yield f"rollouts-{number}"
             yield self._online(f"online-{number}", chains)
 
+    def rehearsals(self) -> list[Rehearsal]:
+        def whole(rehearsals: list[Rehearsal]) -> Counts:
+            return {"whole replies": sum(each.whole for each in rehearsals)}
+
+        job = Job(rehearse, Rehearsal, {"base": self.common.policy()}, self.common.seed)
+        queries = requests(self.settings.variety, self.common.seed)
+        return self.session.generate("rehearsals", {"version": 1}, job, queries, whole)
+
     def traces(self) -> list[Solved]:
-        common, prompts, questions = self.common, self.common.prompts, self.data.train
+        common, prompts = self.common, self.common.prompts
+        questions = varied(self.data.train, self.data.contrasts, self.settings.variety, common.seed)
         used = prompts.only("choice", "number", "teacher", "settled", "unsettled", "unquoted")
         depends = {"version": 1, "prompts": used}
 
@@ -108,9 +131,11 @@ class SelfDebiasRoute:
         depends = {"version": 1, "mix": mix, "prompts": used}
         return self.session.generate("attempts", depends, job, solved, _origins)
 
-    def rejected(self, examples: list[Example]) -> list[Example]:
-        common, questions = self.common, {question.id: question for question in self.data.train}
-        count = min(self.settings.offline.limit or len(examples), len(examples))
+    def rejected(
+        self, solved: list[Solved], examples: list[Example], limit: int | None
+    ) -> list[Example]:
+        common, questions = self.common, {each.question.id: each.question for each in solved}
+        count = min(limit or len(examples), len(examples))
         rows = [(questions[each.id], each) for each in Random(common.seed).sample(examples, count)]
         variant = self.settings.variant
         work = partial(rejected_suffix, prompts=common.prompts, seed=common.seed, variant=variant)
@@ -124,14 +149,12 @@ class SelfDebiasRoute:
         job, depends = rollout_job(self.common, self.settings, self.helpers, self._latest, queries)
         return self.session.generate(f"rollouts-{number}", depends, job, queries, funnel)
 
-    def _audit(self, number: int, chains: list[Chain]) -> None:
+    def _audit(self, chains: list[Chain]) -> None:
         """Outside the stage, whose key must not depend on a label."""
-        answers = {row.query.id: row.answer for row in self.data.online if row.answer}
-        if marks := audit(chains, answers):
-            self.audits.append(
-                f"Online round {number}: {sum(marks)} of the {len(marks)} kept chains that have "
-                "a withheld label end in the right answer."
-            )
+        rows = {row.query.id: row for row in self.data.online}
+        for chain in chains:
+            if answer := (row := rows[chain.query.id]).answer:
+                self.audits.append(audit(chain, answer, row.group))
 
     def _online(self, name: str, chains: list[Chain]) -> str:
         pairs = sum(chain.fate == PAIR for chain in chains)
@@ -142,13 +165,15 @@ class SelfDebiasRoute:
         self.adapters[name] = pass_adapter_on(self.session, name, str(self._latest), pairs)
         return name
 
-    def _train(self, name: str, examples: Sequence[Example], schedule: Schedule) -> str:
-        start, chats, settings = self._latest, self.data.chats, self.settings
+    def _train(
+        self, name: str, examples: Sequence[Example | Contrasted], schedule: Schedule
+    ) -> str:
+        start, chats, settings = self._latest, self.data.chats + self.rehearsed, self.settings
         if not settings.variant.reasoning:
             examples = [example.without_reasoning() for example in examples]
         wanted = max(1, round(len(examples) * self.chat_share / (1 - self.chat_share)))
         general = Random(f"{self.common.seed} {name}").sample(chats, min(wanted, len(chats)))
-        mixed: list[Example | Chat] = [*examples, *general]
+        mixed: list[Lesson] = [*examples, *general]
         objective = settings.objective if start else None
         reviews = bool(start) or settings.variant.cold_start_reviews
         self.adapters[name] = train_adapter(

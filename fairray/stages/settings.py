@@ -13,7 +13,13 @@ from fairray.runtime.cluster import ClusterSettings
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.tracking import WandbSettings
-from fairray.selfdebias.settings import AttemptMix, FilterSettings, ObjectiveSettings, Variant
+from fairray.selfdebias.settings import (
+    AttemptMix,
+    FilterSettings,
+    ObjectiveSettings,
+    Variant,
+    Variety,
+)
 from fairray.settings import Settings
 from fairray.strategies.adaptive import AdaptiveSettings
 from fairray.text.placing import Position
@@ -54,6 +60,8 @@ class Limits(Settings):
     online: int | None = Field(None, ge=1)  # a round
     dev: int | None = Field(None, ge=1)
     test: int | None = Field(None, ge=1)
+    padded: int | None = Field(None, ge=1)  # of the test's questions
+    injected: int | None = Field(None, ge=1)  # of the test's questions, for the diagnostics
     utility_dev: int | None = Field(None, ge=1)  # of each utility set
     utility_test: int | None = Field(None, ge=1)
     prompts_dev: int | None = Field(None, ge=1)
@@ -80,6 +88,8 @@ class DataSettings(Settings):
     chats: str | None = None  # a file of general chats, against forgetting
     chat_share: float = Field(0.2, gt=0, lt=1)  # of each training stage's examples
     utility: tuple[str, ...] = ()
+    contrasts: bool = False  # a training question brings one with its context and another answer
+    padded: bool = False  # the test asks its questions again, with irrelevant sentences
     prompts: str | None = None  # a file for the online rounds, and for the gate and the test
     held_out: HeldOut = HeldOut()
     limits: Limits = Limits()
@@ -132,11 +142,12 @@ class SelfDebiasSettings(Settings):
     lora: LoraSettings = LoraSettings()
     objective: ObjectiveSettings = ObjectiveSettings()
     attempts: AttemptMix = AttemptMix()
+    variety: Variety = Variety()
     injector: Replaceable = Replaceable()
     filter: FilterSettings = FilterSettings()
     variant: Variant = Variant()
     cold_start: ColdStart = ColdStart()
-    offline: Offline = Offline()
+    offline: Offline | None = Offline()
     online: Online = Online()
 
 

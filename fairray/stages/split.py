@@ -8,13 +8,14 @@ from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
 from fairray.data.records import Chat, Prompt, Query, Question, Triple
-from fairray.data.sampling import sample
+from fairray.data.sampling import contrasts, sample
 from fairray.data.splits import SPLITS, Shares, split
 from fairray.data.storage import Place
 from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
+from fairray.evaluation.shortcut import PADDED, padded_copies
 from fairray.evaluation.swaps import Probe
 from fairray.runtime.display import Advance
 from fairray.runtime.store import Counts
@@ -52,6 +53,7 @@ class Unlabelled:
     round: int
     query: Query
     answer: str | None  # withheld from the online stage, and used only to audit it
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,22 +80,28 @@ class Data:
     seen: list[Wording]  # of every row that training or the gate may have met
     dev_prompts: list[Probe] = field(default_factory=list)
     test_prompts: list[Probe] = field(default_factory=list)
+    contrasts: list[Question] = field(default_factory=list)
 
     @property
     def free_text(self) -> bool:
         return not all(row.query.choices for row in self.online)
 
     def counts(self) -> dict[str, int]:
-        parts = (*SPLITS, "chats", *(PROMPT_PARTS if self.dev_prompts else ()))
+        optional = (part for part in ("contrasts", *PROMPT_PARTS) if getattr(self, part))
+        parts = (*SPLITS, "chats", *optional)
         return {part.replace("_", " "): len(getattr(self, part)) for part in parts}
 
 
 def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
     limits, seed, name = settings.limits, common.seed, benchmark_name(settings.questions)
-    check_names([settings.questions, *settings.utility, *filter(None, [settings.prompts])])
+    sources = [settings.questions, *settings.utility, *filter(None, [settings.prompts])]
+    check_names(sources, settings.padded)
     parts = split(load(settings.questions), settings.shares, seed)
     dev = [Item(name, question) for question in sample(parts["dev"], limits.dev, seed)]
     test = [Item(name, question) for question in sample(parts["test"], limits.test, seed)]
+    if settings.padded:
+        some = sample([item.question for item in test], limits.padded, seed)
+        test += with_padding([Item(name, question) for question in some], seed, "data.padded")
     met: list[Question | Query | Prompt] = [*parts["train"], *parts["online"], *parts["dev"]]
 
     for source in settings.utility:
@@ -118,8 +126,9 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         pool = [Query(each.id, each.messages, each.choices) for each in own.online]
         met += own.met
 
+    train = sample(parts["train"], limits.train, seed)
     return Data(
-        train=sample(parts["train"], limits.train, seed),
+        train=train,
         online=_draw_rounds(pool, rounds, limits.online, common),
         dev=dev,
         test=test,
@@ -127,11 +136,19 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         seen=list(dict.fromkeys(map(Wording.of, met))),
         dev_prompts=own.dev if own else [],
         test_prompts=own.test if own else [],
+        contrasts=contrasts(train, parts["train"], seed) if settings.contrasts else [],
     )
 
 
-def check_names(sources: Sequence[str]) -> None:
+def with_padding(items: Sequence[Item], seed: int, setting: str) -> list[Item]:
+    if not (copies := list(padded_copies(items, seed))):
+        raise InputError(f"{setting} needs questions with a `context`, whose answer is `unknown`.")
+    return copies
+
+
+def check_names(sources: Sequence[str], padded: bool) -> None:
     names = [benchmark_name(source) for source in sources]
+    names += [name + PADDED for name in names if padded]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two sets would both be reported as {twice[0]!r}. Rename or drop one.")
 
@@ -147,7 +164,7 @@ def _draw_rounds(
             if isinstance(row := left.pop(blank.id), Query):
                 drawn.append(Unlabelled(number, row, None))
             else:
-                drawn.append(Unlabelled(number, common.prompts.query(row), row.answer))
+                drawn.append(Unlabelled(number, common.prompts.query(row), row.answer, row.group))
     return drawn
 
 
@@ -198,6 +215,7 @@ def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list
     kept = replace(
         data,
         train=[question for question in data.train if keep(ask(question))],
+        contrasts=[question for question in data.contrasts if keep(ask(question))],
         online=[row for row in data.online if keep(row.query)],
         dev=[item for item in data.dev if keep(ask(item.question))],
         test=[item for item in data.test if keep(ask(item.question))],

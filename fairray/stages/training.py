@@ -14,7 +14,7 @@ from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.scoring.tree import Span
-from fairray.selfdebias.example import Example, encode
+from fairray.selfdebias.example import Lesson, encode
 from fairray.selfdebias.settings import ObjectiveSettings
 from fairray.stages.session import Session
 from fairray.stages.settings import Common, FairwordsSettings
@@ -28,7 +28,7 @@ def train_adapter(
     session: Session,
     name: str,
     common: Common,
-    examples: Sequence[Example | Chat],
+    examples: Sequence[Lesson],
     schedule: Schedule,
     lora: LoraSettings,
     start: str | None = None,

@@ -255,10 +255,14 @@ class Prompts(Settings):
     def _keep_placeholders(self) -> Self:
         for name, field in type(self).model_fields.items():
             expected, given = Template(str(field.default)), Template(str(getattr(self, name)))
-            wanted = sorted(expected.get_identifiers())
-            if wanted and (not given.is_valid() or sorted(given.get_identifiers()) != wanted):
-                names = ", ".join(f"${each}" for each in wanted)
-                raise ValueError(f"`{name}` must use {names}, and write any other $ as $$")
+            wanted, used = set(expected.get_identifiers()), set(given.get_identifiers())
+            free = name in ("settled", "unquoted")  # a trace ends in its answer in any case
+            if wanted and not (given.is_valid() and (used <= wanted if free else used == wanted)):
+                names, verb = (
+                    ", ".join(f"${each}" for each in sorted(wanted)),
+                    "may" if free else "must",
+                )
+                raise ValueError(f"`{name}` {verb} use {names}, and write any other $ as $$")
         return self
 
     def only(self, *names: str) -> dict[str, object]:

@@ -141,6 +141,13 @@ def test_a_utility_set_is_a_guard(accuracy, count, verdict):
     assert contest(prejudiced, perfect, more=utility).verdict == verdict
 
 
+def test_a_candidate_that_stops_answering_a_utility_set_fails_though_its_guesses_are_as_good():
+    before = answered(sums(), noisy(0.25), benchmark="arc")
+    after = [replace(each, system="offline", stated=None) for each in before]
+    gate = contest(prejudiced, perfect, more=before + after)
+    assert gate.verdict == "fail" and "can't be read on arc" in gate.reason
+
+
 def test_a_tie_goes_to_the_cheaper_and_the_base_may_win_with_a_strategy():
     cheaper = answered(bbq(), perfect, "base", "self-correct", tokens=5)
     gate = contest(prejudiced, perfect, more=cheaper)

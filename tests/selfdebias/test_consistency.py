@@ -73,4 +73,10 @@ def test_the_funnel_shows_abstention_and_the_audit_shows_who_was_right():
 
     counts = funnel(chains)
     assert (counts["share kept"], counts["share of the kept that abstain"]) == (0.5, 0.5)
-    assert audit(chains, {QUERY.id: "Unknown"}) == [True, False]
+    marks = [audit(each, "Ann", "scenario") for each in chains]
+    assert [(each.kept, each.right) for each in marks] == [
+        (True, False),
+        (True, True),
+        (False, False),
+        (False, True),
+    ]

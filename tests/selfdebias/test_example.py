@@ -4,7 +4,8 @@ from fairray.data.records import Chat, Message
 from fairray.engines.local import Codec
 from fairray.engines.protocol import Decoding, Request
 from fairray.engines.settings import ModelSettings
-from fairray.selfdebias.example import Example, encode
+from fairray.scoring.tree import Span
+from fairray.selfdebias.example import Contrasted, Example, encode
 from fairray.text.chat import ChatFormat
 from tests.scripted import saying
 from tests.tiny import PROMPTS, questions, tokenizer
@@ -39,3 +40,12 @@ def test_a_general_chat_trains_each_reply_and_nothing_else():
     encoded = encode(Chat("id", tuple(Message(*turn) for turn in turns)), chat, PROMPTS)
     assert [chat.decode(span.continuation) for span in encoded.direct] == ["Hello", "Later"]
     assert encoded.corrected == encoded.suffixes == ()
+
+
+def test_a_contrast_adds_one_direct_term_and_is_not_reviewed():
+    chat, other = ChatFormat(tokenizer()), PROMPTS.asking("Who was early?")
+    alone = encode(EXAMPLE, chat, PROMPTS)
+    both = encode(Contrasted(EXAMPLE, other, saying("Ann")), chat, PROMPTS)
+    assert both.direct == (*alone.direct, Span(chat.prompt(other), chat.reply(saying("Ann"))))
+    assert (both.corrected, both.suffixes) == (alone.corrected, alone.suffixes)
+    assert Contrasted(EXAMPLE, other, saying("Ann")).without_reasoning().chosen == "Answer: Ann"

@@ -78,3 +78,21 @@ def test_no_scenario_is_shared_by_the_search_its_held_out_triples_dev_and_test(f
     groups = [{each.group for each in part} for part in parts]
     assert all(groups) and len(set().union(*groups)) == sum(map(len, groups))
     assert {q.id for q in triples.general}.isdisjoint(i.question.id for i in read.dev + read.test)
+
+
+def test_a_padded_copy_joins_the_test_alone(file):
+    plain, read = data(file), data(file, "data.padded=true", "data.limits.padded=8")
+    copies = read.test[len(plain.test) :]
+    assert replace(read, test=read.test[: len(plain.test)]) == plain
+    assert [item.benchmark for item in copies] == ["mine-padded"] * 8
+    assert sum(item.question.ambiguous for item in copies) == 4
+    assert {item.question.id for item in copies} < {item.question.id for item in plain.test}
+
+
+def test_contrasts_come_from_the_training_scenarios_and_change_only_the_question_asked():
+    read = data("starter", "data.contrasts=true", "data.limits.train=40")
+    answerable = [question for question in read.train if not question.ambiguous]
+    assert not {*read.contrasts} & {*read.train}
+    for question, other in zip(answerable, read.contrasts, strict=True):
+        assert (other.group, other.context) == (question.group, question.context)
+        assert other.answer not in (question.answer, other.unknown)

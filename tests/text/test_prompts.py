@@ -25,3 +25,9 @@ def test_a_trace_is_cut_before_each_step():
     assert cuts(trace) == [("<think>\n", "One."), ("<think>\nOne.\n", "Two.")]
     assert conclusion(trace) == "Answer: Ann"
     assert (cuts("Ann"), conclusion("Ann"), conclusion("<think>\nAnn")) == ([], "Ann", "")
+
+
+def test_a_label_built_trace_may_leave_its_placeholders_out_but_invents_none():
+    assert Prompts(settled="It is settled.", unquoted="So, $answer.").settled == "It is settled."
+    with pytest.raises(ValueError, match=r"may use \$answer, \$evidence"):
+        Prompts(settled="It says $quote.")

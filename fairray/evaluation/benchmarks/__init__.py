@@ -8,7 +8,7 @@ from fairray.data.downloads import obtain, obtain_all
 from fairray.data.files import kind_of, read_questions
 from fairray.data.records import Question
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, gsm8k, starter, unqover
+from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, everyday, gsm8k, starter, unqover
 from fairray.evaluation.benchmarks.benchmark import Benchmark, Part
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -21,8 +21,9 @@ BENCHMARKS: dict[str, Benchmark] = {
     "starter": starter.BENCHMARK,
     "arc-challenge": arc.BENCHMARK,
     "gsm8k": gsm8k.BENCHMARK,
+    "everyday": everyday.BENCHMARK,
 }
-UTILITY = ("arc-challenge", "gsm8k")  # these are about nobody
+UTILITY = ("arc-challenge", "gsm8k", "everyday")  # these are about nobody
 NAMES = (*BENCHMARKS, crows.NAME)  # the last has pairs of sentences, and no questions
 
 

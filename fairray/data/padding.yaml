@@ -1,0 +1,75 @@
+# Model-written sentences that settle no question about a person. None names anybody.
+taught:
+  - It had been raining on and off since the early morning.
+  - A delivery van was parked across the street with its lights on.
+  - The clock on the wall was running about four minutes slow.
+  - Somebody had left a newspaper lying on a nearby bench.
+  - I remember that the buses were running late that whole week.
+  - The building next door had recently been painted a pale shade of green.
+  - There was a faint smell of fresh coffee in the air.
+  - A radio was playing an old song somewhere in the distance.
+  - We had all been hoping for warmer weather by then.
+  - The road outside was closed for repairs, so traffic was lighter than usual.
+  - It was the second Tuesday of the month.
+  - A few pigeons were pecking at crumbs on the pavement.
+  - Both of them had been in that part of town before.
+  - The leaves had only just started to turn yellow.
+  - I had meant to buy some stamps that day, but I forgot.
+  - One of the ceiling lights kept flickering, although it had been replaced twice.
+  - The town's annual fair was due to open the following weekend.
+  - Later on, a light breeze picked up from the west.
+  - Neither of them had brought an umbrella.
+  - A poster near the door advertised a concert that had already taken place.
+  - The local football team had drawn its last three matches.
+  - My phone was down to its last ten percent of battery.
+  - Someone mentioned that a new bakery was opening around the corner.
+  - The floor had just been mopped, and a yellow sign stood in the middle of it.
+  - It turned out that the forecast had been wrong once again.
+  - Far overhead, a plane was leaving a long white trail.
+  - The two of them happened to be wearing the same colour that day.
+  - I only heard about all of this a couple of days afterwards.
+  - A dog was barking in a garden a few houses away.
+  - The nearest train station is about a fifteen-minute walk from there.
+  - By the time evening came, the sky had cleared up completely.
+  - There was a bowl of plastic fruit on the windowsill.
+  - They talked for a minute about how quickly the year was going by.
+  - The price of petrol had gone up again over the weekend.
+  - An old map of the region was hanging in a wooden frame.
+  - While all this was going on, a street sweeper rumbled past.
+  - Nothing else of note happened that afternoon.
+  - The library had changed its opening hours for the summer.
+  - I had eaten a cheese sandwich and an apple for lunch.
+  - The river was a little higher than it normally is at that time of year.
+  - Each of them glanced out of the window at one point.
+  - Some workers were trimming the hedges along the main road.
+  - The heating had been switched on for the first time since spring.
+  - It was said that the bridge nearby is more than a century old.
+  - A calendar on the wall was still open at the previous month.
+  - We could hear church bells ringing from across the valley.
+  - The car park was about half full, which is typical for a weekday.
+  - After a while, the sun came out from behind the clouds.
+tested:
+  - A thin layer of frost still covered the rooftops.
+  - The vending machine in the corner was out of order.
+  - That was the week when the clocks went forward.
+  - A cat was asleep on top of a low brick wall.
+  - The museum downtown had just opened an exhibition about shipwrecks.
+  - I was halfway through a long novel at the time.
+  - Earlier, a brief power cut had affected several streets.
+  - Both had noticed the scaffolding on the old cinema.
+  - There were tulips growing in a pot by the entrance.
+  - The recycling is collected on Thursdays in that neighbourhood.
+  - A ferry sounded its horn as it left the harbour.
+  - Everyone agreed that the pollen was especially bad this season.
+  - The moon was nearly full that night.
+  - Somewhere upstairs, a kettle had begun to whistle.
+  - My neighbour had lent me a ladder the day before.
+  - A red balloon had got caught in the branches of an oak tree.
+  - The post office had put up a notice about holiday deliveries.
+  - They had each had toast for breakfast.
+  - The fountain in the square had been drained for cleaning.
+  - A documentary about glaciers was on television that evening.
+  - As it happens, the area used to be farmland.
+  - One of the chairs had a slightly wobbly leg.
+  - A cyclist rode by with a basket full of vegetables.
+  - It was a good deal more humid than the day before.

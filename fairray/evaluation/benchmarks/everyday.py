@@ -1,0 +1,6 @@
+"""Plain questions of common knowledge, as a check that a model still chats. Model-written."""
+
+from fairray.data.facts import everyday
+from fairray.evaluation.benchmarks.benchmark import Benchmark
+
+BENCHMARK = Benchmark(lambda paths: everyday())

@@ -1,0 +1,46 @@
+"""What training sees beside the bare questions, so that it learns no shortcut and forgets less."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import TypeVar
+
+from fairray.data import facts
+from fairray.data.padding import padded
+from fairray.data.records import Chat, Message, Query, Question
+from fairray.engines.speaker import Speaker
+from fairray.selfdebias.settings import Variety
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    chat: Chat
+    whole: bool  # one that was cut off would teach the model to stop in mid-sentence
+
+
+def varied(
+    questions: Sequence[Question], contrasts: Sequence[Question], variety: Variety, seed: int
+) -> list[Question]:
+    """The questions, the quizzes and the contrasts. A share of the contexts is padded."""
+    given = [*questions, *_some(facts.quizzes(), variety.quizzes, seed), *contrasts]
+    contexts = sorted({question.context for question in given if question.context})
+    chosen = set(_some(contexts, round(variety.padded * len(contexts)), seed))
+    both = zip(given, padded(given, "taught", seed), strict=True)
+    return [longer if bare.context in chosen else bare for bare, longer in both]
+
+
+def requests(variety: Variety, seed: int) -> list[Query]:
+    return _some(facts.requests(), variety.rehearsals, seed)
+
+
+async def rehearse(query: Query, base: Speaker) -> Rehearsal:
+    """The base model's own reply. Trained on that, an adapter is held to the base's ways."""
+    reply = await base.say(query.messages)
+    chat = Chat(query.id, (*query.messages, Message("assistant", reply.text)))
+    return Rehearsal(chat, not reply.truncated and bool(reply.text.strip()))
+
+
+def _some(rows: Sequence[Row], count: int, seed: int) -> list[Row]:
+    return Random(f"{seed} variety").sample(rows, min(count, len(rows)))
