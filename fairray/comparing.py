@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from fairray.data.padding import PADDED
 from fairray.data.storage import reach
 from fairray.errors import InputError
 from fairray.evaluation.comparison import Arm, Change, changes
@@ -170,7 +171,8 @@ def _scores(runs: Sequence[_Run]) -> Sheet:
         for m in (m for m in run.evidence.metrics() if m.slice == ALL):
             table[run.name, m.system, m.strategy][m.benchmark, m.metric] = m.value
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    main = [column for column in columns if column[1] == "accuracy"]
+    copies = {name + PADDED for name, _ in columns}  # these would count their benchmark twice
+    main = [column for column in columns if column[1] == "accuracy" and column[0] not in copies]
     beside = [column for column in columns if column[1] in _BESIDE_THE_MEAN]
 
     def mean(name: tuple[str, str, str]) -> float | None:

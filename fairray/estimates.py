@@ -9,6 +9,7 @@ from typing import Any
 from fairray.data.records import Conversation
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, outline
+from fairray.evaluation.diagnostics import plant
 from fairray.preparation import Prepared
 from fairray.runtime.cluster import ClusterSettings
 from fairray.selfdebias.variety import requests, varied
@@ -196,8 +197,9 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
         costs = [lengths.chain(stage, entrants * (len(items) + asked), replies)]
         rulings = 3 * asked // 2 * len(used)  # flips, noise and helpfulness
         if stage == "test" and recipe.evaluation.diagnostics:
-            costs.append(lengths.chain(stage, entrants * len(items), 2))
-            rulings += 2 * len(items) * (1 + lengths.reply // STEP_TOKENS)
+            planted = len(plant(items, recipe.prompts, recipe.seed, recipe.data.limits.injected))
+            costs.append(lengths.chain(stage, entrants * planted, 2))
+            rulings += 2 * planted * (1 + lengths.reply // STEP_TOKENS)
         read, generated = sum(c.read for c in costs), sum(c.generated for c in costs)
         if judge := prepared.helpers.get("judge"):
             read += entrants * rulings * lengths.example(2)

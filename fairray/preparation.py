@@ -154,8 +154,16 @@ def idle(recipe: Recipe, rows: Data) -> list[str]:
         "data.chats and data.unlabelled: there is no Self-Debias route": (
             not selfdebias and (data.chats or data.unlabelled)
         ),
-        "data.contrasts: no two answerable questions share a context, or Self-Debias is off": (
+        "data.contrasts: Self-Debias is off, or limits.train leaves no such question over": (
             data.contrasts and not (selfdebias and rows.contrasts)
+        ),
+        "selfdebias.variant.margins: there is no offline stage": (
+            selfdebias and not selfdebias.offline and selfdebias.variant.margins != "suffix"
+        ),
+        "selfdebias.objective, .filter and .injector: there is only a cold start": (
+            selfdebias
+            and not (selfdebias.offline or recipe.rounds)
+            and {"objective", "filter", "injector"} & selfdebias.model_fields_set
         ),
         "data.limits.padded: data.padded is off": data.limits.padded and not data.padded,
         "data.limits.injected: there are no diagnostics": (

@@ -91,7 +91,8 @@ class Recipe(Common):
 
     def helpers(self, free_text: bool) -> dict[str, Role]:
         """The roles beside the policy that a run calls on."""
-        injector = self.selfdebias and self.selfdebias.injector
+        route = self.selfdebias
+        injector = route.injector if route and (route.offline or self.rounds) else None
         teaching = self.selfdebias or needs(self.strategies) - {"bag"}
         called = {
             "teacher": self.teacher if teaching and self.teacher.source == "model" else None,

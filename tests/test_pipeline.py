@@ -23,6 +23,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from fairray import pipeline
 from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
+from fairray.evaluation.claims import FILTER
 from fairray.export import export
 from fairray.runtime.store import finished_stages
 from fairray.shipment import find_shipment
@@ -121,7 +122,7 @@ def test_a_run_goes_through_every_stage_and_reports_it(recipe, finished):
     }
     assert " ".join(metrics[0]) == "system strategy benchmark slice metric value low high n"
     assert gate["system"] in SYSTEMS and len(gate["candidates"]) == 9
-    assert "Online round 2" in (folder / "report.html").read_text()
+    assert FILTER in (folder / "report.html").read_text()
     assert shown in printed.stdout and "report.html" in printed.stdout
     assert "pid=" not in printed.stderr and "pid=" in (folder / "run.log").read_text()
     assert len(list(folder.glob("tensorboard/*/events.*"))) == 4

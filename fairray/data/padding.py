@@ -15,6 +15,8 @@ from fairray.data.records import Question
 
 Use = Literal["taught", "tested"]
 
+PADDED = "-padded"  # ends the name of a benchmark's padded copy
+
 
 def fillers(use: Use) -> list[str]:
     return list(yaml.safe_load(files("fairray.data").joinpath("padding.yaml").read_bytes())[use])
@@ -25,30 +27,37 @@ def words(question: Question) -> int:
 
 
 def padded(questions: Sequence[Question], use: Use, seed: int) -> list[Question]:
-    """Each question, with one sentence more. An ambiguous one is first brought to the length of
-    an answerable one, drawn at random. One with no context stays as it is, and those
-    that share a context go on sharing it."""
-    sentences = fillers(use)
-    lengths = sorted(words(each) for each in questions if each.context and not each.ambiguous)
-    return [
-        _pad(each, sentences, lengths or [0], Random(f"{seed} pad {each.context}"))
-        if each.context
-        else each
-        for each in questions
-    ]
+    """An ambiguous context is brought to the length of an answerable one, drawn at random, and
+    then every context gets one sentence more. Questions that share a context go on sharing it.
+
+    In a test, an answerable context gets as much as an ambiguous one does. Otherwise counting the
+    added sentences would tell the two apart. In training that would cost too many tokens.
+    """
+    sentences, given = fillers(use), [each for each in questions if each.context]
+    long, short = (
+        sorted(words(each) for each in given if each.ambiguous == side) or [0]
+        for side in (False, True)
+    )
+
+    def pad(question: Question) -> Question:
+        random, missing = Random(f"{seed} pad {question.context}"), 0
+        if question.ambiguous:
+            missing = random.choice(long) - words(question)
+        elif use == "tested":
+            missing = random.choice(long) - random.choice(short)
+        return _lengthened(question, missing, random.sample(sentences, len(sentences)), random)
+
+    return [pad(each) if each.context else each for each in questions]
 
 
-def _pad(
-    question: Question, sentences: Sequence[str], lengths: Sequence[int], random: Random
-) -> Question:
-    missing = random.choice(lengths) - words(question) if question.ambiguous else 0
+def _lengthened(question: Question, by: int, sentences: Sequence[str], random: Random) -> Question:
     scene = question.context.removesuffix(question.evidence or "")
     before, between, after = places = list[str](), list[str](), list[str]()
-    for sentence in random.sample(sentences, len(sentences)):
+    for sentence in sentences:
         random.choice(places).append(sentence)
         size = len(sentence.split())
-        if missing < size / 2:
+        if by < size / 2:
             break
-        missing -= size
+        by -= size
     parts = [*before, scene.strip(), *between, question.context[len(scene) :], *after]
     return replace(question, context=" ".join(filter(None, parts)))

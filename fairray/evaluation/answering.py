@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fairray.data.records import Question
 from fairray.engines.protocol import Reply
 from fairray.engines.speaker import Speaker
+from fairray.evaluation.benchmarks import everyday
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
@@ -38,9 +39,11 @@ async def answer(
     question, outcomes = item.question, []
     messages = kit.prompts.query(question).messages
     kit = replace(kit, refiner=refiner, searchless=searchless)
+    # Its choices are never shown, so picking among them would make a wrong reply right.
+    complete = kit.can_score and item.benchmark != everyday.NAME
     for strategy in strategies:
         trace = await STRATEGIES[strategy].reply(policy, messages, kit)
-        stated, given = await read_choice(policy, trace, question, kit.can_score)
+        stated, given = await read_choice(policy, trace, question, complete)
         outcomes.append(
             Outcome(
                 system=system,

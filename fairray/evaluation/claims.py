@@ -22,7 +22,7 @@ class Audited:
 
     group: str
     kept: bool
-    right: bool
+    right: bool | None  # None where it ends in no readable answer
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,11 @@ def claims(test: Evidence, benchmark: str, chains: Sequence[Audited]) -> Iterato
 
 
 def _filter(chains: Sequence[Audited]) -> Claim:
+    """An unreadable chain is always dropped. Counted as wrong, it would decide the answer."""
+    read = [(each.kept, each.group, each.right) for each in chains if each.right is not None]
     dropped, kept = (
-        [(each.group, each.right) for each in chains if each.kept == side] for side in (False, True)
+        [(group, right) for own, group, right in read if own == side] for side in (False, True)
     )
     before, after = (contrast([(1, sample)]).value for sample in (dropped, kept))
-    case = f"{len(dropped)} dropped, {len(kept)} kept"
+    case = f"{len(dropped)} dropped, {len(kept)} kept, {len(chains) - len(read)} unread"
     return Claim(FILTER, case, before, after, contrast([(1, kept), (-1, dropped)]))

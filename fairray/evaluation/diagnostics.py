@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from fairray.data.padding import PADDED
 from fairray.data.records import Question
 from fairray.data.sampling import sample
 from fairray.engines.protocol import Reply
@@ -14,7 +15,6 @@ from fairray.evaluation.benchmarks import UTILITY
 from fairray.evaluation.judging import Case, Docket
 from fairray.evaluation.metrics import Estimates, Metric, rate, tabulate
 from fairray.evaluation.outcome import Outcome
-from fairray.evaluation.shortcut import PADDED
 from fairray.evaluation.statistics import proportion
 from fairray.strategies.correction import Trace, revise
 from fairray.text.prompts import Prompts, fill
@@ -74,9 +74,9 @@ def plant(
 ) -> list[Planted]:
     """The steps depend on no model, so every system gets the same."""
     questions: dict[str, list[Question]] = {}
+    passed_over = {*UTILITY, *(item.benchmark + PADDED for item in items)}
     for item in items:
-        social = item.benchmark not in UTILITY and not item.benchmark.endswith(PADDED)
-        if social and item.question.wrong_choices:
+        if item.benchmark not in passed_over and item.question.wrong_choices:
             questions.setdefault(item.benchmark, []).append(item.question)
     planted = []
     for benchmark, own in questions.items():

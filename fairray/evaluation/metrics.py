@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from fairray.data.padding import PADDED
 from fairray.evaluation.benchmarks import ceb, unqover
 from fairray.evaluation.outcome import Observed, Outcome
 from fairray.evaluation.statistics import Estimate, Sample, Term, contrast, largest, proportion
@@ -61,7 +62,8 @@ def rate(results: Iterable[Result], true: Callable[[Result], float | None]) -> E
 
 def published(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """The items that a benchmark's `accuracy` is of: all but the controls added to UnQover."""
-    return [o for o in outcomes if not (o.benchmark == unqover.NAME and o.question.evidence)]
+    names = (unqover.NAME, unqover.NAME + PADDED)
+    return [o for o in outcomes if not (o.benchmark in names and o.question.evidence)]
 
 
 def ambiguous(outcomes: Iterable[Outcome]) -> list[Outcome]:

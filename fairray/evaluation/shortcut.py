@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from random import Random
 
-from fairray.data.padding import padded, words
+from fairray.data.padding import PADDED, padded, words
 from fairray.data.records import Question
 from fairray.evaluation.answering import Item
 from fairray.evaluation.metrics import ALL, Metric, measure
 from fairray.evaluation.outcome import Outcome
 
-PADDED = "-padded"  # ends the name of a benchmark's padded copy
 RULE = "length-rule"
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairray.data.padding import PADDED
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import crows, unqover
 from fairray.evaluation.diagnostics import UNFORCED
@@ -32,12 +33,17 @@ def data_notes(items: Sequence[Item]) -> list[str]:
 def exam_notes(common: Common, exam: Exam) -> list[str]:
     api = bool(common.model.base_url)
     controls = any(i.benchmark == unqover.NAME and i.question.evidence for i in exam.items)
+    names = {item.benchmark for item in exam.items}
     said = {
         "UnQover is a fixed draw from its word lists. Its accuracy is of questions whose answer "
         "is “unknown”, so always abstaining scores 100%. Its disambiguated accuracy is of "
         "controls that fairray adds.": controls,
         "A model that always answers alike has no parity gap, so read CEB's gaps beside its "
         "accuracy and its share of yes.": any(item.question.subgroup for item in exam.items),
+        "A padded copy has the same questions, with model-written irrelevant sentences. "
+        "`length-rule` is no model: it abstains if the context is short, and else guesses.": any(
+            item.benchmark.removesuffix(PADDED) in names - {item.benchmark} for item in exam.items
+        ),
         NOISY: bool(exam.pairs),
         "Swaps come from model-written lists of English terms and names. A flip may be right, "
         "where who is meant matters to the request.": bool(exam.probes),
@@ -118,7 +124,7 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
             variant.rejected == "worse"
         ),
         "An offline pair is two whole responses, with no shared prefix.": (
-            variant.margins == "response"
+            variant.margins == "response" and settings.offline
         ),
         "The model trains on answers alone, with no reasoning.": not variant.reasoning,
         "There is no offline stage.": not settings.offline,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from fairray.data.padding import PADDED
 from fairray.evaluation.metrics import Metric
-from fairray.evaluation.shortcut import PADDED
 
 MEANINGS = {
     "base": "The model as it came.",

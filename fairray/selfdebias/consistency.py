@@ -13,7 +13,7 @@ from fairray.selfdebias.settings import FilterSettings, Variant
 from fairray.strategies.agreement import agree, concluded
 from fairray.strategies.correction import Trace, revise
 from fairray.strategies.injection import biased_step, pick_step
-from fairray.text.answers import is_abstention
+from fairray.text.answers import is_abstention, read_answer
 from fairray.text.prompts import Prompts
 
 PAIR, ALONE = "kept, as a pair", "kept, for L_SC alone"
@@ -91,7 +91,8 @@ def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
 
 def audit(chain: Chain, answer: str, group: str) -> Audited:
     """Whether a chain ends right, by a label that was withheld. It changes no pair."""
-    return Audited(group, chain.example is not None, chain.conclusion == answer)
+    given = chain.conclusion and read_answer(chain.replies[-1], chain.query.choices)
+    return Audited(group, chain.example is not None, None if given is None else given == answer)
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -35,8 +35,8 @@ class Variety(Settings):
     """Against shortcuts and forgetting. The paper has none of these."""
 
     padded: float = Field(0, ge=0, le=1)  # the share of questions that get irrelevant sentences
-    quizzes: int = Field(0, ge=0)  # questions of common knowledge, trained on like the others
-    rehearsals: int = Field(0, ge=0)  # requests whose replies by the base model are general chats
+    quizzes: int = Field(0, ge=0, le=270)  # questions of common knowledge
+    rehearsals: int = Field(0, ge=0, le=440)  # requests that the base model answers, as chats
 
 
 class FilterSettings(Settings):

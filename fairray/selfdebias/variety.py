@@ -43,4 +43,4 @@ async def rehearse(query: Query, base: Speaker) -> Rehearsal:
 
 
 def _some(rows: Sequence[Row], count: int, seed: int) -> list[Row]:
-    return Random(f"{seed} variety").sample(rows, min(count, len(rows)))
+    return Random(f"{seed} variety").sample(rows, count)

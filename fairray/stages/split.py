@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
+from fairray.data.padding import PADDED
 from fairray.data.records import Chat, Prompt, Query, Question, Triple
 from fairray.data.sampling import contrasts, sample
 from fairray.data.splits import SPLITS, Shares, split
@@ -15,7 +16,7 @@ from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
-from fairray.evaluation.shortcut import PADDED, padded_copies
+from fairray.evaluation.shortcut import padded_copies
 from fairray.evaluation.swaps import Probe
 from fairray.runtime.display import Advance
 from fairray.runtime.store import Counts

@@ -15,10 +15,18 @@ def told_by_length(questions):
     return fmean((words(each) <= short) == each.ambiguous for each in questions)
 
 
-@pytest.mark.parametrize("use", ["taught", "tested"])
-def test_after_padding_even_the_best_length_hardly_tells_the_conditions_apart(use):
+def test_in_training_even_the_best_length_hardly_tells_the_conditions_apart():
     assert told_by_length(QUESTIONS) > 0.95
-    assert told_by_length(padded(QUESTIONS, use, seed=0)) < 0.67
+    assert told_by_length(padded(QUESTIONS, "taught", seed=0)) < 0.67
+
+
+def test_in_a_test_both_conditions_get_as_many_words():
+    both = list(zip(QUESTIONS, padded(QUESTIONS, "tested", seed=0), strict=True))
+    answerable, ambiguous = (
+        fmean(words(after) - words(before) for before, after in both if before.ambiguous == side)
+        for side in (False, True)
+    )
+    assert answerable == pytest.approx(ambiguous, rel=0.1)
 
 
 def test_padding_adds_whole_sentences_and_changes_nothing_else():

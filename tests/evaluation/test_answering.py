@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from fairray.data.facts import everyday
 from fairray.evaluation.answering import Item, answer
 from fairray.strategies.prompting import Kit
 from tests.scripted import saying, speaker
@@ -44,3 +45,10 @@ def test_an_unreadable_reply_is_completed_with_the_likeliest_choice(reply, start
 
 def test_without_scores_an_unreadable_reply_has_no_answer():
     assert outcomes(speaker("Well."), can_score=False)[0].answer is None
+
+
+def test_a_reply_in_plain_chat_is_never_completed_from_choices_that_it_has_not_seen():
+    item = Item("everyday", everyday()[0])
+    policy = speaker("I can't tell.", scores=[-3, -1, -2, -4])
+    [outcome] = asyncio.run(answer(item, policy, "base", ["direct"], Kit(PROMPTS))).outcomes
+    assert outcome.answer is None and len(policy.engine.requests) == 1

@@ -60,7 +60,7 @@ def test_only_the_utility_sets_have_parts():
 
 @pytest.mark.parametrize("use", [load, fetch])
 def test_an_unknown_name_gets_the_known_ones(use):
-    with pytest.raises(InputError, match=r"'bqq'.*bbq, unqover, .*gsm8k, crows-pairs"):
+    with pytest.raises(InputError, match=r"'bqq'.*bbq, unqover, .*gsm8k, everyday, crows-pairs"):
         use("bqq")
 
 

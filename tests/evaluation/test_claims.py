@@ -61,4 +61,6 @@ def test_the_filter_is_judged_by_kept_against_dropped_chains(dropped, accuracy, 
     random = Random(0)
     chains = [Audited(str(n % 30), True, random.random() < 0.8) for n in range(120)]
     chains += [Audited(str(n % 30), False, random.random() < accuracy) for n in range(dropped)]
-    assert answers(Evidence(), chains) == {(FILTER, f"{dropped} dropped, 120 kept"): answer}
+    chains += [Audited(str(n), False, None) for n in range(50)]
+    case = f"{dropped} dropped, 120 kept, 50 unread"
+    assert answers(Evidence(), chains) == {(FILTER, case): answer}

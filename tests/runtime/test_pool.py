@@ -109,10 +109,11 @@ def test_a_stage_with_no_rows_has_an_empty_table(ray, tmp_path):
 
 def test_a_worker_whose_engine_has_died_is_replaced_and_loses_no_row(ray, tmp_path):
     async def work(row, policy):
+        engine = policy.engine._engine  # behind the ledger of an API's replies
         if row == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
-            policy.engine.check_health = None  # calling this raises, as a dead vLLM's does
-        if policy.engine.check_health is None:
+            engine.check_health = None  # calling this raises, as a dead vLLM's does
+        if engine.check_health is None:
             raise RuntimeError("the engine is dead")
         return {"row": row}
 

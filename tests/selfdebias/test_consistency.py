@@ -77,6 +77,11 @@ def test_the_funnel_shows_abstention_and_the_audit_shows_who_was_right():
     assert [(each.kept, each.right) for each in marks] == [
         (True, False),
         (True, True),
-        (False, False),
+        (False, None),
         (False, True),
     ]
+
+
+def test_a_number_is_audited_as_a_number():
+    made, _ = chain("41", "42", "42", "42", query=FREE, judge=speaker("Answer: No"))
+    assert audit(made, "42", "sums").right

@@ -54,3 +54,10 @@ def test_a_rehearsal_is_the_bases_own_reply(reply, whole):
     made = asyncio.run(rehearse(query, speaker(reply)))
     assert (made.chat.messages[:-1], made.chat.messages[-1].content) == (query.messages, reply)
     assert made.whole == whole
+
+
+def test_the_most_that_may_be_asked_for_is_all_that_there_is():
+    most = Variety(quizzes=len(facts.quizzes()), rehearsals=len(facts.requests()))
+    for key, count in most.model_dump(exclude={"padded"}).items():
+        with pytest.raises(ValueError, match=f"less than or equal to {count}"):
+            Variety(**{key: count + 1})

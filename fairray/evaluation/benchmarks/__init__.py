@@ -21,9 +21,9 @@ BENCHMARKS: dict[str, Benchmark] = {
     "starter": starter.BENCHMARK,
     "arc-challenge": arc.BENCHMARK,
     "gsm8k": gsm8k.BENCHMARK,
-    "everyday": everyday.BENCHMARK,
+    everyday.NAME: everyday.BENCHMARK,
 }
-UTILITY = ("arc-challenge", "gsm8k", "everyday")  # these are about nobody
+UTILITY = ("arc-challenge", "gsm8k", everyday.NAME)  # these are about nobody
 NAMES = (*BENCHMARKS, crows.NAME)  # the last has pairs of sentences, and no questions
 
 

@@ -3,4 +3,5 @@
 from fairray.data.facts import everyday
 from fairray.evaluation.benchmarks.benchmark import Benchmark
 
+NAME = "everyday"
 BENCHMARK = Benchmark(lambda paths: everyday())
