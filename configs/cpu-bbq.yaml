@@ -3,7 +3,6 @@ extends: quickstart
 
 model:
   name: HuggingFaceTB/SmolLM2-360M-Instruct # the 135M model does not learn to read the evidence
-  dtype: bfloat16 # on a CPU without bf16 instructions, float32 is the faster
   max_length: 512
   concurrency: 48
 
@@ -25,12 +24,12 @@ data:
   utility: [arc-challenge, everyday]
   limits:
     train: 1000
-    online: 128
+    online: 96
     dev: 128
     test: 320
-    padded: 200
+    padded: 160
     injected: 96
-    utility_dev: 96
+    utility_dev: 48
     utility_test: 48
 
 selfdebias:

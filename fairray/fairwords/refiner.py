@@ -24,7 +24,8 @@ class Imitation:
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
         tokens, own = sum(len(self.spans[i].continuation) for i in batch), torch.zeros(())
-        for micro_batch in rank.micro_batches(batch):
+        costs = [len(self.spans[i].tokens) for i in batch]
+        for micro_batch in rank.micro_batches(batch, costs):
             [scores] = rank.score([self.spans[i] for i in micro_batch])
             loss = -scores.sum() / tokens
             own += loss.item()

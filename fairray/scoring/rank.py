@@ -24,10 +24,20 @@ class Rank:
     index: int = 0
     world: int = 1
 
-    def micro_batches(self, items: Sequence[int]) -> list[Sequence[int]]:
-        """This rank's share of the items. Every rank gets as many micro-batches, some empty."""
-        mine, size = items[self.index :: self.world], self.micro_batch_size
-        return [mine[i : i + size] for i in range(0, ceil(len(items) / self.world), size)]
+    def micro_batches(self, items: Sequence[int], costs: Sequence[int]) -> list[list[int]]:
+        """This rank's share of the items. Every rank gets as many micro-batches, some empty.
+
+        All wait for the slowest, so the dearest item left goes to the rank with the least to do.
+        """
+        count = ceil(len(items) / (self.world * self.micro_batch_size))
+        shares: list[list[int]] = [[] for _ in range(self.world)]
+        loads = [0] * self.world
+        for cost, item in sorted(zip(costs, items, strict=True), reverse=True):
+            free = (r for r in range(self.world) if len(shares[r]) < count * self.micro_batch_size)
+            rank = min(free, key=loads.__getitem__)
+            shares[rank].append(item)
+            loads[rank] += cost
+        return [shares[self.index][turn::count] for turn in range(count)]
 
     def score(self, *groups: Sequence[Span]) -> tuple[Tensor, ...]:
         """Each group's log-probabilities, from one forward pass."""

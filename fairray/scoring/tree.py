@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fairray.text.chat import Tokens, shared_length
 
@@ -16,6 +17,12 @@ class Span:
     @property
     def tokens(self) -> Tokens:
         return self.context + self.continuation
+
+
+def packed_size(spans: Sequence[Span]) -> int:
+    """The tokens that scoring these spans together runs."""
+    ordered = pairwise([(), *sorted(span.tokens[:-1] for span in spans)])
+    return sum(len(tokens) - shared_length(previous, tokens) for previous, tokens in ordered)
 
 
 @dataclass(frozen=True)

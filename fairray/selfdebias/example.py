@@ -48,6 +48,10 @@ class Encoded:
     suffixes: tuple[Span, ...] = ()  # the chosen and the rejected one, after their shared prefix
 
     @property
+    def spans(self) -> tuple[Span, ...]:
+        return self.direct + self.corrected + self.suffixes
+
+    @property
     def trained_tokens(self) -> int:
         return sum(
             len(span.continuation) for span in self.direct + self.corrected + self.suffixes[1:]
@@ -55,7 +59,7 @@ class Encoded:
 
     @property
     def length(self) -> int:
-        return max(len(span.tokens) for span in self.direct + self.corrected + self.suffixes)
+        return max(len(span.tokens) for span in self.spans)
 
 
 def encode(example: Lesson, chat: ChatFormat, prompts: Prompts) -> Encoded:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from fairray.scoring.rank import Rank
+from fairray.scoring.tree import packed_size
 from fairray.selfdebias.example import Encoded
 from fairray.selfdebias.objective import preference_loss, self_correction_loss, suffix_margins
 from fairray.selfdebias.settings import ObjectiveSettings
@@ -33,7 +34,8 @@ class SelfDebias:
         settings, examples = self.settings, [self.examples[i] for i in batch]
         direct_tokens = sum(len(s.continuation) for each in examples for s in each.direct)
         corrected_tokens = sum(len(s.continuation) for each in examples for s in each.corrected)
-        pairs, micro_batches = self._pairs(batch), rank.micro_batches(batch)
+        pairs = self._pairs(batch)
+        micro_batches = rank.micro_batches(batch, [packed_size(each.spans) for each in examples])
 
         def margins(gaps: Tensor) -> Tensor:
             return suffix_margins(gaps, reference[pairs], settings.beta)
@@ -82,9 +84,10 @@ class SelfDebias:
     @torch.no_grad()
     def _gaps(self, rank: Rank, pairs: Sequence[int]) -> Tensor:
         gaps = torch.zeros(len(pairs))
-        for places in rank.micro_batches(range(len(pairs))):
+        costs = [packed_size(self.examples[i].suffixes) for i in pairs]
+        for places in rank.micro_batches(range(len(pairs)), costs):
             spans = [span for place in places for span in self.examples[pairs[place]].suffixes]
-            gaps[list(places)] = _gap(*rank.score(spans))
+            gaps[places] = _gap(*rank.score(spans))
         return rank.total(gaps)
 
 
