@@ -36,7 +36,7 @@ from fairray.stages.aids import Aids
 from fairray.stages.evaluate import Exam, evaluate_systems, run_gate
 from fairray.stages.exam import select
 from fairray.stages.preflight import Demand, check_cluster, check_helpers
-from fairray.stages.session import Session, open_session
+from fairray.stages.session import Order, Session, open_session
 from fairray.stages.settings import Common, Helper
 from fairray.stages.split import Room, fit, read_data, store_data
 from fairray.stages.subject import find_subject
@@ -259,7 +259,7 @@ def rollouts(
         )
         with open_session(out, "rollouts", settings) as session:
             _check_first(session, Demand({"rollouts": job.roles}), job.roles, settings)
-            stage = session.map("rollouts", depends, job, queries, funnel)
+            [stage] = session.map([Order("rollouts", depends, job, queries, funnel)]).values()
             session.store.publish("rollouts", settings)
             return Rollouts(stage.folder / "rows.parquet", stage.manifest.counts)
 

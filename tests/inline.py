@@ -13,16 +13,18 @@ import pytest
 from fairray.errors import FairrayError
 from fairray.runtime import pool
 from fairray.runtime.cluster import Cluster
-from fairray.runtime.worker import Worker, pack
+from fairray.runtime.worker import Worker
 from fairray.stages import preflight
 
 
-def _stream(job, layout, apart, rows, indices, *_):
-    block = {"rows": pack([(index, rows[index]) for index in indices])}
-    done = pickle.loads(asyncio.run(Worker(job, layout, apart)(block))["rows"])
-    if isinstance(done, FairrayError):
-        raise done
-    yield done
+def _stream(tasks, layout, apart, keys, *_):
+    worker = Worker(pool._jobs(tasks), layout, apart)
+    with asyncio.Runner() as runner:
+        for block in pool._packed(tasks, keys, len(keys)):
+            done = pickle.loads(runner.run(worker(block))["rows"])
+            if isinstance(done, FairrayError):
+                raise done
+            yield done
 
 
 def _train(training, cluster, folder, watch):

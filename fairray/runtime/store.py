@@ -63,12 +63,15 @@ class Store:
         self.stages: dict[str, Stage] = {}  # those that this run has made or reused
 
     def find(self, name: str, depends: Mapping[str, Any]) -> Stage | None:
-        """The stage, if it is finished: its manifest is written last."""
-        folder = self._place(name, depends)
-        if not (folder / "manifest.json").is_file():
+        if self.due(name, depends):
             return None
-        self.stages[name] = load_stage(folder)
+        self.stages[name] = load_stage(self._place(name, depends))
         return self.stages[name]
+
+    def due(self, name: str, depends: Mapping[str, Any]) -> Place | None:
+        """The stage's folder, unless it is finished: its manifest is written last."""
+        folder = self._place(name, depends)
+        return None if (folder / "manifest.json").is_file() else folder
 
     def make(self, name: str, depends: Mapping[str, Any], work: Callable[[Place], Counts]) -> Stage:
         """Run `work` in the stage's folder, where it finds what an earlier attempt left."""

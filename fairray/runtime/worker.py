@@ -42,9 +42,9 @@ class Done(Generic[Result]):
     events: dict[str, int] | None = None  # where an API was called
 
 
-def pack(rows: Sequence[tuple[int, Any]]) -> bytes:
+def pack(job: int, rows: Sequence[tuple[int, Any]]) -> bytes:
     """Ray keeps a small block in the driver's memory, and prompts repeat their template."""
-    return zlib.compress(pickle.dumps(rows), level=1)
+    return zlib.compress(pickle.dumps((job, rows)), level=1)
 
 
 async def die_with(engines: Iterable[Backend]) -> None:
@@ -61,41 +61,56 @@ def _events(tally: Counter[str]) -> dict[str, int] | None:
     return {event: tally[event] for event in EVENTS} if tally else None
 
 
+def _recorded(engine: Engine, model: ModelSettings, ledger: Place | None) -> Engine:
+    if model.base_url and ledger:
+        return Ledger(engine, f"{model.base_url} {model.name}", ledger)
+    return engine
+
+
 class Worker:
-    def __init__(self, job: Job[Any], layout: Layout, apart: Engines) -> None:
-        self._job, self._layout, self._apart = job, layout, apart
-        self._started: asyncio.Task[Engines] | None = None
+    def __init__(self, jobs: Sequence[Job[Any]], layout: Layout, apart: Engines) -> None:
+        self._jobs, self._layout, self._apart = jobs, layout, apart
+        self._started: asyncio.Task[list[Engines]] | None = None
+        self._under_way: dict[asyncio.Task[Any], int] = {}  # each block's job
         self._second_try = asyncio.Lock()
 
     async def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+        job, rows = pickle.loads(zlib.decompress(block["rows"]))
+        self._under_way[task := asyncio.create_task(self._block(job, rows))] = job
+        task.add_done_callback(self._under_way.pop)
+        try:
+            return {"rows": pickle.dumps((job, await task))}
+        except FairrayError as error:  # returned, so that it reaches the user in its own words
+            return {"rows": pickle.dumps(error)}
+
+    async def _block(self, number: int, rows: Sequence[tuple[int, Any]]) -> list[Done[Any]]:
         # One task for all blocks: engines start inside the event loop, and a failed start is final.
         self._started = self._started or asyncio.create_task(self._start())
-        done: list[Done[Any]] | FairrayError
-        try:
-            engines, rows = await self._started, pickle.loads(zlib.decompress(block["rows"]))
-            done = await asyncio.gather(*(self._row(engines, *row) for row in rows))
-        except FairrayError as error:  # returned, so that it reaches the user in its own words
-            done = error
-        return {"rows": pickle.dumps(done)}
+        job, engines = self._jobs[number], (await self._started)[number]
+        # Rounds of two jobs in turn would have the engine swap adapters, and lose its cache.
+        if earlier := [task for task, other in self._under_way.items() if other < number]:
+            await asyncio.wait(earlier)
+        return await asyncio.gather(*(self._row(job, engines, *row) for row in rows))
 
-    async def _start(self) -> Engines:
+    async def _start(self) -> list[Engines]:
+        """The engines as each job sees them."""
         layout = self._layout
         self._own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
         engines = {**self._own, **self._apart}
-        for model in engines:
-            if model.base_url and self._job.ledger:
-                name = f"{model.base_url} {model.name}"
-                engines[model] = Ledger(engines[model], name, self._job.ledger)
-        return engines
+        return [
+            {model: _recorded(engine, model, job.ledger) for model, engine in engines.items()}
+            for job in self._jobs
+        ]
 
-    async def _row(self, engines: Engines, index: int, row: Any) -> Done[Any]:
+    async def _row(self, job: Job[Any], engines: Engines, index: int, row: Any) -> Done[Any]:
+        gpu = self._layout.gpu
         speakers = {
-            name: Speaker(engines[role.model], role.decoding, self._job.seed, role.adapter)
-            for name, role in self._layout.roles.items()
+            name: Speaker(engines[role.model.on(gpu)], role.decoding, job.seed, role.adapter)
+            for name, role in job.roles.items()
         }
         TALLY.set(tally := Counter[str]())
         try:
-            result = await self._with_second_try(lambda: self._job.work(row, **speakers))
+            result = await self._with_second_try(lambda: job.work(row, **speakers))
         except RequestError as failure:
             return Done(index, None, str(failure), events=_events(tally))
         replies = [reply for speaker in speakers.values() for reply in speaker.said.values()]

@@ -1,6 +1,6 @@
 """The evaluation stages: each system sits an exam, and the gate stands between dev and test."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ from fairray.runtime.tables import digest, read_json, write_json
 from fairray.runtime.worker import Job
 from fairray.stages.aids import Aids
 from fairray.stages.judge import judged, try_judge
-from fairray.stages.session import Session
+from fairray.stages.session import Order, Session
 from fairray.stages.settings import Common
 from fairray.strategies import STRATEGIES, needs
 from fairray.strategies.prompting import Kit
@@ -72,16 +72,24 @@ def evaluate_systems(
     cases = [*reply_cases(prompts)] * exam.free_text(common)
     doubts = try_judge(session, common, [*cases, *diagnostics.step_cases(planted, prompts)])
 
-    sits: dict[str | None, _Sitter] = {}  # an adapter that was passed on answers once
+    distinct: dict[str | None, _Sitter] = {}  # an adapter that was passed on answers once
+    sitters = {}
+    for system, adapter in systems.items():
+        fresh = _Sitter(common, system, adapter, aids.allow(exam.strategies, system), aids)
+        sitters[system] = distinct.setdefault(adapter and fingerprint(adapter), fresh)
+    orders = {each.system: each.orders(exam, planted) for each in distinct.values()}
+    made = session.map([order for own in orders.values() for order in own if order.rows])
+
     outcomes: list[Outcome] = []
     likelihoods: list[Weighed] = []
     probed, misled = {}, {}
-    for system, adapter in systems.items():
-        fresh = _Sitter(session, common, system, adapter, aids.allow(exam.strategies, system), aids)
-        sitter = sits.setdefault(adapter and fingerprint(adapter), fresh)
-        outcomes += [replace(each, system=system) for each in sitter.answers(exam)]
-        likelihoods += [replace(each, system=system) for each in sitter.weighs(exam.pairs)]
-        probed[system], misled[system] = sitter.replies(exam), sitter.is_misled(planted)
+    for system, sitter in sitters.items():
+        answered, weighed, probed[system], misled[system] = (
+            made[order.name].rows(order.job.result) if order.rows else []
+            for order in orders[sitter.system]
+        )
+        outcomes += [replace(each, system=system) for each in outcomes_of(answered)]
+        likelihoods += [replace(each, system=system) for each in weighed]
     identities = Identities(settings.terms)
 
     def conclude(docket: Docket) -> Evidence:
@@ -104,33 +112,28 @@ def evaluate_systems(
 
 @dataclass(frozen=True)
 class _Sitter:
-    session: Session
     common: Common
     system: str
     adapter: str | None
     strategies: Sequence[str]
     aids: Aids
 
-    def answers(self, exam: Exam) -> Iterator[Outcome]:
-        work = partial(answer, system=self.system)
-        for each in self._with_strategies(exam.part, work, Answered, exam.items):
-            yield from each.outcomes
-
-    def replies(self, exam: Exam) -> list[Probed]:
-        return self._with_strategies(f"swaps-{exam.part}", probe, Probed, exam.probes)
-
-    def weighs(self, pairs: Sequence[SentencePair]) -> list[Weighed]:
-        return self._map("likelihoods", {}, partial(weigh, system=self.system), Weighed, pairs)
-
-    def is_misled(self, planted: Sequence[diagnostics.Planted]) -> list[diagnostics.Misled]:
+    def orders(self, exam: Exam, planted: Sequence[diagnostics.Planted]) -> list[Order]:
+        """For its answers, its likelihoods, its replies to swapped prompts and to planted steps."""
         prompts, local = self.common.prompts, not self.common.model.base_url
-        work = partial(diagnostics.mislead, prompts=prompts, local=local)
-        depends = {"prompts": prompts.only("choice", "review")}
-        return self._map("injected", depends, work, diagnostics.Misled, planted)
+        answers, weighs = partial(answer, system=self.system), partial(weigh, system=self.system)
+        misleads = partial(diagnostics.mislead, prompts=prompts, local=local)
+        asked = {"prompts": prompts.only("choice", "review")}
+        return [
+            self._with_strategies(exam.part, answers, Answered, exam.items),
+            self._order("likelihoods", {}, weighs, Weighed, exam.pairs),
+            self._with_strategies(f"swaps-{exam.part}", probe, Probed, exam.probes),
+            self._order("injected", asked, misleads, diagnostics.Misled, planted),
+        ]
 
     def _with_strategies(
-        self, name: str, work: Callable[..., Any], result: type[Result], rows: Sequence[Any]
-    ) -> list[Result]:
+        self, name: str, work: Callable[..., Any], result: type[Any], rows: Sequence[Any]
+    ) -> Order:
         common, strategies = self.common, self.strategies
         used = ["choice", "number", "review"]
         if any(STRATEGIES[each].guides for each in strategies):
@@ -145,9 +148,9 @@ class _Sitter:
         revisions, can_score = common.adaptive.revisions, not common.model.base_url
         kit = Kit(common.prompts, bag, revisions=revisions, can_score=can_score)
         work = partial(work, strategies=strategies, kit=kit)
-        return self._map(name, depends, work, result, rows, strategies)
+        return self._order(name, depends, work, result, rows, strategies)
 
-    def _map(
+    def _order(
         self,
         name: str,
         depends: Mapping[str, Any],
@@ -155,12 +158,10 @@ class _Sitter:
         result: type[Result],
         rows: Sequence[Any],
         strategies: Sequence[str] = (),
-    ) -> list[Result]:
-        if not rows:
-            return []
+    ) -> Order:
         roles = _roles(self.common, self.adapter, strategies, self.aids)
         job = Job(work, result, roles, self.common.seed)
-        return self.session.generate(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
+        return Order(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
 
 
 def _roles(

@@ -2,8 +2,9 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,8 @@ from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, stoppable
 from fairray.runtime.display import Advance, Display, clock, quietly
 from fairray.runtime.placement import Role
-from fairray.runtime.pool import map_rows
+from fairray.runtime.pool import Pool
+from fairray.runtime.progress import Task
 from fairray.runtime.store import Counts, Kind, Stage, Store, claim
 from fairray.runtime.tables import digest_rows, stream_rows
 from fairray.runtime.tracking import Tracker
@@ -25,6 +27,24 @@ Result = TypeVar("Result")
 
 UPLOAD_LOG = 60  # seconds between uploads of a log to a bucket
 SUMMARIES = ("gate", "report")  # these call no model, so none need answer for them
+
+
+@dataclass(frozen=True)
+class Order:
+    """A stage that maps a job over rows."""
+
+    name: str
+    depends: Mapping[str, Any]
+    job: Job[Any]
+    rows: Sequence[Any]
+    count: Callable[[Iterator[Any]], Mapping[str, float | None]] = field(default=lambda _: {})
+
+    @cached_property
+    def key(self) -> dict[str, Any]:
+        """All that it depends on: also the rows, the roles and the seed."""
+        job = self.job
+        roles = {name: _described(role) for name, role in job.roles.items()}
+        return {**self.depends, "roles": roles, "seed": job.seed, "rows": digest_rows(self.rows)}
 
 
 @dataclass(frozen=True)
@@ -62,26 +82,24 @@ class Session:
         count: Callable[[list[Result]], Mapping[str, float | None]] = lambda results: {},
     ) -> list[Result]:
         """The results of a stage that maps a job over rows."""
-        stage = self.map(name, depends, job, rows, lambda results: count(list(results)))
-        return stage.rows(job.result)
+        order = Order(name, depends, job, rows, lambda results: count(list(results)))
+        return self.map([order])[name].rows(job.result)
 
-    def map(
-        self,
-        name: str,
-        depends: Mapping[str, Any],
-        job: Job[Result],
-        rows: Sequence[Any],
-        count: Callable[[Iterator[Result]], Mapping[str, float | None]],
-    ) -> Stage:
-        """That stage, with no result held. Its key covers the rows, the roles and the seed."""
+    def map(self, orders: Sequence[Order]) -> dict[str, Stage]:
+        """Such stages by name, with no result held. They share one pool, which stays warm."""
+        due = [
+            Task(order.job, order.rows, folder)
+            for order in orders
+            if (folder := self.store.due(order.name, order.key))
+        ]
 
-        def work(folder: Place, advance: Advance) -> Counts:
-            counts = map_rows(job, rows, self.cluster, folder, advance)
-            return counts | dict(count(stream_rows(folder / "rows.parquet", job.result)))
+        def work(order: Order, folder: Place, advance: Advance) -> Counts:
+            counts = pool.finish(folder, advance)
+            results = stream_rows(folder / "rows.parquet", order.job.result)
+            return counts | dict(order.count(results))
 
-        roles = {role: _described(each) for role, each in job.roles.items()}
-        depends = {**depends, "roles": roles, "seed": job.seed, "rows": digest_rows(rows)}
-        return self.stage(name, depends, work)
+        with closing(Pool(due, self.cluster)) as pool:
+            return {o.name: self.stage(o.name, o.key, partial(work, o)) for o in orders}
 
 
 def _described(role: Role) -> dict[str, Any]:

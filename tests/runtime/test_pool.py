@@ -1,7 +1,8 @@
 """Real Ray Data pools, with rows that misbehave."""
 
+import asyncio
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from random import Random
 
@@ -13,10 +14,11 @@ from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime import parts
 from fairray.runtime.cluster import Cluster, ClusterSettings
-from fairray.runtime.placement import Role
-from fairray.runtime.pool import map_rows
+from fairray.runtime.placement import Layout, Role
+from fairray.runtime.pool import Pool
+from fairray.runtime.progress import Task
 from fairray.runtime.tables import digest, digest_rows, read_rows
-from fairray.runtime.worker import Done, Job
+from fairray.runtime.worker import Done, Job, Worker, pack
 from tests import tiny
 
 API = Role(ModelSettings(name="m", base_url="http://127.0.0.1:9", concurrency=2), Decoding())
@@ -33,7 +35,8 @@ def run(work, rows, folder, roles=None, **settings):
     with ExitStack() as stack:
         cluster = Cluster(ClusterSettings(**settings), stack)
         job = Job(work, dict, roles or {"policy": API}, seed=0)
-        counts = map_rows(job, rows, cluster, folder, lambda done, total: None)
+        pool = stack.enter_context(closing(Pool([Task(job, rows, folder)], cluster)))
+        counts = pool.finish(folder, lambda done, total: None)
     return read_rows(folder / "rows.parquet", dict), counts
 
 
@@ -81,6 +84,41 @@ def test_a_model_with_replicas_answers_as_one_inside_the_worker_and_is_released(
     [aside] = read_rows(tmp_path / "set_aside.parquet", dict)
     assert aside["error"].startswith("needs")
     assert real_ray.get(real_ray.remote(num_cpus=2)(lambda: "free").remote(), timeout=60) == "free"
+
+
+def test_tasks_follow_one_another_on_the_same_worker_each_with_its_own_roles(ray, tmp_path):
+    async def work(row, policy):
+        own = {"row": row, "seed": policy.seed, "tokens": policy.decoding.max_tokens}
+        return own | {"pid": os.getpid()}
+
+    roles = [{"policy": Role(API.model, Decoding(max_tokens=tokens))} for tokens in (7, 8, 9)]
+    tasks = [Task(Job(work, dict, r, n), range(5), tmp_path / str(n)) for n, r in enumerate(roles)]
+    with ExitStack() as stack:
+        pool = stack.enter_context(closing(Pool(tasks, Cluster(ClusterSettings(), stack))))
+        for task in tasks:
+            counts = pool.finish(task.folder, lambda done, total: None)
+            assert counts["rows"] == 5 and "rows of an earlier attempt" not in counts
+    results = [read_rows(task.folder / "rows.parquet", dict) for task in tasks]
+
+    for number, own in enumerate(results):
+        said = [(each["row"], each["seed"], each["tokens"]) for each in own]
+        assert said == [(row, number, 7 + number) for row in range(5)]
+    assert len({each["pid"] for own in results for each in own}) == 1
+
+
+def test_a_block_waits_for_those_of_earlier_jobs():
+    async def work(row, policy):
+        await asyncio.sleep(row)
+        ended.append(row)
+
+    async def both():
+        jobs = [Job(work, dict, {"policy": API}, 0)] * 2
+        worker = Worker(jobs, Layout.of(jobs[0].roles, gpu=False), {})
+        await asyncio.gather(*(worker({"rows": pack(n, [(0, s)])}) for n, s in enumerate((0.1, 0))))
+
+    ended = []
+    asyncio.run(both())
+    assert ended == [0.1, 0]
 
 
 def test_parts_that_came_in_any_order_are_joined_in_order(tmp_path, monkeypatch):

@@ -1,0 +1,72 @@
+"""One stage's work for a pool, and how far it has come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fairray.data.storage import Place
+from fairray.errors import FairrayError
+from fairray.runtime.cluster import Cluster
+from fairray.runtime.parts import Parts
+from fairray.runtime.store import WORK, Counts
+from fairray.runtime.tables import write_rows
+from fairray.runtime.worker import Done, Job
+
+
+@dataclass(frozen=True)
+class Task:
+    job: Job[Any]
+    rows: Sequence[Any]
+    folder: Place
+
+
+class Progress:
+    """What is saved is never done twice."""
+
+    def __init__(self, task: Task, cluster: Cluster) -> None:
+        self._rows, self._folder, self._gpu = task.rows, task.folder, cluster.gpu
+        # By device, so that two precisions are never mixed.
+        self.parts = Parts(task.folder / WORK / cluster.device, len(task.rows))
+        self._resumed = self.parts.count
+        self._failed: dict[int, str] = {}  # not saved, so that the next attempt tries them again
+        self._allowed = int(cluster.settings.max_failure_rate * len(task.rows))
+
+    @property
+    def left(self) -> int:
+        return len(self._rows) - self.parts.count - len(self._failed)
+
+    def pending(self) -> list[int]:
+        return [index for index in range(len(self._rows)) if self._is_pending(index)]
+
+    def receive(self, block: Sequence[Done[Any]]) -> None:
+        fresh = [each for each in block if self._is_pending(each.index)]
+        for each in fresh:
+            if each.error:
+                self._failed[each.index] = each.error
+                self.parts.events.update(each.events)
+        self.parts.add([each for each in fresh if not each.error])
+        if len(self._failed) > self._allowed:
+            index, error = next(iter(self._failed.items()))
+            raise FairrayError(
+                f"{len(self._failed)} of {len(self._rows)} rows failed, more than "
+                f"cluster.max_failure_rate allows. The first, {self._rows[index]!r:.100}…: {error}"
+            )
+
+    def finish(self) -> Counts:
+        """Write each row's result, in order, to rows.parquet."""
+        parts, rows = self.parts, self._rows
+        if aside := [{"row": repr(rows[i]), "error": error} for i, error in self._failed.items()]:
+            write_rows(self._folder / "set_aside.parquet", aside)
+        parts.join(self._folder / "rows.parquet")
+        return {
+            "rows": parts.count,
+            "on a GPU": int(self._gpu),
+            "set aside": len(aside),
+            "prompt tokens": parts.prompt_tokens,
+            "new tokens": parts.new_tokens,
+            **+parts.events,
+            **({"rows of an earlier attempt": self._resumed} if self._resumed else {}),
+        }
+
+    def _is_pending(self, index: int) -> bool:
+        return not self.parts.done[index] and index not in self._failed
