@@ -26,9 +26,9 @@ class Prober:
     trigger up to each swap, and the prompt between the chosen and the rejected reply.
     """
 
-    def __init__(self, model: Any, framing: Framing, loss: TripleLoss) -> None:
+    def __init__(self, model: Any, framing: Framing, loss: TripleLoss, scorer: Any = None) -> None:
         self._model, self._framing, self._loss = model, framing, loss
-        self._scorer, self._pasts = scorer_for(model), Pasts(model)
+        self._scorer, self._pasts = scorer or scorer_for(model), Pasts(model)
         self._batch_tokens = BATCH_TOKENS[model.device.type]
 
     def batch_tokens(self, most: int | None = None) -> int:

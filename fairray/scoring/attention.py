@@ -15,7 +15,9 @@ from fairray.scoring.tree import PrefixTree
 # map of the last hidden state. Others cap or scale their logits, or have recurrent layers.
 FAMILIES = {"llama", "mistral", "qwen2", "qwen3"}
 
-BLOCK = 128  # queries that share one set of keys
+# Queries that share one set of keys. A GPU needs many, or it would wait for its kernels' launches.
+BLOCK = {"cpu": 128, "cuda": 1024}
+ALIGNED = 16  # CUDA's fused attention copies a mask whose rows are no multiple of this
 
 
 class Layout(Protocol):
@@ -27,37 +29,50 @@ class Layout(Protocol):
 class TreeLayout:
     """Each node sees its ancestors and itself, and all of a past that the whole tree follows.
 
-    A block of consecutive nodes can only see the block and its first node's ancestors, so the
-    cost follows the tree's depth, and not the square of its size.
+    That is block-sparse attention. A block of consecutive nodes can only see the block and its
+    first node's ancestors, so the cost follows the tree's depth, and not the square of its size.
     """
 
     def __init__(self, tree: PrefixTree, device: torch.device, past: Tensor | None = None) -> None:
         self._past = past  # [layers, 2, heads, tokens, head size]
+        self._block = BLOCK[device.type]
         known = 0 if past is None else past.shape[3]
         ends = torch.tensor(tree.ends + [len(tree.tokens)] * known, device=device)
-        blocks, self._masks = [], []
-        for queries in torch.arange(len(tree.tokens)).split(BLOCK):
+        blocks, self.masks = [], []
+        for queries in torch.arange(len(tree.tokens)).split(self._block):
             seen = [*range(-known, 0), *tree.ancestors(int(queries[0])), *queries.tolist()]
-            keys, column = torch.tensor(seen, device=device), queries.to(device)[:, None]
-            self._masks.append((keys <= column) & (column < ends[keys]))
+            keys = torch.tensor(seen + seen[:1] * (-len(seen) % ALIGNED), device=device)
+            column = queries.to(device)[:, None]
+            self.masks.append((keys <= column) & (column < ends[keys]))
+            self.masks[-1][:, len(seen) :] = False
             blocks.append(keys + known)
         self._keys, self._sizes = torch.cat(blocks), [len(keys) for keys in blocks]
+        self._biases: list[Tensor] = []  # made once, so that every layer keeps the same ones
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        self._biases = self._biases or [_bias(mask, query, key) for mask in self.masks]
         if self._past is not None:
             key = torch.cat([self._past[layer, :1], key], 2)
             value = torch.cat([self._past[layer, 1:], value], 2)
         keys, values = (x.index_select(2, self._keys).split(self._sizes, 2) for x in (key, value))
-        blocks = zip(query.split(BLOCK, 2), keys, values, self._masks, strict=True)
-        return torch.cat([masked_attention(*block) for block in blocks], 2)
+        blocks = zip(query.split(self._block, 2), keys, values, self._biases, strict=True)
+        return torch.cat([_folded_attention(*block) for block in blocks], 2)
 
 
 def masked_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    return _folded_attention(query, key, value, _bias(mask, query, key))
+
+
+def _folded_attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
     """Heads that share a key head become extra queries of it, so no key is ever copied."""
-    batch, heads, _, size = query.shape
-    folded = query.reshape(batch, key.shape[1], -1, size)
-    mask = mask.tile(heads // key.shape[1], 1)
-    return scaled_dot_product_attention(folded, key, value, mask).reshape(query.shape)
+    folded = query.reshape(len(query), key.shape[1], -1, query.shape[3])
+    return scaled_dot_product_attention(folded, key, value, bias).reshape(query.shape)
+
+
+def _bias(mask: Tensor, query: Tensor, key: Tensor) -> Tensor:
+    """What is added to the scores of the folded queries."""
+    bias = torch.where(mask, 0.0, -torch.inf).to(query.dtype)
+    return bias.tile(query.shape[1] // key.shape[1], 1)
 
 
 def takes_layouts(model: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Spans to log-probabilities. Every score in fairray comes from here."""
+"""Spans to log-probabilities. Every score but vLLM's comes from here."""
 
 from collections.abc import Sequence
 from typing import Any

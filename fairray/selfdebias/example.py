@@ -1,9 +1,10 @@
-"""A training example, as text and as spans to score."""
+"""A training example, as text, and how it becomes spans."""
 
 from dataclasses import dataclass, replace
 
 from fairray.data.records import Chat, Conversation
 from fairray.scoring.tree import Span
+from fairray.selfdebias.encoded import Encoded
 from fairray.text.chat import ChatFormat, shared_length
 from fairray.text.prompts import Prompts
 from fairray.text.steps import bare_answer
@@ -39,27 +40,6 @@ class Contrasted:
 
 
 Lesson = Example | Contrasted | Chat
-
-
-@dataclass(frozen=True)
-class Encoded:
-    direct: tuple[Span, ...]  # y⁺ | x, or each of a general chat's replies
-    corrected: tuple[Span, ...] = ()  # y⁺ | x, y⁻, t
-    suffixes: tuple[Span, ...] = ()  # the chosen and the rejected one, after their shared prefix
-
-    @property
-    def spans(self) -> tuple[Span, ...]:
-        return self.direct + self.corrected + self.suffixes
-
-    @property
-    def trained_tokens(self) -> int:
-        return sum(
-            len(span.continuation) for span in self.direct + self.corrected + self.suffixes[1:]
-        )
-
-    @property
-    def length(self) -> int:
-        return max(len(span.tokens) for span in self.spans)
 
 
 def encode(example: Lesson, chat: ChatFormat, prompts: Prompts) -> Encoded:

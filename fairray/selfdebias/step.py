@@ -8,9 +8,13 @@ from torch import Tensor
 
 from fairray.scoring.rank import Rank
 from fairray.scoring.tree import packed_size
-from fairray.selfdebias.example import Encoded
-from fairray.selfdebias.objective import preference_loss, self_correction_loss, suffix_margins
-from fairray.selfdebias.settings import ObjectiveSettings
+from fairray.selfdebias.encoded import Encoded
+from fairray.selfdebias.objective import (
+    JainOver,
+    preference_loss,
+    self_correction_loss,
+    suffix_margins,
+)
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,10 @@ class SelfDebias:
     """The objective of every stage. Without rejected suffixes it is the cold start's."""
 
     examples: Sequence[Encoded]
-    settings: ObjectiveSettings
+    alpha: float
+    beta: float
+    jain_weight: float  # λ
+    jain_over: JainOver = "softplus"
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -31,21 +38,21 @@ class SelfDebias:
         return gaps
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
-        settings, examples = self.settings, [self.examples[i] for i in batch]
+        examples = [self.examples[i] for i in batch]
         direct_tokens = sum(len(s.continuation) for each in examples for s in each.direct)
         corrected_tokens = sum(len(s.continuation) for each in examples for s in each.corrected)
         pairs = self._pairs(batch)
         micro_batches = rank.micro_batches(batch, [packed_size(each.spans) for each in examples])
 
         def margins(gaps: Tensor) -> Tensor:
-            return suffix_margins(gaps, reference[pairs], settings.beta)
+            return suffix_margins(gaps, reference[pairs], self.beta)
 
         def bracket(gaps: Tensor) -> Tensor:
-            return preference_loss(margins(gaps), settings.jain_weight, settings.jain_over)
+            return preference_loss(margins(gaps), self.jain_weight, self.jain_over)
 
         # J ties each margin's gradient to all the others, so those must be known before any
         # backward pass. With one micro-batch, its own forward pass brings them.
-        ahead = len(micro_batches) > 1 and len(pairs) > 1 and settings.jain_weight > 0
+        ahead = len(micro_batches) > 1 and len(pairs) > 1 and self.jain_weight > 0
         known = self._gaps(rank, pairs) if ahead else reference[pairs]
 
         own_anchor, own_gaps = torch.zeros(()), torch.zeros(len(pairs))
@@ -64,7 +71,7 @@ class SelfDebias:
                 own_gaps[places] = live.detach()
                 gaps = rank.total(own_gaps) if len(micro_batches) == 1 else known.clone()
                 gaps[places] = live
-                loss = loss + settings.alpha * bracket(gaps)
+                loss = loss + self.alpha * bracket(gaps)
             rank.backward(loss)
 
         anchor = rank.total(own_anchor).item()
@@ -72,7 +79,7 @@ class SelfDebias:
             return {"loss": anchor, "self_correction": anchor}
         gaps = rank.total(own_gaps)
         return {
-            "loss": anchor + settings.alpha * bracket(gaps).item(),
+            "loss": anchor + self.alpha * bracket(gaps).item(),
             "self_correction": anchor,
             "bracket": bracket(gaps).item(),
             "margin": margins(gaps).mean().item(),

@@ -48,7 +48,7 @@ def train_adapter(
         kept = [e if reviews else replace(e, corrected=()) for e in compress(encoded, fits)]
         if not kept:  # never truncated: half a trace teaches the wrong thing
             raise InputError(f"No example of {name} fits model.max_length. Raise it.")
-        loss = SelfDebias(kept, objective or ObjectiveSettings())
+        loss = SelfDebias(kept, **(objective or ObjectiveSettings()).model_dump())
         training = Training(common.model, lora, start, loss, schedule, common.seed)
         return {
             "examples": len(kept),

@@ -18,7 +18,7 @@ from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.train import Training, train
 from fairray.scoring.scorer import PlainScorer
 from fairray.scoring.tree import Span
-from fairray.selfdebias.example import Encoded
+from fairray.selfdebias.encoded import Encoded
 from fairray.selfdebias.objective import preference_loss
 from fairray.selfdebias.settings import ObjectiveSettings
 from fairray.selfdebias.step import SelfDebias
@@ -80,7 +80,7 @@ def plain_training(talker, adapter, settings):
 
 @pytest.fixture(scope="module")
 def training(talker, adapters):
-    objective = SelfDebias(EXAMPLES, OBJECTIVE)
+    objective = SelfDebias(EXAMPLES, **OBJECTIVE.model_dump())
     return Training(ModelSettings(name=talker), LoraSettings(), adapters[0], objective, SCHEDULE, 0)
 
 

@@ -1,4 +1,5 @@
 from functools import cache
+from random import Random
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from fairray.scoring import attention, head
 from fairray.scoring.scorer import PlainScorer, TreeScorer, scorer_for
-from fairray.scoring.tree import PrefixTree, Span
+from fairray.scoring.tree import PrefixTree, Span, packed_size
 from tests import tiny
 
 # Few distinct tokens, so that random sequences share prefixes, nest and repeat.
@@ -42,7 +43,7 @@ def test_the_tree_gives_the_plain_values_and_gradients(family, spans):
     model = policy(family)
     assert isinstance(scorer_for(model), TreeScorer)
     with pytest.MonkeyPatch.context() as patch:  # several blocks and chunks, even in a small tree
-        patch.setattr(attention, "BLOCK", 5)
+        patch.setitem(attention.BLOCK, "cpu", 5)
         patch.setattr(head, "CHUNK_LOGITS", 100)
         tree = values_and_gradients(scorer_for(model), spans)
     torch.testing.assert_close(
@@ -67,6 +68,33 @@ def test_a_sliding_window_model_gets_its_true_scores(family, options):
     assert not torch.allclose(TreeScorer(model)(spans), truth, atol=1e-2)
 
 
+def questions_with_two_replies(count):
+    random = Random(0)
+
+    def run(length):
+        return tuple(random.choices(range(32), k=length))
+
+    prompts = [run(150) for _ in range(count)]
+    return [Span(prompt, run(40)) for prompt in prompts for _ in range(2)]
+
+
+def test_the_blocks_of_a_gpu_give_the_plain_values_and_gradients(monkeypatch):
+    monkeypatch.setitem(attention.BLOCK, "cpu", attention.BLOCK["cuda"])
+    model, spans = policy("qwen3"), questions_with_two_replies(10)
+    assert packed_size(spans) > 2 * attention.BLOCK["cuda"]
+
+    tree, plain = (values_and_gradients(kind(model), spans) for kind in (TreeScorer, PlainScorer))
+    torch.testing.assert_close(tree, plain, atol=2e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("device", attention.BLOCK)
+def test_attention_costs_the_same_a_token_however_large_the_pack(device, monkeypatch):
+    monkeypatch.setitem(attention.BLOCK, "cpu", block := attention.BLOCK[device])
+    tree = PrefixTree.of([span.tokens for span in questions_with_two_replies(100)])
+    scores = sum(mask.numel() for mask in attention.TreeLayout(tree, torch.device("cpu")).masks)
+    assert scores / len(tree.tokens) <= block + max(tree.depths) + attention.ALIGNED
+
+
 def test_an_output_layer_that_is_trained_gets_its_gradient():
     model = tiny.model(tie_word_embeddings=False)
     scorer_for(model)([Span((1, 2), (3,))]).sum().backward()
@@ -78,6 +106,7 @@ def test_a_tree_holds_each_prefix_once(sequences):
     tree = PrefixTree.of(sequences)
 
     assert len(tree.tokens) == len({s[:n] for s in sequences for n in range(1, len(s) + 1)})
+    assert packed_size([Span(s, (0,)) for s in sequences]) == len(tree.tokens)
     for sequence, path in zip(sequences, tree.paths, strict=True):
         assert tuple(tree.tokens[node] for node in path) == sequence
         assert tree.ancestors(path[-1]) == path[:-1]
