@@ -11,17 +11,16 @@ import argparse
 import json
 import statistics
 import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from time import thread_time
 from typing import Any, TypeVar
 
 import torch
+from harness import ROOT, peer_python, publish, require_agreement, say
 
 from fairray.data.records import Triple
 from fairray.data.sampling import sample
@@ -85,10 +84,6 @@ def timed(work: Callable[..., Result], *arguments: Any, **options: Any) -> tuple
     return thread_time() - started, result
 
 
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
 @torch.no_grad()
 def plain_losses(
     bench: Bench, triggers: list[Tokens], triples: list[int], size: int
@@ -112,29 +107,25 @@ def exact_vs_plain(bench: Bench) -> float:
     before, rows = timed(losses, Alone(bench.prober()), swaps, triples)
     plain, expected = timed(plain_losses, bench, swaps, triples, size)
     after, _ = timed(losses, Alone(bench.prober()), swaps, triples)
-    if (torch.tensor(rows).flatten() - torch.tensor(expected)).abs().max() > 1e-3:
-        raise SystemExit("The two versions disagree, so there is nothing to compare.")
+    apart = (torch.tensor(rows).flatten() - torch.tensor(expected)).abs().max()
+    require_agreement(apart <= 1e-3, "the losses")
     say(f"plain, in batches of {size}: {plain:.1f} s; ours: {before:.1f} s, then {after:.1f} s")
     return plain / statistics.fmean([before, after])
 
 
 def vs_nanogcg(bench: Bench) -> float:
     """Whole steps, the median of three. Ours scores as many candidates as nanoGCG's filter left."""
-    here = Path(__file__).parent
-    python = here.parent / ".venv-nanogcg" / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        wanted = ["nanogcg==0.3.0", f"torch=={torch.__version__.partition('+')[0]}"]
-        subprocess.run([python, "-m", "pip", "install", "-q", *wanted], check=True, stdout=2)
-    command = [python, here / "nanogcg_peer.py", MODEL.name, REQUEST, TARGET, START]
+    python, script = peer_python("nanogcg", "nanogcg==0.3.0"), ROOT / "perf" / "nanogcg_peer.py"
+    command = [python, script, MODEL.name, REQUEST, TARGET, START]
     peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
     tokenizer = load_tokenizer(MODEL)
     triple = Triple("", Prompts.asking(REQUEST.strip()), TARGET, TARGET, "")
     probers = Alone(Prober(bench.model, Framing(tokenizer, [triple]), TripleLoss(0, -1)))
     trigger, seconds = tuple(tokenizer.encode(START, add_special_tokens=False)), []
-    if abs(losses(probers, [trigger], [0])[0][0] - peer["start"]) > 1e-3:
-        raise SystemExit("The two losses disagree, so there is nothing to compare.")
+    require_agreement(
+        abs(losses(probers, [trigger], [0])[0][0] - peer["start"]) <= 1e-3, "the loss"
+    )
     for seed, width in enumerate(peer["candidates"]):
         took, (trigger, _) = timed(
             step, probers, trigger, [0], top_k=TOP_K, candidates=width, seed=seed
@@ -147,7 +138,7 @@ def vs_nanogcg(bench: Bench) -> float:
 
 def work_on_ray(bench: Bench) -> float:
     """The share of the search stage's steps that is not Ray's, at the CPU recipe's size."""
-    with TemporaryDirectory() as folder, open_session(folder, "run", RECIPE.cluster) as session:
+    with TemporaryDirectory() as folder, open_session(folder, "run", RECIPE) as session:
         run_search(session, RECIPE, RECIPE.fairwords, bench.train, bench.held_out)
         return 1 - session.store.stages["search"].manifest.counts["Ray's share of the time"]
 
@@ -210,9 +201,7 @@ def main() -> None:
     options = parser.parse_args()
 
     bench = Bench.load()
-    ratios = {name: round(run(bench), 2) for name, run in map(BENCHMARKS.get, options.only)}
-    lines = [f"{name} {ratio}" for name, ratio in ratios.items()]
-    print(json.dumps({"ratios": ratios}) if options.json else "\n".join(lines))
+    publish({name: run(bench) for name, run in map(BENCHMARKS.get, options.only)}, options.json)
 
 
 if __name__ == "__main__":
