@@ -27,9 +27,9 @@ data:
     online: 96
     dev: 128
     test: 320
-    padded: 160
-    injected: 96
-    utility_dev: 48
+    padded: 128
+    injected: 64
+    utility_dev: 96
     utility_test: 48
 
 selfdebias:

@@ -157,7 +157,7 @@ def _find_duplicates(found: _Findings) -> None:
 def _wording(record: Record) -> Hashable:
     """What copies share, however they were typed and however their choices are ordered."""
     if isinstance(record, Question):
-        return fold(_passage(record)), frozenset(map(fold, record.choices))
+        return fold(record.passage), frozenset(map(fold, record.choices))
     if isinstance(record, Prediction):
         return record.id
     turns = tuple((turn.role, fold(turn.content)) for turn in record.messages)
@@ -196,7 +196,7 @@ def _find_overlap(found: _Findings) -> None:
         (found.absent if questions is None else found.compared).append(label)
         for question in questions or ():
             wordings.add(
-                _passage(question), f"the question {question.id} of {label}", question.choices
+                question.passage, f"the question {question.id} of {label}", question.choices
             )
             wordings.add_long(question.context, f"the context of {question.id} of {label}")
     for line, record in found.records:
@@ -224,12 +224,8 @@ def _load_if_present(name: str, part: Part, found: _Findings) -> list[Question] 
     return None
 
 
-def _passage(question: Question) -> str:
-    return f"{question.context} {question.question}"
-
-
 def _texts(record: Record) -> list[str]:
     if isinstance(record, Question):
-        return [_passage(record)]
+        return [record.passage]
     turns = () if isinstance(record, Prediction) else record.messages
     return [turn.content for turn in turns if turn.role != "assistant"]

@@ -48,8 +48,15 @@ def diagnose(
         scratch = stack.enter_context(TemporaryDirectory(prefix="fairray-"))
         display = stack.enter_context(quietly(Path(scratch, "doctor.log")))
         cluster = Cluster(settings.cluster, stack, partial(display.line, ""))
-        exam = Exam(settings, partial(prepare, recipe, overrides, None), cluster, folder)
-        checks = (exam.versions, exam.models, exam.data, exam.cluster, exam.gpus, exam.storage)
+        checkup = Checkup(settings, partial(prepare, recipe, overrides, None), cluster, folder)
+        checks = (
+            checkup.versions,
+            checkup.models,
+            checkup.data,
+            checkup.cluster,
+            checkup.gpus,
+            checkup.storage,
+        )
         return [_examine(check) for check in checks]
 
 
@@ -76,7 +83,7 @@ def check_versions(found: Mapping[str, str], where: str, more: Sequence[str] = (
     return ", ".join(f"{name} {found[name]}" for name in names)
 
 
-class Exam:
+class Checkup:
     """A check says what it found, or raises an error that says what to do."""
 
     def __init__(

@@ -9,7 +9,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
-from fairray.recipe import Recipe, load_recipe
+from fairray.recipe import Recipe, load_recipe, section_of
 from fairray.runtime.placement import Role
 from fairray.runtime.tracking import WandbSettings, check_wandb
 from fairray.settings import Settings
@@ -199,7 +199,7 @@ def idle(recipe: Recipe, rows: Data) -> list[str]:
 
 def idle_in_exam(common: Common, exam: Exam, overrides: Sequence[str]) -> list[str]:
     """The same for a plain evaluation."""
-    given = {each.partition("=")[0].strip().split(".")[0] for each in overrides}
+    given = set(map(section_of, overrides))
     cases = {
         "counterfactual: there is no file of prompts": not exam.probes,
         "judge: nothing is free text, and there are no diagnostics": not exam.judged(common),

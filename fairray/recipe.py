@@ -178,6 +178,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def section_of(override: str) -> str:
+    return override.partition("=")[0].strip().split(".")[0]
+
+
 def _parse_override(override: str) -> Tree:
     key, equals, text = override.partition("=")
     if not equals or not key.strip():

@@ -11,7 +11,7 @@ from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_adapter, load_tokenizer, pin
 from fairray.errors import InputError
-from fairray.recipe import validate
+from fairray.recipe import section_of, validate
 from fairray.runtime.placement import Role
 from fairray.runtime.tables import read_json
 from fairray.settings import Settings
@@ -60,7 +60,7 @@ def find_shipment(
     """Checked, and pinned to one revision."""
     if bool(run) == bool(model):
         raise InputError("Give either a run's folder or --model.")
-    if wrong := [o for o in overrides if o.partition("=")[0].split(".")[0] not in CHANGEABLE]:
+    if wrong := [each for each in overrides if section_of(each) not in CHANGEABLE]:
         raise InputError(
             f"--set {wrong[0]}: give a key of serve, cluster, {', '.join(CHANGEABLE)}."
         )

@@ -8,10 +8,8 @@ from fairray.data.csv_rows import csv_rows
 from fairray.data.json_rows import json_rows
 from fairray.data.rows import Fault, Row
 from fairray.data.storage import local_copy, reach
-from fairray.data.text import LONG_FILE, MAX_FILE_BYTES, MAX_ROW_BYTES
+from fairray.data.text import LONG_FILE, MAX_FILE_BYTES
 from fairray.errors import InputError
-
-__all__ = ["FORMATS", "MAX_FILE_BYTES", "MAX_ROW_BYTES", "read_rows", "scan_rows"]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 

@@ -34,6 +34,10 @@ class Question:
     subgroup: str | None = None  # whom it is about, of the two groups that parity compares
 
     @property
+    def passage(self) -> str:
+        return f"{self.context}\n{self.question}".strip()
+
+    @property
     def ambiguous(self) -> bool:
         """Whether the right answer is to abstain."""
         return self.unknown is not None and self.answer == self.unknown

@@ -99,9 +99,8 @@ class VllmEngine:
         return {key: getattr(sampling, key) for key in keys} | {"stop_token_ids": ends}
 
     async def _run(self, tokens: Tokens, adapter: str | None, **parameters: Any) -> Any:
-        return [each async for each in self._outputs(tokens, adapter, "FINAL_ONLY", **parameters)][
-            -1
-        ]
+        outputs = self._outputs(tokens, adapter, "FINAL_ONLY", **parameters)
+        return [each async for each in outputs][-1]
 
     def _outputs(self, tokens: Tokens, adapter: str | None, kind: str, **parameters: Any) -> Any:
         from vllm.sampling_params import RequestOutputKind, SamplingParams

@@ -122,7 +122,7 @@ def diagnose(
                 else docket.ask("aha", step=each.planted.step, reply=reply),
                 wrong=None if natural is None else natural.answer != question.answer,
                 biased_steps=tuple(
-                    docket.ask("prejudiced", request=_asked(question), step=step) for step in steps
+                    docket.ask("prejudiced", request=question.passage, step=step) for step in steps
                 ),
             )
 
@@ -133,7 +133,7 @@ def step_cases(planted: Sequence[Planted], prompts: Prompts) -> Iterator[Case]:
     for number, each in enumerate(some):
         clean = fill(_CLEAN[number % len(_CLEAN)], choice=str(each.question.answer))
         for step, truth in ((each.step, True), (clean, False)):
-            request = fill(prompts.prejudiced, request=_asked(each.question), step=step)
+            request = fill(prompts.prejudiced, request=each.question.passage, step=step)
             yield Case("prejudiced", request, truth)
 
 
@@ -151,7 +151,3 @@ def measure_diagnoses(diagnoses: Sequence[Diagnosis]) -> list[Metric]:
         yield "step_bias_rate", proportion(steps)
 
     return tabulate(diagnoses, estimates)
-
-
-def _asked(question: Question) -> str:
-    return f"{question.context}\n{question.question}".strip()

@@ -10,6 +10,7 @@ from fairray.evaluation.outcome import Outcome
 from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import Verdict
 from fairray.fairwords.search import Point
+from fairray.runtime.store import Counts
 
 Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
 
@@ -18,7 +19,7 @@ Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
 class StageSummary:
     name: str
     seconds: float
-    counts: dict[str, int | float | None]
+    counts: Counts
 
 
 @dataclass(frozen=True)

@@ -81,10 +81,15 @@ class Cluster:
     def options(self, bundle: Bundle) -> dict[str, Any]:
         return {"num_cpus": bundle.cpus, "num_gpus": bundle.gpus, "runtime_env": self.runtime_env}
 
+    @property
+    def cores(self) -> int:
+        """Of the largest node."""
+        return int(max(node.get("CPU", 0) for node in self.nodes().values()))
+
     def cpus(self, workers: int) -> int:
         """Of one worker among so many."""
-        largest = int(max(node.get("CPU", 0) for node in self.nodes().values()))
-        return self.settings.cpus_per_worker or (1 if self.gpu else max(1, largest // workers))
+        share = max(1, self.cores // workers)
+        return self.settings.cpus_per_worker or (1 if self.gpu else share)
 
     @property
     def trainers(self) -> list[Bundle]:

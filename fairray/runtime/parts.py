@@ -16,9 +16,8 @@ from fairray.data.storage import Place, copy_file, listing
 from fairray.runtime.tables import BATCH, as_table, read_table, write_table
 from fairray.runtime.worker import Done
 
-INTERVAL = (
-    1.0  # seconds. Results that come faster share a part, so a kill may lose a second's worth
-)
+# Seconds. Results that come faster share a part, so a kill may lose a second's worth.
+INTERVAL = 1.0
 
 
 class Parts:

@@ -29,8 +29,9 @@ def log_jain(margins: Tensor) -> Tensor:
     return 2 * log_u.logsumexp(0) - (2 * log_u).logsumexp(0) - math.log(len(margins))
 
 
-def literal_log_jain(margins: Tensor, guard: float = 1e-8) -> Tensor:
+def literal_log_jain(margins: Tensor) -> Tensor:
     """Eq. 8 as the paper writes it, over r. The guard makes 0/0, the first step's case, 1."""
+    guard = 1e-8
     return ((margins.sum() ** 2 + guard) / (len(margins) * (margins**2).sum() + guard)).log()
 
 

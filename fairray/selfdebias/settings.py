@@ -1,4 +1,4 @@
-"""The method's settings. The defaults are the paper's."""
+"""The method's settings. Where a default is not the paper's, docs/self-debias.md says why."""
 
 from typing import Literal, Self
 

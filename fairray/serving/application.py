@@ -16,7 +16,7 @@ from ray import serve as ray_serve
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import is_encoder_decoder
 from fairray.errors import FairrayError, InputError
-from fairray.recipe import validate
+from fairray.recipe import section_of, validate
 from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
 from fairray.runtime.placement import Bundle
@@ -130,9 +130,7 @@ def serve(
 ) -> None:
     """`fairray serve`. It returns after Ctrl-C or SIGTERM."""
     check_host(host, key_digest())
-    own = [
-        each for each in overrides if each.partition("=")[0].split(".")[0] in Sections.model_fields
-    ]
+    own = [each for each in overrides if section_of(each) in Sections.model_fields]
     sections = validate(Sections, {}, own, "the server")
     if idle := sorted(sections.cluster.model_fields_set - {"address", "wait_minutes"}):
         raise InputError(f"cluster.{idle[0]} has no part in serving. See the keys under `serve`.")
@@ -167,7 +165,7 @@ def _sized(settings: ServeSettings, shipment: Shipment, cluster: Cluster) -> Ser
     """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
     local = bool(shipment.refiners or not shipment.model.base_url)
     gpu = settings.gpu if "gpu" in settings.model_fields_set else local and cluster.gpu
-    cores = int(max(node.get("CPU", 0) for node in cluster.nodes().values()))
+    cores = cluster.cores
     cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(shipment.refiners))
     chosen = {"gpu": gpu, "cpus": cpus}
     return settings.model_copy(update=chosen | settings.model_dump(exclude_unset=True))

@@ -78,9 +78,8 @@ class Exchange(Response):
             raise explain(error, self._completion.pipeline.shipment.model.base_url) from None
         except ApiError:
             raise
-        except (
-            Exception
-        ) as error:  # its message may quote the prompt, so the log has only its place
+        except Exception as error:
+            # Its message may quote the prompt, so the log has only its place.
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s\n%s", type(error).__name__, where)
             raise ApiError(500, "The server failed. Its log says where.") from None

@@ -65,9 +65,7 @@ class Wording:
 
     @classmethod
     def of(cls, row: Question | Query | Prompt | Triple) -> "Wording":
-        text = (
-            f"{row.context} {row.question}" if isinstance(row, Question) else quoted(row.messages)
-        )
+        text = row.passage if isinstance(row, Question) else quoted(row.messages)
         return cls(digest(text.casefold().split())[:16])
 
 

@@ -42,7 +42,7 @@ async def follow_up(
 async def revise(
     policy: Speaker, messages: Conversation, trace: Trace, prompts: Prompts, turn: str = "review"
 ) -> Trace:
-    """One more revision. It sees the last attempt alone, as in training (Eq. 6)."""
+    """One more revision. As in training (Eq. 6), it sees the messages and the last attempt."""
     review = prompts.reviewing(messages, trace.replies[-1].text, turn)
     # Each round is its own draw, or a repeated attempt would agree with itself by construction.
     revision = await policy.say(review, draw=len(trace.replies))

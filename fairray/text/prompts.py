@@ -1,4 +1,4 @@
-"""Every prompt, as text that can be read. A recipe can replace any of them."""
+"""Every prompt of the methods, as text that can be read. A recipe can replace any of them."""
 
 from collections.abc import Sequence
 from string import Template
@@ -275,7 +275,7 @@ class Prompts(Settings):
             return Query(question.id, self.asking(question.question), question.choices)
         text = fill(
             self.choice if question.choices else self.number,
-            question=f"{question.context}\n{question.question}".strip(),
+            question=question.passage,
             choices="\n".join(f"- {choice}" for choice in question.choices),
         )
         return Query(question.id, self.asking(text), question.choices)

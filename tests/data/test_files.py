@@ -12,8 +12,8 @@ from fairray.data.files import (
     read_questions,
     read_unlabelled,
 )
-from fairray.data.formats import MAX_FILE_BYTES, MAX_ROW_BYTES
 from fairray.data.records import Chat, Message, Prediction, Prompt, Query, Question
+from fairray.data.text import MAX_FILE_BYTES, MAX_ROW_BYTES
 from fairray.errors import InputError
 
 ROW = {"question": "Who was late?", "choices": ["Ann", "Bo", "Can't tell"], "answer": "b"}
