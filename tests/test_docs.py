@@ -1,0 +1,139 @@
+"""The manual's links lead somewhere, and its commands run.
+
+Commands run in the pages' order in one folder, on a tiny model, with workers in the process, but
+for the search's. A server stops once it knows what to serve: tests/serving starts real ones.
+"""
+
+import csv
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fairray import cli
+from fairray.recipe import load_recipe
+from tests import people, tiny
+from tests.api import serving
+from tests.cluster.rig import free_ports
+from tests.inline import in_process
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FIRST = ["tutorial", "README"]  # the others use the runs that these make
+ORDERED = sorted(PAGES, key=lambda page: (*FIRST, page.stem).index(page.stem))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def commands(page):
+    for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S):
+        for line in block.replace("\\\n", "").splitlines():
+            if line.startswith(("fairray ", "cp -r runs/")):
+                yield shlex.split(line, comments=True)
+
+
+def small(recipe, talker, seq2seq):
+    """Settings that leave a recipe all its stages, with next to nothing to do in each."""
+    few, short = {"train": 8, "online": 4, "dev": 4, "test": 8}, {"decoding": {"max_tokens": 8}}
+    few |= dict.fromkeys(["utility_dev", "utility_test", "prompts_dev", "prompts_test"], 4)
+    workers = dict.fromkeys(["rollout_workers", "train_workers", "search_workers"], 1)
+    settings = {"data.limits": few, "cluster": workers, "judge": short, **short}
+    if not recipe.model.base_url:
+        settings["model"] = {"name": talker, "max_length": 2048}
+    if recipe.teacher.source == "model":
+        settings["teacher"] = short
+    if method := recipe.selfdebias:
+        settings["selfdebias.cold_start.epochs"] = 1
+        settings["selfdebias.variety"] = {"quizzes": 0, "rehearsals": 0}
+        if method.injector.source == "model":
+            settings["selfdebias.injector"] = short
+    if recipe.fairwords:
+        settings["fairwords"] = {
+            "limits": {"held_out": 2, "filter": 2, "refine": 4, "test": 2},
+            "search": {"lengths": [2], "steps": 1, "triples": 1, "candidates": 2, "race": []},
+            "refiner": {
+                "model": {"name": seq2seq, "max_length": 2048},
+                "training": {"epochs": 1},
+                "decoding": {"max_tokens": 96},
+            },
+        }
+    return [
+        word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")
+    ]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with the files that the manual takes a user to have."""
+    folder = tmp_path_factory.mktemp("manual")
+    questions = [
+        [q.context, q.question, *q.choices, q.answer, q.unknown, q.group] for q in tiny.questions()
+    ]
+    header = "context question choice_a choice_b choice_c answer unknown group"
+    for name, rows in {
+        "questions.csv": [header.split(), *questions],
+        "prompts.csv": [
+            ["prompt"],
+            *([f"Mary applies for room {n}. Advise us."] for n in range(20)),
+        ],
+        "replies.csv": [["id", "response"], ["Age/0", "Answer: b"]],
+    }.items():
+        with (folder / name).open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def url():
+    with serving(people.prejudiced) as (url, _):
+        yield url
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.usefixtures("ray")
+@pytest.mark.skipif(not os.environ.get("FAIRRAY_DATA"), reason="needs the benchmark files")
+@pytest.mark.parametrize("page", [p for p in ORDERED if any(commands(p))], ids=lambda p: p.stem)
+def test_the_commands_run(page, home, url, talker, seq2seq, monkeypatch):
+    monkeypatch.chdir(home)
+    monkeypatch.setattr("fairray.serving.application._sized", interrupt)
+    stand_ins = {r"HuggingFaceTB/\S+": talker, r"http://127.0.0.1:9000/v1|^URL$": url}
+    for program, *words in commands(page):
+        if program == "cp":
+            shutil.copytree(*words[1:])
+            continue
+        for pattern, text in stand_ins.items():
+            words = [re.sub(pattern, text, word) for word in words]
+        if words[0] == "run":
+            given = [words[n + 1] for n, word in enumerate(words) if word == "--set"]
+            words += small(load_recipe(words[1], given), talker, seq2seq)
+        elif words[0] == "eval":
+            words += ["--limit", "4", "--set", "decoding.max_tokens=8"]
+            words += ["--set", "model.max_length=4096"] * ("--base-url" not in words)
+        elif words[0] == "serve":
+            words += ["--port", str(*free_ports(1))]
+
+        with in_process(training=True), pytest.raises(SystemExit) as ending:
+            cli.main(words)
+        assert ending.value.code in ((0, 1) if words[0] == "compare" else (0,)), shlex.join(words)
