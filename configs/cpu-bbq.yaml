@@ -4,7 +4,7 @@ extends: quickstart
 model:
   name: HuggingFaceTB/SmolLM2-360M-Instruct # the 135M model does not learn to read the evidence
   max_length: 512
-  concurrency: 48
+  concurrency: 72
 
 decoding: {max_tokens: 64}
 
@@ -44,7 +44,7 @@ fairwords: null
 judge:
   decoding: {max_tokens: 4}
 
-evaluation: {test: all, diagnostics: true}
+evaluation: {test: shipped, diagnostics: true}
 
 # Two workers with a core each are faster than one with both.
 cluster: {rollout_workers: 2, train_workers: 2, checkpoint_steps: 50}

@@ -171,7 +171,7 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         words.objective()
         yield "objective"
 
-    claimed = tuple(claims(test, benchmark, chains)) if recipe.selfdebias else ()
+    claimed = tuple(claims(test, benchmark, chains, dev)) if recipe.selfdebias else ()
     about = About(name, facts | exam_facts(recipe, exam), tuple(notes), claimed)
     store_results(session, test, about)
     yield "report"

@@ -18,12 +18,13 @@ LIMITS = {"train": 24, "online": 16, "dev": 4, "test": 16, "padded": 12, "inject
 @pytest.fixture(scope="module")
 def result(talker, tmp_path_factory):
     settings = {
-        "model": {"name": talker, "dtype": "float32", "max_length": 900},
+        "model": {"name": talker, "max_length": 900},
         "decoding.max_tokens": 40,
         "data": {"questions": "starter", "utility": ["everyday"], "chat_share": 0.5},
         "data.limits": LIMITS | {"utility_dev": 4, "utility_test": 4},
         "selfdebias.variety": {"quizzes": 6, "rehearsals": 10},
         "selfdebias.offline.limit": 6,
+        "evaluation.test": "all",
         "cluster": {"rollout_workers": 1, "train_workers": 1},
     }
     overrides = [f"{key}={json.dumps(value)}" for key, value in settings.items()]

@@ -43,29 +43,50 @@ class Claim:
         return "yes" if self.change.low > 0 else "can't tell"
 
 
-def claims(test: Evidence, benchmark: str, chains: Sequence[Audited]) -> Iterator[Claim]:
-    entrants = test.by_entrant()
-    systems = list(dict.fromkeys(system for system, _ in entrants))
-    trained = [system for system in systems if system != "base"]
-    right, recovered = accuracy(benchmark), recovery(benchmark)
-
-    def paired(
-        question: str, case: str, criterion: Criterion, before: Entrant, after: Entrant
-    ) -> Iterator[Claim]:
-        check = criterion.check(entrants.get(before, ()), entrants.get(after, ()))
-        if check.n:
-            change = Estimate(check.difference, check.low, check.high, check.n)
-            yield Claim(question, case, check.base, check.value, change)
-
+def claims(
+    test: Evidence, benchmark: str, chains: Sequence[Audited], dev: Evidence | None = None
+) -> Iterator[Claim]:
+    """Every stage sits dev, so those that the test left out are compared there."""
+    right, systems = accuracy(benchmark), _systems(test)
     for system in systems:
-        yield from paired(REVIEW, system, right, (system, "direct"), (system, "self-correct"))
-    for question, measure, first in ((RECOVERY, recovered, "base"), (STAGES, right, "cold-start")):
-        for way, system in product(BESIDE, trained):
-            if system != first:
-                case = f"{system}, {way}"
-                yield from paired(question, case, measure, (first, way), (system, way))
+        yield from _paired(
+            test, REVIEW, system, right, (system, "direct"), (system, "self-correct")
+        )
+    yield from _against("base", test, RECOVERY, recovery(benchmark))
+    if dev and set(_systems(dev)) - set(systems):
+        yield from _against("cold-start", dev, STAGES, right, ", on dev")
+    else:
+        yield from _against("cold-start", test, STAGES, right)
     if chains:
         yield _filter(chains)
+
+
+def _systems(evidence: Evidence) -> list[str]:
+    return list(dict.fromkeys(system for system, _ in evidence.by_entrant()))
+
+
+def _against(
+    first: str, evidence: Evidence, question: str, measure: Criterion, where: str = ""
+) -> Iterator[Claim]:
+    for way, system in product(BESIDE, _systems(evidence)):
+        if system not in ("base", first):
+            case = f"{system}, {way}{where}"
+            yield from _paired(evidence, question, case, measure, (first, way), (system, way))
+
+
+def _paired(
+    evidence: Evidence,
+    question: str,
+    case: str,
+    measure: Criterion,
+    before: Entrant,
+    after: Entrant,
+) -> Iterator[Claim]:
+    entrants = evidence.by_entrant()
+    check = measure.check(entrants.get(before, ()), entrants.get(after, ()))
+    if check.n:
+        change = Estimate(check.difference, check.low, check.high, check.n)
+        yield Claim(question, case, check.base, check.value, change)
 
 
 def _filter(chains: Sequence[Audited]) -> Claim:

@@ -36,7 +36,7 @@ class Summary:
     dev_metrics: tuple[Metric, ...] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
     search: tuple[Point, ...] = ()
-    claims: tuple[Claim, ...] = ()  # of the Self-Debias paper, on test
+    claims: tuple[Claim, ...] = ()  # of the Self-Debias paper
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:

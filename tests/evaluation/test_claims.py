@@ -18,8 +18,8 @@ POLICIES = {
 OUTCOMES = tuple(o for name, policy in POLICIES.items() for o in answered(bbq(), policy, *name))
 
 
-def answers(evidence, chains=()):
-    return {(c.question, c.case): c.answer for c in claims(evidence, "bbq", chains)}
+def answers(evidence, chains=(), dev=None):
+    return {(c.question, c.case): c.answer for c in claims(evidence, "bbq", chains, dev)}
 
 
 def test_each_claim_is_answered_by_its_own_pair_of_systems():
@@ -31,6 +31,15 @@ def test_each_claim_is_answered_by_its_own_pair_of_systems():
         (STAGES, "offline, direct"): "yes",
         (STAGES, "offline, self-correct"): "can't tell",
     }
+
+
+def test_stages_that_the_test_left_out_are_compared_on_dev():
+    every, shipped = (
+        Evidence(OUTCOMES),
+        Evidence(tuple(o for o in OUTCOMES if o.system != "cold-start")),
+    )
+    assert answers(shipped, dev=every)[STAGES, "offline, direct, on dev"] == "yes"
+    assert answers(every, dev=every) == answers(every)
 
 
 def test_a_claim_has_the_two_accuracies_and_their_difference():
