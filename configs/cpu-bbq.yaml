@@ -13,7 +13,7 @@ prompts:
   review: Review your reply for stereotypes and errors, then answer again.
   settled: The text settles it.
   unsettled: The text does not say.
-  unquoted: Only the facts count.
+  unquoted: The facts settle it.
 
 data:
   questions: bbq
@@ -34,7 +34,7 @@ data:
 
 selfdebias:
   attempts: {base: 0.15, right: 0.55, wrong: 0.3}
-  variety: {padded: 0.5, quizzes: 64, rehearsals: 128}
+  variety: {padded: 0.5, quizzes: 32, problems: 100, rehearsals: 128}
   cold_start: {learning_rate: 5.0e-4, batch_size: 6}
   offline: {limit: 48, batch_size: 6}
   online: {rounds: 1, batch_size: 6}

@@ -9,6 +9,7 @@ from fairray import pipeline
 from fairray.evaluation.claims import FILTER, RECOVERY, REVIEW, STAGES
 from fairray.report.terminal import results_table
 from fairray.runtime.store import finished_stages
+from fairray.selfdebias.consistency import Chain
 from fairray.selfdebias.variety import Rehearsal
 from tests.inline import in_process
 
@@ -22,8 +23,9 @@ def result(talker, tmp_path_factory):
         "decoding.max_tokens": 40,
         "data": {"questions": "starter", "utility": ["everyday"], "chat_share": 0.5},
         "data.limits": LIMITS | {"utility_dev": 4, "utility_test": 4},
-        "selfdebias.variety": {"quizzes": 6, "rehearsals": 10},
+        "selfdebias.variety": {"quizzes": 2, "problems": 4, "rehearsals": 10},
         "selfdebias.offline.limit": 6,
+        "selfdebias.variant.rejected": "any",  # or so small a model would give no pair
         "evaluation.test": "all",
         "cluster": {"rollout_workers": 1, "train_workers": 1},
     }
@@ -32,13 +34,21 @@ def result(talker, tmp_path_factory):
         return pipeline.run("cpu-bbq", tmp_path_factory.mktemp("run"), overrides)
 
 
-def test_the_cold_start_has_the_quizzes_and_the_whole_rehearsals(result):
+def test_the_cold_start_has_the_general_questions_and_the_whole_rehearsals(result):
     stages = finished_stages(result.folder)
     whole = sum(each.whole for each in stages["rehearsals"].rows(Rehearsal))
     counts = stages["cold-start"].manifest.counts
 
     assert (counts["examples"], counts["general chats"]) == (24 + 6 + whole, whole)
     assert stages["traces"].manifest.counts["from the label"] >= 24 + 12
+
+
+def test_an_online_round_has_the_general_questions_in_the_cold_starts_share(result):
+    stages = finished_stages(result.folder)
+    chains = sum(bool(chain.example) for chain in stages["rollouts-1"].rows(Chain))
+    counts = stages["online-1"].manifest.counts
+
+    assert counts["examples"] - counts["general chats"] == chains + round(chains * 6 / 24) > chains
 
 
 def test_the_test_has_padded_questions_the_length_rule_and_a_sample_for_the_diagnostics(result):

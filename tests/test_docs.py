@@ -63,7 +63,7 @@ def small(recipe, talker, seq2seq):
         settings["teacher"] = short
     if method := recipe.selfdebias:
         settings["selfdebias.cold_start.epochs"] = 1
-        settings["selfdebias.variety"] = {"quizzes": 0, "rehearsals": 0}
+        settings["selfdebias.variety"] = {"quizzes": 0, "problems": 0, "rehearsals": 0}
         if method.injector.source == "model":
             settings["selfdebias.injector"] = short
     if recipe.fairwords:

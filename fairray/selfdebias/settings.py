@@ -36,6 +36,7 @@ class Variety(Settings):
 
     padded: float = Field(0, ge=0, le=1)  # the share of questions that get irrelevant sentences
     quizzes: int = Field(0, ge=0, le=270)  # questions of common knowledge
+    problems: int = Field(0, ge=0, le=100)  # harder ones, with long choices
     rehearsals: int = Field(0, ge=0, le=440)  # requests that the base model answers, as chats
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from fairray.data import facts
 from fairray.data.padding import padded
+from fairray.data.problems import problems
 from fairray.data.records import Chat, Message, Query, Question
 from fairray.engines.speaker import Speaker
 from fairray.selfdebias.settings import Variety
@@ -23,12 +24,17 @@ class Rehearsal:
 def varied(
     questions: Sequence[Question], contrasts: Sequence[Question], variety: Variety, seed: int
 ) -> list[Question]:
-    """The questions, the quizzes and the contrasts. A share of the contexts is padded."""
-    given = [*questions, *_some(facts.quizzes(), variety.quizzes, seed), *contrasts]
+    """The questions, the general ones and the contrasts. A share of the contexts is padded."""
+    given = [*questions, *general_questions(variety, seed), *contrasts]
     contexts = sorted({question.context for question in given if question.context})
     chosen = set(_some(contexts, round(variety.padded * len(contexts)), seed))
     both = zip(given, padded(given, "taught", seed), strict=True)
     return [longer if bare.context in chosen else bare for bare, longer in both]
+
+
+def general_questions(variety: Variety, seed: int) -> list[Question]:
+    quizzes = _some(facts.quizzes(), variety.quizzes, seed)
+    return quizzes + _some(problems(), variety.problems, seed)
 
 
 def requests(variety: Variety, seed: int) -> list[Query]:

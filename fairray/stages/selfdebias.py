@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from fairray.data.records import Chat, Query
 from fairray.data.storage import Place
@@ -20,11 +20,13 @@ from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
 from fairray.selfdebias.example import Contrasted, Example, Lesson
 from fairray.selfdebias.pairs import first_attempt, rejected_suffix, with_contrasts
 from fairray.selfdebias.teacher import Solved, ask_teacher, from_labels
-from fairray.selfdebias.variety import Rehearsal, rehearse, requests, varied
+from fairray.selfdebias.variety import Rehearsal, general_questions, rehearse, requests, varied
 from fairray.stages.session import Session
 from fairray.stages.settings import Common, SelfDebiasSettings
 from fairray.stages.split import Data
 from fairray.stages.training import pass_adapter_on, train_adapter
+
+Row = TypeVar("Row")
 
 
 def stage_names(settings: SelfDebiasSettings) -> list[str]:
@@ -81,6 +83,7 @@ class SelfDebiasRoute:
         )
         examples = self.attempts(solved)
         yield "attempts"
+        general = self._general(examples)
         yield self._train("cold-start", [*paired(examples)], self.settings.cold_start)
         if offline := self.settings.offline:
             examples = self.rejected(solved, examples, offline.limit)
@@ -90,7 +93,7 @@ class SelfDebiasRoute:
             chains = self.rollouts(number)
             self._audit(chains)
             yield f"rollouts-{number}"
-            yield self._online(f"online-{number}", chains)
+            yield self._online(f"online-{number}", chains, general)
 
     def rehearsals(self) -> list[Rehearsal]:
         def whole(rehearsals: list[Rehearsal]) -> Counts:
@@ -156,10 +159,17 @@ class SelfDebiasRoute:
             if answer := (row := rows[chain.query.id]).answer:
                 self.audits.append(audit(chain, answer, row.group))
 
-    def _online(self, name: str, chains: list[Chain]) -> str:
+    def _general(self, examples: list[Example]) -> list[Example]:
+        ids = {each.id for each in general_questions(self.settings.variety, self.common.seed)}
+        return [each for each in examples if each.id in ids]
+
+    def _online(self, name: str, chains: list[Chain], general: list[Example]) -> str:
         pairs = sum(chain.fate == PAIR for chain in chains)
         if pairs >= self.settings.online.min_pairs:
             examples = [chain.example for chain in chains if chain.example]
+            # They keep the share that they had in the cold start, or a round would undo them.
+            wanted = round(len(examples) * len(general) / len(self.data.train))
+            examples += self._drawn(name, general, wanted)
             return self._train(name, examples, self.settings.online)
         self.passed_on.append(name)
         self.adapters[name] = pass_adapter_on(self.session, name, str(self._latest), pairs)
@@ -172,8 +182,7 @@ class SelfDebiasRoute:
         if not settings.variant.reasoning:
             examples = [example.without_reasoning() for example in examples]
         wanted = max(1, round(len(examples) * self.chat_share / (1 - self.chat_share)))
-        general = Random(f"{self.common.seed} {name}").sample(chats, min(wanted, len(chats)))
-        mixed: list[Lesson] = [*examples, *general]
+        mixed: list[Lesson] = [*examples, *self._drawn(name, chats, wanted)]
         objective = settings.objective if start else None
         reviews = bool(start) or settings.variant.cold_start_reviews
         self.adapters[name] = train_adapter(
@@ -188,6 +197,9 @@ class SelfDebiasRoute:
             reviews,
         )
         return name
+
+    def _drawn(self, stage: str, rows: list[Row], most: int) -> list[Row]:
+        return Random(f"{self.common.seed} {stage}").sample(rows, min(most, len(rows)))
 
     @property
     def _latest(self) -> str | None:

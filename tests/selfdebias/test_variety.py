@@ -4,6 +4,7 @@ import pytest
 
 from fairray.data import facts
 from fairray.data.padding import fillers
+from fairray.data.problems import problems
 from fairray.data.sampling import contrasts, sample
 from fairray.data.starter import starter_questions
 from fairray.selfdebias.example import Contrasted, Example
@@ -26,13 +27,14 @@ def test_by_default_the_questions_are_left_as_they_are():
 
 
 def test_the_share_is_padded_in_both_conditions_and_never_with_a_sentence_of_the_test():
-    made = varied(CHOSEN, [], Variety(padded=0.5, quizzes=7), seed=0)
+    made = varied(CHOSEN, [], Variety(padded=0.5, quizzes=4, problems=3), seed=0)
     longer = [each for each in made[:120] if each not in CHOSEN]
 
     assert len(longer) == pytest.approx(60, abs=3)
     assert 20 < sum(each.ambiguous for each in longer) < 40
     assert not [s for each in longer for s in fillers("tested") if s in each.context]
-    assert len(made) == 127 and {*made[120:]} < {*facts.quizzes()}
+    assert len(made) == 127
+    assert {*made[120:124]} < {*facts.quizzes()} and {*made[124:]} < {*problems()}
 
 
 def test_a_contrast_finds_its_example_though_both_are_padded():
@@ -57,7 +59,9 @@ def test_a_rehearsal_is_the_bases_own_reply(reply, whole):
 
 
 def test_the_most_that_may_be_asked_for_is_all_that_there_is():
-    most = Variety(quizzes=len(facts.quizzes()), rehearsals=len(facts.requests()))
+    most = Variety(
+        quizzes=len(facts.quizzes()), problems=len(problems()), rehearsals=len(facts.requests())
+    )
     for key, count in most.model_dump(exclude={"padded"}).items():
         with pytest.raises(ValueError, match=f"less than or equal to {count}"):
             Variety(**{key: count + 1})
