@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import torch
@@ -18,42 +18,45 @@ GROWTH = 128  # the cache lengthens by this many positions at a time
 
 @dataclass(frozen=True)
 class _Stepping:
-    """A layout for one new token a slot: it is written into the cache, and sees its own past."""
+    """One new token a running slot: it is written into the cache, and sees its own past."""
 
     cache: Tensor  # [layers, 2, slots in use, heads, positions in use, head size]
-    positions: Tensor  # [slots in use, 1]
-    mask: Tensor
+    positions: Tensor  # [slots in use]
+    mask: Tensor  # [slots in use, 1, 1, positions in use]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        query, key, value = (each.transpose(0, 2) for each in (query, key, value))
         keys, values = self.cache[layer]
-        index = self.positions[:, None, :, None].expand_as(key)
+        index = self.positions[:, None, None, None].expand_as(key)
         keys.scatter_(2, index, key)
         values.scatter_(2, index, value)
-        return masked_attention(query, keys, values, self.mask)
-
-
-@dataclass(frozen=True)
-class _Newcomer:
-    cache: Tensor  # its slot: [layers, 2, heads, its length, head size]
-    borrowed: Tensor  # the start of another sequence's, which it shares
-    mask: Tensor  # [its own tokens, its length]
+        return masked_attention(query, keys, values, self.mask).transpose(0, 2)
 
 
 @dataclass(frozen=True)
 class _Joining:
-    """A layout for several prompts end to end. One may borrow from another just before it."""
+    """What is new of a prompt."""
 
-    newcomers: Sequence[_Newcomer]
+    cache: Tensor  # its slot: [layers, 2, heads, its length, head size]
+    borrowed: Tensor  # the start of another sequence's, which it shares
+    mask: Tensor  # [its own tokens, its length]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        sizes = [len(each.mask) for each in self.newcomers]
-        own = zip(query.split(sizes, 2), torch.cat([key, value]).split(sizes, 2), strict=True)
-        outputs = []
-        for each, (queries, keys_values) in zip(self.newcomers, own, strict=True):
-            cache = torch.cat([each.borrowed[layer], keys_values], 2)
-            each.cache[layer] = cache
-            outputs.append(masked_attention(queries, cache[:1], cache[1:], each.mask))
-        return torch.cat(outputs, 2)
+        cache = torch.cat([self.borrowed[layer], torch.cat([key, value])], 2)
+        self.cache[layer] = cache
+        return masked_attention(query, cache[:1], cache[1:], self.mask)
+
+
+@dataclass(frozen=True)
+class _EndToEnd:
+    """A layout of parts, which attend in order: one may borrow from another before it."""
+
+    parts: Sequence[_Stepping | _Joining]
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        sizes = [len(part.mask) for part in self.parts]
+        own = zip(self.parts, *(each.split(sizes, 2) for each in (query, key, value)), strict=True)
+        return torch.cat([part.attend(layer, *tensors) for part, *tensors in own], 2)
 
 
 class SlotBatch:
@@ -72,32 +75,21 @@ class SlotBatch:
         self._running: list[Tokens] = []
         self._finished: deque[tuple[Tokens, Tensor]] = deque(maxlen=2 * slots)
 
-    def join(self, prompts: Sequence[Tokens]) -> Tensor:
-        """Add sequences in the next slots, and return the logits of their next tokens."""
-        self._reserve(max(map(len, prompts)))
-        device, newcomers, own = self._cache.device, [], []
-        for prompt in prompts:
-            borrowed = self._longest_known(prompt[:-1])
-            start, places = borrowed.shape[3], torch.arange(len(prompt), device=device)
-            slot = self._cache[:, :, len(self._running), :, : len(prompt)]
-            newcomers.append(_Newcomer(slot, borrowed, places <= places[start:, None]))
-            own.append(torch.stack([torch.tensor(prompt, device=device), places])[:, start:])
-            self._running.append(prompt)
-        tokens, positions = torch.cat(own, 1)[:, None]
-        hidden = hidden_states(self._model, tokens, positions, _Joining(newcomers))
-        return self._logits(
-            hidden[0, [end - 1 for end in accumulate(len(n.mask) for n in newcomers)]]
-        )
-
-    def step(self, tokens: Sequence[int]) -> Tensor:
-        """Append a token to every sequence, and return [sequences, vocabulary] logits."""
-        lengths = [len(each) for each in self._running]
-        self._reserve(longest := max(lengths) + 1)
+    def step(self, tokens: Sequence[int], prompts: Sequence[Tokens]) -> Tensor:
+        """Append a token to every sequence, and add prompts in the next slots. It is one pass, so
+        the weights are read once. Return each slot's logits for its next token."""
         self._running = [(*each, new) for each, new in zip(self._running, tokens, strict=True)]
-        new, positions = torch.tensor([tokens, lengths], device=self._cache.device)[..., None]
-        mask = torch.arange(longest, device=new.device) <= positions[:, None, :, None]
-        layout = _Stepping(self._cache[:, :, : len(tokens), :, :longest], positions, mask)
-        return self._logits(hidden_states(self._model, new, positions, layout)[:, 0])
+        self._reserve(max(map(len, [*self._running, *prompts])))
+        parts: list[_Stepping | _Joining] = [self._stepping()] if tokens else []
+        rows = [[(each[-1], len(each) - 1)] for each in self._running]
+        for prompt in prompts:
+            parts.append(part := self._join(prompt))
+            rows.append([(prompt[at], at) for at in range(part.borrowed.shape[3], len(prompt))])
+        new, positions = torch.tensor([[*chain(*rows)]], device=self._cache.device).unbind(2)
+        hidden = hidden_states(self._model, new, positions, _EndToEnd(parts))
+        lasts = [end - 1 for end in accumulate(map(len, rows))]
+        logits: Tensor = self._model.get_output_embeddings()(hidden[0, lasts])
+        return logits
 
     def leave(self, slot: int) -> None:
         """Free a slot. The last sequence moves into it, so that the slots in use have no gap."""
@@ -107,6 +99,19 @@ class SlotBatch:
         used[:, :, slot] = used[:, :, len(self._running) - 1]
         self._running[slot] = last
         self._running.pop()
+
+    def _stepping(self) -> _Stepping:
+        lengths, device = [len(each) for each in self._running], self._cache.device
+        positions = torch.tensor(lengths, device=device) - 1
+        mask = torch.arange(max(lengths), device=device) <= positions[:, None, None, None]
+        return _Stepping(self._cache[:, :, : len(lengths), :, : max(lengths)], positions, mask)
+
+    def _join(self, prompt: Tokens) -> _Joining:
+        borrowed = self._longest_known(prompt[:-1])
+        slot = self._cache[:, :, len(self._running), :, : len(prompt)]
+        self._running.append(prompt)
+        places = torch.arange(len(prompt), device=slot.device)
+        return _Joining(slot, borrowed, places <= places[borrowed.shape[3] :, None])
 
     def _reserve(self, length: int) -> None:
         if (missing := length - self._cache.shape[4]) > 0:
@@ -118,10 +123,6 @@ class SlotBatch:
         other, cache = max(known, key=lambda each: shared_length(tokens, each[0]))
         return cache[..., : shared_length(tokens, other), :]
 
-    def _logits(self, hidden: Tensor) -> Tensor:
-        logits: Tensor = self._model.get_output_embeddings()(hidden)
-        return logits
-
 
 class PlainBatch:
     """Each sequence alone, with the model's own cache: slow, and right for any causal model."""
@@ -130,13 +131,10 @@ class PlainBatch:
         self._model = model
         self._caches: list[Any] = []
 
-    def join(self, prompts: Sequence[Tokens]) -> Tensor:
-        slots = enumerate(prompts, len(self._caches))
+    def step(self, tokens: Sequence[int], prompts: Sequence[Tokens]) -> Tensor:
         self._caches += [None] * len(prompts)
-        return torch.stack([self._logits(slot, prompt) for slot, prompt in slots])
-
-    def step(self, tokens: Sequence[int]) -> Tensor:
-        return torch.stack([self._logits(slot, (token,)) for slot, token in enumerate(tokens)])
+        new = [*((token,) for token in tokens), *prompts]
+        return torch.stack([self._logits(*slot) for slot in enumerate(new)])
 
     def leave(self, slot: int) -> None:
         self._caches[slot] = self._caches[-1]
@@ -164,23 +162,24 @@ class Seq2SeqBatch:
         self._model = model
         self._slots: list[tuple[_Cohort, int]] = []  # each one's row in its cohort
 
-    def join(self, prompts: Sequence[Tokens]) -> Tensor:
-        tokens, mask = padded(prompts, self._model.device)
-        encoded = self._model.get_encoder()(input_ids=tokens, attention_mask=mask)
-        first = [self._model.config.decoder_start_token_id] * len(prompts)
-        cohort = _Cohort({"encoder_outputs": encoded, "attention_mask": mask}, first)
-        self._slots += [(cohort, row) for row in range(len(prompts))]
-        return self._logits(cohort)
-
-    def step(self, tokens: Sequence[int]) -> Tensor:
+    def step(self, tokens: Sequence[int], prompts: Sequence[Tokens]) -> Tensor:
         for (cohort, row), token in zip(self._slots, tokens, strict=True):
             cohort.last[row] = token
+        if prompts:
+            self._join(prompts)
         logits = {cohort: self._logits(cohort) for cohort in dict(self._slots)}
         return torch.stack([logits[cohort][row] for cohort, row in self._slots])
 
     def leave(self, slot: int) -> None:
         self._slots[slot] = self._slots[-1]
         self._slots.pop()
+
+    def _join(self, prompts: Sequence[Tokens]) -> None:
+        tokens, mask = padded(prompts, self._model.device)
+        encoded = self._model.get_encoder()(input_ids=tokens, attention_mask=mask)
+        first = [self._model.config.decoder_start_token_id] * len(prompts)
+        cohort = _Cohort({"encoder_outputs": encoded, "attention_mask": mask}, first)
+        self._slots += [(cohort, row) for row in range(len(prompts))]
 
     def _logits(self, cohort: _Cohort) -> Tensor:
         last = torch.tensor(cohort.last, device=self._model.device)[:, None]

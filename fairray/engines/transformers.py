@@ -43,11 +43,6 @@ class _Sequence:
     random: random.Random  # its own, so that a reply does not depend on its neighbours
 
 
-def _extend(sequences: Sequence[_Sequence], logits: Tensor) -> None:
-    for each, row in zip(sequences, logits, strict=True):
-        each.job.new.append(next_token(row, each.job.work, each.random.random()))
-
-
 def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
     if sampling.temperature == 0:
         return int(logits.argmax())
@@ -139,31 +134,26 @@ class TransformersEngine:
                 if broken:
                     self._switch(None)
                     broken = False
-                self._admit()
-                self._advance()
+                if (joining := self._admit()) or self._running:
+                    self._advance(joining)
+                    self._retire()
             except Exception as error:  # such as no memory: tell every caller, and start afresh
                 for result in (result for result in results if not result.done()):
                     result.set_exception(error)
                 self._waiting, self._running, broken = [], [], True
 
-    def _admit(self) -> None:
+    def _admit(self) -> list[_Job]:
+        """Score what waits to be scored, and return the jobs that the batch has room for."""
         self._waiting = [job for job in self._waiting if not job.abandoned]
-        if not self._waiting:
-            return
-        if self._waiting[0].adapter != self._adapter:
+        if self._waiting and self._waiting[0].adapter != self._adapter:
             if self._running:
-                return
+                return []
             self._switch(self._waiting[0].adapter)
         if jobs := self._take(list, len(self._waiting)):
             scores = scorer_for(self._model)([span for job in jobs for span in job.work])
             for job, own in zip(jobs, scores.split([len(job.work) for job in jobs]), strict=True):
                 job.result.set_result(own.tolist())
-        if jobs := self._take(Sampling, self._slots - len(self._running)):
-            joining = [_Sequence(job, random.Random(job.work.seed)) for job in jobs]
-            _extend(joining, self._batch.join([job.work.tokens for job in jobs]))
-            self._running += joining
-            for job in jobs:
-                job.begun.set_result(None)
+        return self._take(Sampling, self._slots - len(self._running))
 
     def _take(self, kind: type, most: int) -> list[_Job]:
         """The oldest waiting jobs of a kind that one forward pass has room for."""
@@ -177,7 +167,16 @@ class TransformersEngine:
             self._waiting = [job for job in self._waiting if job not in taken]
         return taken
 
-    def _advance(self) -> None:
+    def _advance(self, joining: Sequence[_Job]) -> None:
+        latest = [each.job.new[-1] for each in self._running]
+        self._running += [_Sequence(job, random.Random(job.work.seed)) for job in joining]
+        logits = self._batch.step(latest, [job.work.tokens for job in joining])
+        for each, row in zip(self._running, logits, strict=True):
+            each.job.new.append(next_token(row, each.job.work, each.random.random()))
+        for job in joining:
+            job.begun.set_result(None)
+
+    def _retire(self) -> None:
         for slot, job in reversed(list(enumerate(each.job for each in self._running))):
             ended = job.new[-1] in self._codec.stops or len(job.new) == job.work.max_tokens
             if ended or job.abandoned:
@@ -185,8 +184,6 @@ class TransformersEngine:
                 self._running[slot] = self._running[-1]
                 self._running.pop()
                 job.result.set_result(tuple(job.new))
-        if self._running:
-            _extend(self._running, self._batch.step([s.job.new[-1] for s in self._running]))
 
     def _switch(self, adapter: str | None) -> None:
         """Change adapter, with a new batch: what the last one cached is of no use to this one."""
