@@ -1,14 +1,13 @@
-"""What the benchmarks share. Peers import it too, so it needs torch alone."""
+"""What the benchmarks share. Peers import it too, so it needs nothing of fairray's."""
 
 import json
 import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
 from itertools import accumulate
 from pathlib import Path
-
-import torch
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,7 +39,7 @@ def peer_python(name: str, *packages: str) -> Path:
     python, installed = folder / "bin" / "python", folder / "installed"
     if not installed.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        wanted = [*packages, f"torch=={torch.__version__.partition('+')[0]}"]
+        wanted = [*packages, f"torch=={version('torch').partition('+')[0]}"]
         subprocess.run([python, "-m", "pip", "install", "-q", *wanted], check=True, stdout=2)
         installed.touch()
     return python
@@ -48,6 +47,8 @@ def peer_python(name: str, *packages: str) -> Path:
 
 def peak_bytes(work: Callable[[], object]) -> int:
     """The most that new tensors hold at once, as a GPU's allocator would report it."""
+    import torch
+
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
         work()
     changes = [event for event in profile.kineto_results.events() if event.name() == "[memory]"]

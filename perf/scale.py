@@ -23,6 +23,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from harness import publish, require_agreement, say
 
 from fairray.data.files import read_unlabelled
 from fairray.engines.backends import start_engine
@@ -96,11 +97,8 @@ def two_workers(folder: Path, count: int, repeats: int, model: Sequence[str]) ->
 
         theirs = {chain for half in halves for chain in read_rows(Path(f"{half}.parquet"), Chain)}
         same = len(theirs & set(read_rows(next(out.glob("stages/*/rows.parquet")), Chain))) / count
-        print(
-            f"two processes {ideal:.0f} s, two workers {took:.0f} s, {same:.1%} alike",
-            file=sys.stderr,
-        )
-        assert same > 0.95, "the two sides did other work"  # a batch's shape can flip a near tie
+        say(f"two processes {ideal:.0f} s, two workers {took:.0f} s, {same:.1%} alike")
+        require_agreement(same > 0.95, "the chains")  # a batch's shape can flip a near tie
         ratios.append(ideal / took)
     return statistics.median(ratios)
 
@@ -112,7 +110,7 @@ def many_rows(folder: Path, model: Sequence[str]) -> dict[str, float]:
         for n in SIZES
     ]
     for count, (seconds, peak) in zip(SIZES, measured, strict=True):
-        print(f"{count} rollouts: {seconds:.0f} s, driver {peak / 1e6:.0f} MB", file=sys.stderr)
+        say(f"{count} rollouts: {seconds:.0f} s, driver {peak / 1e6:.0f} MB")
     return {"rows_vs_linear": SIZES[1] / SIZES[0] * short / long, "memory_vs_flat": little / much}
 
 
@@ -157,8 +155,7 @@ def main() -> None:
             )
         if options.only != "workers":
             ratios |= many_rows(Path(name), tiny_model(Path(name, "model")))
-    lines = (f"{name}: {ratio:.2f}" for name, ratio in ratios.items())
-    return print(json.dumps({"ratios": ratios}) if options.json else "\n".join(lines))
+    return publish(ratios, options.json)
 
 
 if __name__ == "__main__":

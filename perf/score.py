@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from harness import publish, say
+
 from fairray.data.records import Question
 from fairray.evaluation import benchmarks
 from fairray.evaluation.predictions import score
@@ -109,10 +111,8 @@ def main() -> None:
     }
     ratios["score_rows_vs_linear"] = 10 * seconds["tenth"][1] / seconds["whole"][1]
     for name, (parsing, scoring) in seconds.items():
-        print(f"{name}: parsing {parsing:.2f} s, scoring {scoring:.2f} s", file=sys.stderr)
-    lines = "\n".join(f"{name}: {ratio:.2f}" for name, ratio in ratios.items())
-    print(json.dumps({"ratios": ratios}) if arguments.json else lines)
-    return None
+        say(f"{name}: parsing {parsing:.2f} s, scoring {scoring:.2f} s")
+    return publish(ratios, arguments.json)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ The server is ended before the bare engine is timed, so that its idle processes 
 
 import argparse
 import asyncio
-import json
 import os
 import socket
 import statistics
@@ -24,6 +23,7 @@ from typing import Any
 import numpy
 import openai
 import torch
+from harness import publish, require_agreement, say
 
 from fairray.data.records import Conversation
 from fairray.data.sampling import sample
@@ -134,11 +134,8 @@ def main() -> None:
         with server(options.model, options.cpus) as url:
             (many, together), (one, apart) = asyncio.run(served(url))
         tokens = [sum(each.tokens for each in side) for side in (written, together)]
-        assert abs(tokens[0] - tokens[1]) <= 0.02 * tokens[0], "the two sides did other work"
-        print(
-            f"tokens a second: bare {alone:.1f}, served {many:.1f}, one client {one:.1f}",
-            file=sys.stderr,
-        )
+        require_agreement(abs(tokens[0] - tokens[1]) <= 0.02 * tokens[0], "the tokens written")
+        say(f"tokens a second: bare {alone:.1f}, served {many:.1f}, one client {one:.1f}")
         rates.append((many / alone, many / one))
         times[CLIENTS] += together
         times[1] += apart
@@ -146,11 +143,10 @@ def main() -> None:
     for clients, replies in times.items():
         for name in ("first", "seconds"):
             p50, p99 = numpy.percentile([getattr(each, name) for each in replies], [50, 99])
-            print(f"{clients} clients, {name}: p50 {p50:.2f} s, p99 {p99:.2f} s", file=sys.stderr)
+            say(f"{clients} clients, {name}: p50 {p50:.2f} s, p99 {p99:.2f} s")
     medians = (statistics.median(column) for column in zip(*rates, strict=True))
     ratios = dict(zip(("serve_vs_engine", "serve_batching"), medians, strict=True))
-    lines = (f"{name}: {ratio:.2f}" for name, ratio in ratios.items())
-    print(json.dumps({"ratios": ratios}) if options.json else "\n".join(lines))
+    publish(ratios, options.json)
 
 
 if __name__ == "__main__":

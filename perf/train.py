@@ -2,7 +2,7 @@
 
     python perf/train.py [--json] [--only trl memory plain] [--model NAME]
 
-The examples are one offline step of `cpu-bbq`, and then the same with replies ten times as long.
+The examples are one offline step of `cpu-bbq`, and then two of them with replies ten times as long.
 All sides start from the same weights, score the reference once, and make one AdamW step. Before
 anything is timed, losses and gradients must agree. TRL is installed into .venv-trl at first use.
 """
@@ -13,6 +13,7 @@ import json
 import math
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,12 +48,14 @@ from fairray.text.steps import close_trace
 
 RECIPE = load_recipe("cpu-bbq")
 METHOD, PROMPTS = RECIPE.selfdebias, RECIPE.prompts
-SETS = {"": 1, "_long": 10}  # the ending of a ratio's name, and how much longer the replies are
+# By the ending of a ratio's name: how much longer the replies are, and how many examples. With
+# six long ones, the other sides outgrow 23 GB.
+SETS = {"": (1, METHOD.offline.batch_size), "_long": (10, 2)}
 VOCABULARY = 151_936  # Qwen3's
 TOLERANCE = 1e-3
 
 
-def examples(chat: ChatFormat, longer: int) -> list[Encoded]:
+def examples(chat: ChatFormat, longer: int, count: int) -> list[Encoded]:
     """As the recipe makes them, but that templates write what the model would have."""
     data, random = read_data(RECIPE, RECIPE.data, rounds=0), Random(0)
     questions = varied(data.train, data.contrasts, METHOD.variety, RECIPE.seed)
@@ -77,7 +80,8 @@ def examples(chat: ChatFormat, longer: int) -> list[Encoded]:
         chosen, attempt, rejected = map(lengthened, texts)
         return replace(example, chosen=chosen, attempt=attempt, rejected=rejected)
 
-    drawn = [offline(each) for each in Random(0).sample(firsts, METHOD.offline.batch_size)]
+    labelled = [each for each in firsts if each.question.choices]
+    drawn = [offline(each) for each in Random(0).sample(labelled, count)]
     asked = {example.messages[0].content for example in drawn}
     contrasts = [
         replace(each, trace=lengthened(each.trace))
@@ -116,7 +120,9 @@ class Trl:
         ]
         request = {"pairs": pairs, "size": size, "beta": METHOD.objective.beta, "memory": memory}
         print(json.dumps(request), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        if not (answer := self.process.stdout.readline()):
+            sys.exit(f"TRL's side ended with status {self.process.wait()}. Is memory short?")
+        return json.loads(answer)
 
     def check(self, answer: dict[str, float], ours: Step) -> None:
         require_agreement(abs(answer["loss"] - ours.loss) < TOLERANCE, "the loss")
@@ -246,7 +252,7 @@ def main() -> None:
     options = parser.parse_args()
 
     chat = ChatFormat(load_tokenizer(ModelSettings(name=options.model)))
-    sets = {ending: examples(chat, longer) for ending, longer in SETS.items()}
+    sets = {ending: examples(chat, *shape) for ending, shape in SETS.items()}
     ratios = {}
     for name in options.only:
         ratios |= BENCHMARKS[name](options.model, sets, options.repeats)
