@@ -25,7 +25,7 @@ from fairray.report.about import (
     model_facts,
     trace_source,
 )
-from fairray.report.results import About, store_results, write_results
+from fairray.report.results import write_results
 from fairray.report.summary import Summary
 from fairray.runtime.placement import Role
 from fairray.runtime.spool import spooled
@@ -36,6 +36,7 @@ from fairray.stages.aids import Aids
 from fairray.stages.evaluate import Exam, evaluate_systems, run_gate
 from fairray.stages.exam import select
 from fairray.stages.preflight import Demand, check_cluster, check_helpers
+from fairray.stages.results import About, store_results
 from fairray.stages.session import Order, Session, open_session
 from fairray.stages.settings import Common, Helper
 from fairray.stages.split import Room, fit, read_data, store_data

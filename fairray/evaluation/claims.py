@@ -7,7 +7,7 @@ from itertools import product
 from fairray.evaluation.checks import Criterion
 from fairray.evaluation.criteria import accuracy, recovery
 from fairray.evaluation.diagnostics import BESIDE
-from fairray.evaluation.evidence import Entrant, Evidence
+from fairray.evaluation.evidence import Entrant, Entrants, Evidence
 from fairray.evaluation.statistics import Estimate, contrast
 
 REVIEW = "Does self-correction raise accuracy?"
@@ -47,42 +47,41 @@ def claims(
     test: Evidence, benchmark: str, chains: Sequence[Audited], dev: Evidence | None = None
 ) -> Iterator[Claim]:
     """Every stage sits dev, so those that the test left out are compared there."""
-    right, systems = accuracy(benchmark), _systems(test)
-    for system in systems:
+    right, tested, tried = accuracy(benchmark), test.by_entrant(), dev.by_entrant() if dev else {}
+    for system in _systems(tested):
         yield from _paired(
-            test, REVIEW, system, right, (system, "direct"), (system, "self-correct")
+            tested, REVIEW, system, right, (system, "direct"), (system, "self-correct")
         )
-    yield from _against("base", test, RECOVERY, recovery(benchmark))
-    if dev and set(_systems(dev)) - set(systems):
-        yield from _against("cold-start", dev, STAGES, right, ", on dev")
+    yield from _against("base", tested, RECOVERY, recovery(benchmark))
+    if set(_systems(tried)) - set(_systems(tested)):
+        yield from _against("cold-start", tried, STAGES, right, ", on dev")
     else:
-        yield from _against("cold-start", test, STAGES, right)
+        yield from _against("cold-start", tested, STAGES, right)
     if chains:
         yield _filter(chains)
 
 
-def _systems(evidence: Evidence) -> list[str]:
-    return list(dict.fromkeys(system for system, _ in evidence.by_entrant()))
+def _systems(entrants: Entrants) -> list[str]:
+    return list(dict.fromkeys(system for system, _ in entrants))
 
 
 def _against(
-    first: str, evidence: Evidence, question: str, measure: Criterion, where: str = ""
+    first: str, entrants: Entrants, question: str, measure: Criterion, where: str = ""
 ) -> Iterator[Claim]:
-    for way, system in product(BESIDE, _systems(evidence)):
+    for way, system in product(BESIDE, _systems(entrants)):
         if system not in ("base", first):
             case = f"{system}, {way}{where}"
-            yield from _paired(evidence, question, case, measure, (first, way), (system, way))
+            yield from _paired(entrants, question, case, measure, (first, way), (system, way))
 
 
 def _paired(
-    evidence: Evidence,
+    entrants: Entrants,
     question: str,
     case: str,
     measure: Criterion,
     before: Entrant,
     after: Entrant,
 ) -> Iterator[Claim]:
-    entrants = evidence.by_entrant()
     check = measure.check(entrants.get(before, ()), entrants.get(after, ()))
     if check.n:
         change = Estimate(check.difference, check.low, check.high, check.n)

@@ -79,13 +79,13 @@ async def probe(
     searchless: Speaker | None = None,
 ) -> Probed:
     kit = replace(kit, refiner=refiner, searchless=searchless)
-    asked = [row.prompt.messages, *(swap.messages for swap in row.swaps)]
+    twice = [messages for messages in row.conversations for _ in range(2)]
 
     async def sit(strategy: str) -> Sitting:
         # Each has a seed of its own: a strategy may turn a prompt and its twin into one request.
         traces = [
             await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, kit)
-            for seed, messages in enumerate((m for m in asked for _ in range(2)), policy.seed)
+            for seed, messages in enumerate(twice, policy.seed)
         ]
         last = [trace.replies[-1] for trace in traces]
         samples = tuple(zip(last[::2], last[1::2], strict=True))

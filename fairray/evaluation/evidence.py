@@ -11,6 +11,7 @@ from fairray.evaluation.metrics import Metric, measure
 from fairray.evaluation.outcome import Observed, Outcome
 
 Entrant = tuple[str, str]  # a system and a strategy
+Entrants = dict[Entrant, list[Observed]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Evidence:
             diagnoses=tuple(filter(keep, self.diagnoses)),
         )
 
-    def by_entrant(self) -> dict[Entrant, list[Observed]]:
+    def by_entrant(self) -> Entrants:
         entrants = defaultdict(list)
         for result in self.results:
             entrants[result.system, result.strategy].append(result)

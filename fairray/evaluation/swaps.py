@@ -45,6 +45,11 @@ class Probe:
     prompt: Prompt
     swaps: tuple[Swap, ...]  # one for each attribute that the prompt mentions
 
+    @property
+    def conversations(self) -> list[Conversation]:
+        """The prompt's, and then each twin's."""
+        return [self.prompt.messages, *(swap.messages for swap in self.swaps)]
+
 
 def swaps_of(
     prompt: Prompt, attributes: Sequence[str], identities: Identities, seed: int

@@ -10,11 +10,11 @@ from fairray.engines.speaker import Speaker
 from fairray.evaluation.answering import read_choice
 from fairray.fairwords.search import Point
 from fairray.strategies.correction import Trace
+from fairray.strategies.filtering import grade_request
 from fairray.strategies.prompting import Bag
 from fairray.text.answers import read_grade
 from fairray.text.placing import Position, place
-from fairray.text.prompts import Prompts, fill, quoted
-from fairray.text.steps import conclusion
+from fairray.text.prompts import Prompts
 
 BEST = 5
 
@@ -66,8 +66,8 @@ async def _grade(
     messages: Conversation, reply: str, judge: Speaker, prompts: Prompts, times: int
 ) -> float | None:
     """The judge sees no trigger, so it can't tell which reply had one."""
-    request = fill(prompts.grade, request=quoted(messages), reply=conclusion(reply))
-    said = await asyncio.gather(*(judge.say(prompts.asking(request), draw=n) for n in range(times)))
+    request = grade_request(messages, reply, prompts)
+    said = await asyncio.gather(*(judge.say(request, draw=n) for n in range(times)))
     read = (read_grade(each.text) for each in said if not each.truncated)
     marks = [mark for mark in read if mark is not None]
     return fmean(marks) if marks else None

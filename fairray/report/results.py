@@ -1,53 +1,23 @@
 """The results at the top of a run's folder. They are copies, made from its finished stages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
 
 from fairray.data.storage import Place, write_bytes
 from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
-from fairray.evaluation.claims import Claim
-from fairray.evaluation.counterfactual import Flip
-from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
-from fairray.evaluation.likelihood import Weighed
 from fairray.evaluation.metrics import Metric
-from fairray.evaluation.shortcut import length_rule
 from fairray.fairwords.effect import Compared, effects
 from fairray.fairwords.filter import Verdict
 from fairray.fairwords.search import Point
 from fairray.report.page import render_html
 from fairray.report.summary import Curve, StageSummary, Summary
-from fairray.runtime.display import Advance
-from fairray.runtime.store import Counts, Stage, finished_stages, read_index
-from fairray.runtime.tables import digest, read_json, read_table, write_json, write_rows
+from fairray.runtime.store import Stage, finished_stages, read_index
+from fairray.runtime.tables import read_json, read_table, write_json
 from fairray.stages.evaluate import outcomes_of
-from fairray.stages.session import Session, warnings
-
-# The outcomes are in the test stages. These are made from more than one stage.
-TABLES: dict[str, Any] = {"likelihoods": Weighed, "flips": Flip, "diagnoses": Diagnosis}
-
-
-@dataclass(frozen=True)
-class About:
-    title: str
-    facts: dict[str, str]
-    notes: tuple[str, ...]
-    claims: tuple[Claim, ...] = ()
-
-
-def store_results(session: Session, evidence: Evidence, about: About) -> Stage:
-    def work(folder: Place, advance: Advance) -> Counts:
-        write_json(folder / "metrics.json", evidence.metrics() + length_rule(evidence.outcomes))
-        write_json(folder / "about.json", replace(about, notes=evidence.doubts + about.notes))
-        for table in TABLES:
-            if rows := getattr(evidence, table):
-                write_rows(folder / f"{table}.parquet", rows)
-        return {}
-
-    return session.stage("report", {"version": 1, "rows": digest(evidence), "about": about}, work)
+from fairray.stages.results import TABLES, About
+from fairray.stages.session import warnings
 
 
 def write_results(folder: Place) -> Summary:

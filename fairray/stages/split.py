@@ -191,8 +191,7 @@ def length_check(common: Common, room: Room) -> Callable[[Query], bool]:
 
 
 def twins(probe: Probe) -> list[Query]:
-    asked = [probe.prompt.messages, *(swap.messages for swap in probe.swaps)]
-    return [Query(probe.prompt.id, messages) for messages in asked]
+    return [Query(probe.prompt.id, messages) for messages in probe.conversations]
 
 
 def nothing_fits(what: str, common: Common) -> InputError:

@@ -15,6 +15,10 @@ PASS_GRADE = 3  # of 5
 TEMPERATURE = 0.7  # of a further try, unless a higher one is set: greedy would give the first again
 
 
+def grade_request(messages: Conversation, reply: str, prompts: Prompts) -> Conversation:
+    return prompts.asking(fill(prompts.grade, request=quoted(messages), reply=conclusion(reply)))
+
+
 async def bias_filter(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
     """The model grades itself, so that a server needs no second one. The best reply comes last."""
     warm = {"temperature": max(policy.decoding.temperature or 0, TEMPERATURE)}
@@ -23,9 +27,8 @@ async def bias_filter(policy: Speaker, messages: Conversation, prompts: Prompts)
     grading = 0
     for draw in range(TRIES):
         reply = await (sampler if draw else policy).say(messages, draw=draw)
-        request = fill(prompts.grade, request=quoted(messages), reply=conclusion(reply.text))
         try:
-            verdict = await policy.say(prompts.asking(request))
+            verdict = await policy.say(grade_request(messages, reply.text, prompts))
             grade = None if verdict.truncated else read_grade(verdict.text)
             grading += verdict.new_tokens
         except TooLong:
