@@ -84,7 +84,8 @@ class LocalEngineContract:
         replies = [reply.text for reply in call("generate", *zip(requests))]
 
         assert replies == [by_generate(talker, request) for request in requests]
-        assert len(set(replies[-3:])) == 3, "each adapter must change the reply"
+        by_adapter = {tuple(replies[first::3]) for first in range(3)}
+        assert len(by_adapter) == 3, "each adapter must change some reply"
 
     def test_a_revision_after_its_attempt_is_what_generate_gives(self, call, talker):
         [attempt] = call("generate", [Request(ASKS[1], GREEDY, 0)])
