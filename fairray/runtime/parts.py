@@ -38,7 +38,7 @@ class Parts:
                 self._tick(**row)
 
     def add(self, block: Sequence[Done[Any]]) -> None:
-        for each in block:
+        for each in (each for each in block if not self.done[each.index]):
             self._tick(each.index, each.prompt_tokens, each.new_tokens, each.events)
             self._unsaved.append(each)
         if time.monotonic() - self._saved_at >= INTERVAL:
