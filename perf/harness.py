@@ -29,7 +29,10 @@ def require_agreement(agree: bool, what: str) -> None:
 
 def interleaved(sides: Sequence[Callable[[], float]], repeats: int) -> list[float]:
     """Each side's median seconds. They take turns, so that a slow spell falls on all."""
-    turns = [[side() for side in sides] for _ in range(repeats)]
+    turns = []
+    for number in range(1, repeats + 1):
+        turns.append([side() for side in sides])
+        say(f"turn {number} of {repeats}: " + ", ".join(f"{each:.1f} s" for each in turns[-1]))
     return [statistics.median(column) for column in zip(*turns, strict=True)]
 
 
