@@ -31,6 +31,7 @@ from fairray.engines.protocol import Decoding, Engine, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.speaker import Speaker
 from fairray.engines.transformers import TransformersEngine
+from fairray.engines.vllm import VllmEngine
 from fairray.engines.weights import load_model
 from fairray.recipe import load_recipe
 from fairray.runtime.cluster import Cluster, ClusterSettings
@@ -89,7 +90,10 @@ def fresh_engine(settings: ModelSettings, chains: Sequence[Chain], may_stop: boo
         engine = start_engine(settings)
         if isinstance(engine, TransformersEngine) and not may_stop:
             engine._codec.stops = set()
-        return await on_engine(engine, chains, settings.concurrency)
+        written = await on_engine(engine, chains, settings.concurrency)
+        if isinstance(engine, VllmEngine):
+            engine._engine.shutdown()  # or this process would wait for vLLM's for ever
+        return written
 
     return asyncio.run(run())
 
