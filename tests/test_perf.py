@@ -1,6 +1,7 @@
 """That the benchmarks run, and find their two sides to agree. Nothing is timed here."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -39,3 +40,25 @@ def test_peak_memory_is_the_most_held_at_once(harness):
         return kept
 
     assert harness.peak_bytes(work) == 6000
+
+
+def test_the_sampler_counts_a_forward_pass_as_work_and_nothing_else(tmp_path):
+    script = """
+import os, time, torch
+
+class Waiting(torch.nn.Module):
+    def forward(self):
+        while not os.path.exists(os.environ["TICK_FILE"]):
+            time.sleep(0.01)
+
+time.sleep(0.2)
+assert not os.path.exists(os.environ["TICK_FILE"])
+Waiting()()
+"""
+    ticks = tmp_path / "ticks"
+    sampled = {"PYTHONPATH": str(PERF / "sampler"), "TICK_FILE": str(ticks), "TICK_SECONDS": "0.01"}
+    subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | sampled, check=True, timeout=300
+    )
+
+    assert ticks.exists()
