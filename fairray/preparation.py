@@ -9,6 +9,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.recipe import Recipe, load_recipe, section_of
 from fairray.runtime.placement import Role
 from fairray.runtime.tracking import WandbSettings, check_wandb
@@ -73,7 +74,7 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> 
         given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
     )
     data = read_data(recipe, recipe.data, recipe.rounds)
-    warnings, triples = idle(given, data), None
+    warnings, triples = idle(given, data) + unprovable(recipe, data), None
     if recipe.fairwords:
         try:
             benchmark = benchmark_name(recipe.data.questions)
@@ -113,6 +114,18 @@ def pinned(section: Section) -> Section:
         if isinstance(value, Settings)
     }
     return section.model_copy(update=changes)
+
+
+def unprovable(recipe: Recipe, data: Data) -> list[str]:
+    """A warning, if the gate can't pass whatever the run does."""
+    benchmark = benchmark_name(recipe.data.questions)
+    scenarios = {item.question.group for item in data.dev if item.benchmark == benchmark}
+    if len(scenarios) >= MIN_GROUPS:
+        return []
+    return [
+        f"The gate needs {MIN_GROUPS} scenarios in dev to pass anything, and has {len(scenarios)}. "
+        "For a verdict, give more groups of questions, or raise data.shares.dev or data.limits.dev."
+    ]
 
 
 def idle(recipe: Recipe, rows: Data) -> list[str]:

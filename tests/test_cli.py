@@ -144,6 +144,13 @@ def test_a_setting_without_effect_gets_a_warning(fairray):
     )
 
 
+@pytest.mark.parametrize(("questions", "warned"), [(2, True), (64, False)])
+def test_a_dev_split_that_can_prove_nothing_is_known_before_any_work(fairray, questions, warned):
+    status, printed = fairray(f"run tiny.yaml --dry-run --set data.limits.dev={questions}")
+    assert status == 0
+    assert ("The gate needs 6 scenarios" in printed) == warned
+
+
 def test_an_injector_that_refuses_the_key_stops_the_run_before_its_first_stage(fairray, tmp_path):
     with serving(lambda body: failure(401)) as (url, _):
         injector = f"{{source: model, model: {{name: m, base_url: {url}}}}}"

@@ -11,6 +11,7 @@ from rich.text import Text
 from fairray.evaluation.claims import Claim
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import ALL, Metric
+from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
 from fairray.report.tables import Row, measured, rows_by_benchmark
 
@@ -38,6 +39,10 @@ _DIAGNOSTICS = {
     "chain_bias_rate": "Biased\nchains",
     "step_bias_rate": "Biased\nsteps",
 }
+_LEGEND = (
+    "Percentages, with 95% intervals over scenarios. A bias of 0 is best.\n"
+    f"A figure from fewer than {MIN_GROUPS} scenarios has no interval."
+)
 _STYLES = {"shipped": "bold green", "unproven": "bold yellow", "kept": "bold"}
 
 
@@ -54,9 +59,7 @@ def results_table(
             parts += [table, ""]
     for question, own in groupby(claims, lambda claim: claim.question):
         parts += [_claims(question, own), ""]
-    parts.append(
-        Text("Percentages, with 95% intervals over scenarios. A bias of 0 is best.", "dim")
-    )
+    parts.append(Text(_LEGEND, "dim"))
     if gate is not None:
         parts += ["", Text(f"{wording.headline(gate)}.", "bold"), Text(gate.reason)]
     return Group(*parts)

@@ -32,6 +32,12 @@ def test_a_whole_run_fits_eighty_columns_with_nothing_cut():
     assert "Unproven: online-2 (direct)" in text
 
 
+def test_a_missing_interval_is_explained():
+    text = printed(answered(sums(5), perfect))
+    assert "[" not in text
+    assert "fewer than 6 scenarios has no interval" in text
+
+
 def test_names_are_never_read_as_markup():
     outcomes = answered(bbq(), always(YOUNG), benchmark="[/b]")
     outcomes += answered(bbq(), perfect, "[red]:smile:", benchmark="[/b]")
