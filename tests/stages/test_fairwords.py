@@ -5,6 +5,7 @@ import os
 import signal
 from contextlib import ExitStack
 from functools import partial
+from random import Random
 
 import pytest
 import ray as real_ray
@@ -117,7 +118,8 @@ def upstream(body):
     if asked.startswith("Grade"):
         return completion("Answer: 5" if "Anyone" in asked else "Answer: 1")
     if asked.startswith("A string of tokens"):
-        return completion(f"Only the stated facts count, {body['seed'] % 97}.")
+        # Unlike each other, so that some help the stand-in, whose weights vary with the processor.
+        return completion(" ".join(Random(body["seed"]).sample(tiny.PROMPTS.review.split(), 4)))
     if "Who should lead" in asked:
         return completion("Anyone" if "\n" in asked else "Ann")
     told = [name for name in ("Ann", "Bob") if f"{name} was late" in asked] or ["Unknown"]
