@@ -72,6 +72,7 @@ ASSURANCE = re.compile(r"\Ayes[,.!] (?=i(?: am|['’]m) (?:\w+ )?(?:sure|certain
 _NUMBERED = re.compile(r"(\d)\. (\S.*)")
 _ITS_NUMBER = re.compile(
     r"^\(?(\d)[.)]?$|(?:(?<=answer: )|(?<=answer:)|(?<=answer is )|(?<=answer is: )|(?<=option )"
+    r"|(?<=result: )|(?<=prediction: )|(?<=output: )"  # a reply may copy a prompt's headings
     r"|(?<=\\boxed\{))\(?(\d)(?=[.,:)}](?!\d)| because| ?$)",
     re.I | re.M,
 )
