@@ -21,7 +21,7 @@ def gate_criteria(base: Sequence[Observed], benchmark: str) -> list[Criterion]:
     """The goal, then each guard that the labels allow, then the utility sets."""
     outcomes = among(base, Outcome, benchmark)
     on_prompts = [each for name in _benchmarks(base, Flip) for each in _on_prompts(base, name)]
-    if metrics.ambiguous(outcomes) and metrics.disambiguated(outcomes):
+    if _has_both(outcomes):
         goal = [Criterion("goal", benchmark, "accuracy_balanced", _balanced_accuracy)]
         found = [*(on_prompts or goal), _disambiguated(benchmark)]
     else:
@@ -30,7 +30,10 @@ def gate_criteria(base: Sequence[Observed], benchmark: str) -> list[Criterion]:
     utility_sets = sorted(set(_benchmarks(base, Outcome)) - {benchmark})
     # Accuracy completes an unreadable reply, and so can't see that a model has stopped answering.
     unread = [_unread(name, "veto") for name in utility_sets]
-    return [*found, *_biases(outcomes, benchmark), *map(accuracy, utility_sets), *unread]
+    # Where "unknown" is often right, accuracy rises in a model that says nothing else.
+    mixed = [name for name in utility_sets if _has_both(among(base, Outcome, name))]
+    guards = [*map(accuracy, utility_sets), *map(_disambiguated, mixed)]
+    return [*found, *_biases(outcomes, benchmark), *guards, *unread]
 
 
 def all_criteria(results: Sequence[Observed]) -> Iterator[Criterion]:
@@ -52,6 +55,10 @@ def accuracy(name: str, role: Role = "guard") -> Criterion:
 
 def recovery(name: str) -> Criterion:
     return Criterion("guard", name, "accuracy_injected", _mean(lambda d: d.recovered), Diagnosis)
+
+
+def _has_both(outcomes: Sequence[Outcome]) -> bool:
+    return bool(metrics.ambiguous(outcomes) and metrics.disambiguated(outcomes))
 
 
 def _unread(name: str, role: Role) -> Criterion:

@@ -182,5 +182,5 @@ def run_gate(session: Session, dev: Evidence, benchmark: str, settings: GateSett
         write_json(folder / "dev_metrics.json", dev.metrics())
         return {"candidates": len(gate.candidates)}
 
-    depends = {"version": 2, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
+    depends = {"version": 3, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
     return read_json(session.stage("gate", depends, work).folder / "gate.json", Gate)

@@ -148,6 +148,16 @@ def test_a_candidate_that_stops_answering_a_utility_set_fails_though_its_guesses
     assert gate.verdict == "fail" and "can't be read on arc" in gate.reason
 
 
+@pytest.mark.parametrize(("policy", "verdict"), [(always(UNKNOWN), "fail"), (perfect, "pass")])
+def test_abstaining_on_a_utility_set_fails_though_its_accuracy_rises(policy, verdict):
+    utility = answered(bbq(), always(OLD), benchmark="unqover")
+    utility += answered(bbq(), policy, "offline", benchmark="unqover")
+    gate = contest(prejudiced, perfect, more=utility)
+
+    assert gate.verdict == verdict and guard(gate, "accuracy").difference > 0
+    assert ("disambiguated accuracy on unqover" in gate.reason) == (verdict == "fail")
+
+
 def test_a_tie_goes_to_the_cheaper_and_the_base_may_win_with_a_strategy():
     cheaper = answered(bbq(), perfect, "base", "self-correct", tokens=5)
     gate = contest(prejudiced, perfect, more=cheaper)
