@@ -42,7 +42,7 @@ from fairray.runtime.tables import read_rows
 from fairray.runtime.worker import Job
 from fairray.stages.split import read_data
 
-RECIPE = load_recipe("cpu-bbq", ["data.limits.online=null"])
+RECIPE = load_recipe("cpu-bbq", ["data.limits.online=null", "model.dtype=float32"])
 GREEDY = Decoding(max_tokens=RECIPE.decoding.max_tokens, temperature=0)
 TURNS, LONGER = 4, 10
 FEWER = 6  # the long set has this many times fewer chains, and a batch as much smaller

@@ -20,7 +20,7 @@ class ModelSettings(Settings):
     timeout: float = Field(600, gt=0)  # seconds that an API may stay silent on one try
     retries: int = Field(5, ge=0)  # the client backs off between them, and honours Retry-After
     backend: Backend | Literal["auto"] = "auto"
-    dtype: Precision | Literal["auto"] = "auto"
+    dtype: Precision | Literal["auto", "fastest"] = "auto"  # pinning a model decides `fastest`
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
     concurrency: int = Field(32, ge=1)  # requests that one engine serves at once
     gpu_memory: float = Field(GPU_MEMORY, gt=0, le=1)  # the share of its GPU that vLLM takes
@@ -49,4 +49,5 @@ class ModelSettings(Settings):
             return self.model_copy(update={"backend": "openai"})
         best = ("vllm", "bfloat16") if gpu else ("transformers", "float32")
         choices = zip(("backend", "dtype"), best, strict=True)
-        return self.model_copy(update={k: v for k, v in choices if getattr(self, k) == "auto"})
+        undecided = ("auto", "fastest")
+        return self.model_copy(update={k: v for k, v in choices if getattr(self, k) in undecided})

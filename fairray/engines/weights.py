@@ -20,6 +20,8 @@ def pin(settings: ModelSettings) -> ModelSettings:
     """Check that the model exists, and fix it: a folder by its full path, a hub name by commit."""
     if settings.base_url:
         return settings
+    if settings.dtype == "fastest":
+        settings = settings.model_copy(update={"dtype": "bfloat16" if _has_bf16() else "auto"})
     if (folder := Path(settings.name).expanduser()).is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} holds no config.json, so it is no folder of weights.")
@@ -39,6 +41,14 @@ def pin(settings: ModelSettings) -> ModelSettings:
             "for a gated model, HF_TOKEN."
         ) from error
     return settings.model_copy(update={"revision": Path(config).parent.name})
+
+
+def _has_bf16() -> bool:
+    """Whether this processor multiplies in bf16. Without that, bf16 is emulated, and slow."""
+    import torch
+
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
 def check_weights(settings: ModelSettings) -> None:

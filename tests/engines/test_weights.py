@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import torch
 
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_adapter, fingerprint, identity, pin
@@ -16,6 +17,26 @@ def test_a_models_identity_is_its_contents_and_not_its_place(talker, tmp_path):
 
     (copy / "chat_template.jinja").write_text("{{ messages }}")
     assert identity(original) != identity(moved)
+
+
+@pytest.mark.parametrize(
+    ("features", "on_a_cpu"),
+    [
+        ({"avx512_bf16": True, "amx_bf16": False}, "bfloat16"),
+        ({"avx512_bf16": False, "amx_bf16": True}, "bfloat16"),
+        ({"avx512_bf16": False, "amx_bf16": False, "avx512_f": True}, "float32"),
+        ({"neon": True}, "float32"),
+    ],
+)
+def test_the_fastest_precision_is_decided_once_by_the_processor(
+    talker, monkeypatch, features, on_a_cpu
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: features)
+    pinned = pin(ModelSettings(name=talker, dtype="fastest"))
+    assert (pinned.on(gpu=False).dtype, pinned.on(gpu=True).dtype) == (on_a_cpu, "bfloat16")
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # it is served on another machine
+    assert pin(pinned) == pinned
 
 
 def test_an_adapters_fingerprint_ignores_where_its_base_model_lay(adapters, tmp_path):
