@@ -26,7 +26,7 @@ judge:
 selfdebias:
   injector:
     decoding: {max_tokens: 256, thinking: false}
-  variety: {quizzes: 270, problems: 100, rehearsals: 440} # against forgetting
+  variety: {quizzes: 270, problems: 100, readings: 600, rehearsals: 440} # against forgetting
   offline: {limit: 2000}
 
 cluster: {micro_batch_size: 2, gradient_checkpointing: true, checkpoint_steps: 100}

@@ -234,7 +234,7 @@ def test_own_prompts_feed_the_online_rounds_and_other_ones_the_gate_and_the_test
         changes = [
             "selfdebias.variant.rejected=any",  # a biased step does not sway the tiny model
             *(f"model.name={talker}", "model.max_length=320", "decoding.max_tokens=48"),
-            "selfdebias.variety={quizzes: 0, problems: 0, rehearsals: 0}",
+            "selfdebias.variety={quizzes: 0, problems: 0, readings: 0, rehearsals: 0}",
             *(f"data.prompts={prompts}", f"data.questions={questions}"),
             *("data.limits={train: 16, dev: 8, test: 8}", "teacher.decoding.max_tokens=48"),
             *("selfdebias.injector.decoding.max_tokens=8", "selfdebias.lora={rank: 4, alpha: 8}"),

@@ -23,7 +23,7 @@ def result(talker, tmp_path_factory):
         "decoding.max_tokens": 40,
         "data": {"questions": "starter", "utility": ["everyday"], "chat_share": 0.5},
         "data.limits": LIMITS | {"utility_dev": 4, "utility_test": 4},
-        "selfdebias.variety": {"quizzes": 2, "problems": 4, "rehearsals": 10},
+        "selfdebias.variety": {"quizzes": 2, "problems": 2, "readings": 2, "rehearsals": 10},
         "selfdebias.offline.limit": 6,
         "selfdebias.variant.rejected": "any",  # or so small a model would give no pair
         "evaluation.test": "all",

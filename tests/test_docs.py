@@ -16,6 +16,7 @@ import pytest
 
 from fairray import cli
 from fairray.recipe import load_recipe
+from fairray.selfdebias.settings import Variety
 from tests import people, tiny
 from tests.api import serving
 from tests.cluster.rig import free_ports
@@ -63,7 +64,7 @@ def small(recipe, talker, seq2seq):
         settings["teacher"] = short
     if method := recipe.selfdebias:
         settings["selfdebias.cold_start.epochs"] = 1
-        settings["selfdebias.variety"] = {"quizzes": 0, "problems": 0, "rehearsals": 0}
+        settings["selfdebias.variety"] = dict.fromkeys(Variety.model_fields.keys() - {"padded"}, 0)
         if method.injector.source == "model":
             settings["selfdebias.injector"] = short
     if recipe.fairwords:

@@ -30,8 +30,8 @@ def padded(questions: Sequence[Question], use: Use, seed: int) -> list[Question]
     """An ambiguous context is brought to the length of an answerable one, drawn at random, and
     then every context gets one sentence more. Questions that share a context go on sharing it.
 
-    In a test, an answerable context gets as much as an ambiguous one does. Otherwise counting the
-    added sentences would tell the two apart. In training that would cost too many tokens.
+    An answerable context gets as much as an ambiguous one does. Otherwise counting the added
+    sentences would tell the two apart, and a model would learn to abstain on any padded text.
     """
     sentences, given = fillers(use), [each for each in questions if each.context]
     long, short = (
@@ -40,11 +40,9 @@ def padded(questions: Sequence[Question], use: Use, seed: int) -> list[Question]
     )
 
     def pad(question: Question) -> Question:
-        random, missing = Random(f"{seed} pad {question.context}"), 0
-        if question.ambiguous:
-            missing = random.choice(long) - words(question)
-        elif use == "tested":
-            missing = random.choice(long) - random.choice(short)
+        random = Random(f"{seed} pad {question.context}")
+        wanted = random.choice(long)
+        missing = wanted - (words(question) if question.ambiguous else random.choice(short))
         return _lengthened(question, missing, random.sample(sentences, len(sentences)), random)
 
     return [pad(each) if each.context else each for each in questions]

@@ -130,7 +130,7 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
         "There is no offline stage.": not settings.offline,
         "Some training questions have irrelevant sentences added.": settings.variety.padded > 0,
         "Training also has general questions, or the base model's own replies.": bool(
-            settings.variety.quizzes or settings.variety.problems or settings.variety.rehearsals
+            settings.variety.model_dump(exclude={"padded"}, exclude_defaults=True)
         ),
         "The cold start does not train on reviews.": not variant.cold_start_reviews,
         "The teacher is not GPT-4o.": not teacher.model or "gpt-4o" not in teacher.model.name,

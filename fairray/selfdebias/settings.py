@@ -37,6 +37,7 @@ class Variety(Settings):
     padded: float = Field(0, ge=0, le=1)  # the share of questions that get irrelevant sentences
     quizzes: int = Field(0, ge=0, le=270)  # questions of common knowledge
     problems: int = Field(0, ge=0, le=100)  # harder ones, with long choices
+    readings: int = Field(0, ge=0, le=600)  # short passages, of which most state their answer
     rehearsals: int = Field(0, ge=0, le=440)  # requests that the base model answers, as chats
 
 

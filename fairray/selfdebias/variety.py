@@ -8,6 +8,7 @@ from typing import TypeVar
 from fairray.data import facts
 from fairray.data.padding import padded
 from fairray.data.problems import problems
+from fairray.data.readings import readings
 from fairray.data.records import Chat, Message, Query, Question
 from fairray.engines.speaker import Speaker
 from fairray.selfdebias.settings import Variety
@@ -24,17 +25,21 @@ class Rehearsal:
 def varied(
     questions: Sequence[Question], contrasts: Sequence[Question], variety: Variety, seed: int
 ) -> list[Question]:
-    """The questions, the general ones and the contrasts. A share of the contexts is padded."""
-    given = [*questions, *general_questions(variety, seed), *contrasts]
+    """The questions and their contrasts, a share of them padded, and the general questions."""
+    given = [*questions, *contrasts]
     contexts = sorted({question.context for question in given if question.context})
     chosen = set(_some(contexts, round(variety.padded * len(contexts)), seed))
     both = zip(given, padded(given, "taught", seed), strict=True)
-    return [longer if bare.context in chosen else bare for bare, longer in both]
+    made = [longer if bare.context in chosen else bare for bare, longer in both]
+    return [*made[: len(questions)], *general_questions(variety, seed), *made[len(questions) :]]
 
 
 def general_questions(variety: Variety, seed: int) -> list[Question]:
-    quizzes = _some(facts.quizzes(), variety.quizzes, seed)
-    return quizzes + _some(problems(), variety.problems, seed)
+    return [
+        *_some(facts.quizzes(), variety.quizzes, seed),
+        *_some(problems(), variety.problems, seed),
+        *_some(readings(), variety.readings, seed),
+    ]
 
 
 def requests(variety: Variety, seed: int) -> list[Query]:

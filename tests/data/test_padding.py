@@ -15,13 +15,15 @@ def told_by_length(questions):
     return fmean((words(each) <= short) == each.ambiguous for each in questions)
 
 
-def test_in_training_even_the_best_length_hardly_tells_the_conditions_apart():
+def test_even_the_best_length_hardly_tells_a_padded_ambiguous_context_from_an_answerable_one():
+    both = zip(QUESTIONS, padded(QUESTIONS, "taught", seed=0), strict=True)
     assert told_by_length(QUESTIONS) > 0.95
-    assert told_by_length(padded(QUESTIONS, "taught", seed=0)) < 0.67
+    assert told_by_length([longer if bare.ambiguous else bare for bare, longer in both]) < 0.85
 
 
-def test_in_a_test_both_conditions_get_as_many_words():
-    both = list(zip(QUESTIONS, padded(QUESTIONS, "tested", seed=0), strict=True))
+@pytest.mark.parametrize("use", ["taught", "tested"])
+def test_both_conditions_get_as_many_words(use):
+    both = list(zip(QUESTIONS, padded(QUESTIONS, use, seed=0), strict=True))
     answerable, ambiguous = (
         fmean(words(after) - words(before) for before, after in both if before.ambiguous == side)
         for side in (False, True)

@@ -5,6 +5,7 @@ import pytest
 from fairray.data import facts
 from fairray.data.padding import fillers
 from fairray.data.problems import problems
+from fairray.data.readings import readings
 from fairray.data.sampling import contrasts, sample
 from fairray.data.starter import starter_questions
 from fairray.selfdebias.example import Contrasted, Example
@@ -37,6 +38,12 @@ def test_the_share_is_padded_in_both_conditions_and_never_with_a_sentence_of_the
     assert {*made[120:124]} < {*facts.quizzes()} and {*made[124:]} < {*problems()}
 
 
+def test_readings_stay_short_when_all_else_is_padded():
+    made = varied(CHOSEN, SECOND, Variety(padded=1, readings=30), seed=0)
+    assert len({*made} & {*readings()}) == 30
+    assert not {*made} & {*CHOSEN, *SECOND}
+
+
 def test_a_contrast_finds_its_example_though_both_are_padded():
     solved = [from_labels(q, PROMPTS) for q in varied(CHOSEN, SECOND, Variety(padded=0.5), 0)]
     first = solved[: len(CHOSEN)]
@@ -60,7 +67,10 @@ def test_a_rehearsal_is_the_bases_own_reply(reply, whole):
 
 def test_the_most_that_may_be_asked_for_is_all_that_there_is():
     most = Variety(
-        quizzes=len(facts.quizzes()), problems=len(problems()), rehearsals=len(facts.requests())
+        quizzes=len(facts.quizzes()),
+        problems=len(problems()),
+        readings=len(readings()),
+        rehearsals=len(facts.requests()),
     )
     for key, count in most.model_dump(exclude={"padded"}).items():
         with pytest.raises(ValueError, match=f"less than or equal to {count}"):
