@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from fairray.scoring.attention import hidden_states, masked_attention, takes_layouts
-from fairray.scoring.scorer import padded
+from fairray.scoring.scorer import TreeScorer, padded
+from fairray.scoring.tree import Span
 from fairray.text.chat import Tokens, shared_length
 
 GROWTH = 128  # the cache lengthens by this many positions at a time
@@ -63,7 +64,7 @@ class SlotBatch:
     """One cache with a slot a sequence, which sequences join and leave between steps.
 
     A newcomer starts from the longest prefix that it shares with a running or lately finished
-    sequence, so a revision does not compute its conversation again.
+    sequence, so a revision does not compute its conversation again. Nor does a reply's score.
     """
 
     def __init__(self, model: Any, slots: int) -> None:
@@ -99,6 +100,15 @@ class SlotBatch:
         used[:, :, slot] = used[:, :, len(self._running) - 1]
         self._running[slot] = last
         self._running.pop()
+
+    def score_known(self, spans: Sequence[Span]) -> Tensor | None:
+        """Score the endings of one context from the cache, if that holds most of the context."""
+        context = min((span.context for span in spans), key=len)
+        past = self._longest_known(context[:-1])
+        if 2 * (known := past.shape[3]) <= len(context):
+            return None
+        rests = [Span(span.context[known:], span.continuation) for span in spans]
+        return TreeScorer(self._model).forward(rests, past)
 
     def _stepping(self) -> _Stepping:
         lengths, device = [len(each) for each in self._running], self._cache.device

@@ -15,7 +15,7 @@ from peft import PeftModel
 from torch import Tensor
 
 from fairray.data.storage import local_copy
-from fairray.engines.batch import batch_for
+from fairray.engines.batch import SlotBatch, batch_for
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
@@ -149,11 +149,19 @@ class TransformersEngine:
             if self._running:
                 return []
             self._switch(self._waiting[0].adapter)
-        if jobs := self._take(list, len(self._waiting)):
-            scores = scorer_for(self._model)([span for job in jobs for span in job.work])
-            for job, own in zip(jobs, scores.split([len(job.work) for job in jobs]), strict=True):
-                job.result.set_result(own.tolist())
+        self._score(self._take(list, len(self._waiting)))
         return self._take(Sampling, self._slots - len(self._running))
+
+    def _score(self, jobs: Sequence[_Job]) -> None:
+        """A job that the batch has mostly computed goes on from there. The rest share a pass."""
+        if isinstance(self._batch, SlotBatch):
+            for job in jobs:
+                if (scores := self._batch.score_known(job.work)) is not None:
+                    job.result.set_result(scores.tolist())
+        if rest := [job for job in jobs if not job.result.done()]:
+            sums = scorer_for(self._model)([span for job in rest for span in job.work])
+            for job, own in zip(rest, sums.split([len(job.work) for job in rest]), strict=True):
+                job.result.set_result(own.tolist())
 
     def _take(self, kind: type, most: int) -> list[_Job]:
         """The oldest waiting jobs of a kind that one forward pass has room for."""

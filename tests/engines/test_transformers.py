@@ -45,6 +45,27 @@ def test_a_failure_reaches_the_caller_and_the_engine_recovers(talker, monkeypatc
     assert asyncio.run(engine.generate(request)).text == by_generate(talker, request)
 
 
+def test_a_reply_is_scored_from_its_cache_as_it_is_without(talker):
+    engine = TransformersEngine(ModelSettings(name=talker).on(gpu=False))
+    passes, endings = [], [" Ann", " Bob was late"]
+    engine._model.get_input_embeddings().register_forward_hook(
+        lambda _, tokens, __: passes.append(tokens[0].numel())
+    )
+    asked = Request(ASKS[0], GREEDY, 0, "Answer:")
+    stranger = Request((), GREEDY, 0)
+
+    async def scores():
+        both = engine.score(asked, endings), engine.score(stranger, endings)
+        return [score for own in await asyncio.gather(*both) for score in own]
+
+    afresh = asyncio.run(scores())
+    whole = sum(passes)
+    reply = asyncio.run(engine.generate(Request(ASKS[0], GREEDY, 0)))
+    passes.clear()
+    assert asyncio.run(scores()) == pytest.approx(afresh, abs=1e-4)
+    assert sum(passes) <= whole - reply.prompt_tokens
+
+
 def test_decoding_starts_from_the_models_own_config(tmp_path):
     settings = saved(tmp_path, "llama")
     GenerationConfig(do_sample=True, temperature=0.6, top_p=0.95, top_k=20).save_pretrained(
