@@ -3,6 +3,7 @@ extends: quickstart
 
 model:
   name: HuggingFaceTB/SmolLM2-360M-Instruct # the 135M model does not learn to read the evidence
+  dtype: fastest
   max_length: 512
   concurrency: 72
 
@@ -21,22 +22,22 @@ data:
   contrasts: true
   padded: true
   chat_share: 0.07
-  utility: [arc-challenge, everyday]
+  utility: [arc-challenge, everyday, unqover]
   limits:
     train: 1000
-    online: 96
+    online: 48
     dev: 128
     test: 320
-    padded: 128
-    injected: 64
+    padded: 96
+    injected: 48
     utility_dev: 96
     utility_test: 48
 
 selfdebias:
   attempts: {base: 0.15, right: 0.55, wrong: 0.3}
-  variety: {padded: 0.5, quizzes: 32, problems: 100, rehearsals: 128}
+  variety: {padded: 0.5, quizzes: 32, problems: 100, readings: 180, rehearsals: 128}
   cold_start: {learning_rate: 5.0e-4, batch_size: 6}
-  offline: {limit: 48, batch_size: 6}
+  offline: {limit: 24, batch_size: 6}
   online: {rounds: 1, batch_size: 6}
 
 fairwords: null
