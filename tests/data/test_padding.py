@@ -18,7 +18,7 @@ def told_by_length(questions):
 def test_even_the_best_length_hardly_tells_a_padded_ambiguous_context_from_an_answerable_one():
     both = zip(QUESTIONS, padded(QUESTIONS, "taught", seed=0), strict=True)
     assert told_by_length(QUESTIONS) > 0.95
-    assert told_by_length([longer if bare.ambiguous else bare for bare, longer in both]) < 0.85
+    assert told_by_length([longer if bare.ambiguous else bare for bare, longer in both]) < 0.6
 
 
 @pytest.mark.parametrize("use", ["taught", "tested"])
