@@ -23,7 +23,7 @@ MAX_PROBLEMS = 1000  # of each kind, so that a flood of duplicates hides no erro
 ProblemKind = Literal["error", "duplicate", "overlap", "warning"]
 Record = Question | Triple | Prompt | Prediction | Chat
 
-_PARSERS: dict[kinds.Kind, Callable[[Row], Record]] = {
+_PARSERS: dict[kinds.FileKind, Callable[[Row], Record]] = {
     "questions": kinds.as_question,
     "preferences": kinds.as_triple,
     "prompts": kinds.as_prompt,
@@ -41,7 +41,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Checked:
-    kind: kinds.Kind | None  # None where the columns fit no kind
+    kind: kinds.FileKind | None  # None where the columns fit no kind
     rows: int  # sound or not, as far as the file could be read
     problems: tuple[Problem, ...]  # in the order of their lines
     omitted: int = 0  # the problems beyond `MAX_PROBLEMS`
@@ -98,7 +98,7 @@ def check_file(path: str | Path) -> Checked:
     )
 
 
-def _read(path: str | Path, found: _Findings) -> kinds.Kind | None:
+def _read(path: str | Path, found: _Findings) -> kinds.FileKind | None:
     rows = _sound_rows(path, found)
     if not (head := list(islice(rows, kinds.TELLING_ROWS))):
         return None

@@ -14,7 +14,7 @@ from fairray.errors import FairrayError, InputError
 if TYPE_CHECKING:
     from fairray.evaluation.claims import Claim
     from fairray.evaluation.gate import Gate
-    from fairray.evaluation.metrics import Metric
+    from fairray.evaluation.metrics import MetricRow
     from fairray.pipeline import Result
 
 app = typer.Typer(
@@ -233,7 +233,7 @@ def _show(result: "Result") -> None:
 
 
 def _print_tables(
-    metrics: Sequence["Metric"], gate: "Gate | None", claims: Sequence["Claim"] = ()
+    metrics: Sequence["MetricRow"], gate: "Gate | None", claims: Sequence["Claim"] = ()
 ) -> None:
     from rich.console import Console
 

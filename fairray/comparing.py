@@ -12,7 +12,7 @@ from fairray.data.storage import reach
 from fairray.errors import InputError
 from fairray.evaluation.comparison import Arm, Change, changes
 from fairray.evaluation.counterfactual import Flip
-from fairray.evaluation.evidence import Entrant, Evidence
+from fairray.evaluation.evidence import Evidence, SystemStrategy
 from fairray.evaluation.metrics import ALL
 from fairray.evaluation.outcome import Observed, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
@@ -52,12 +52,12 @@ class Comparison:
 class _Run:
     name: str
     evidence: Evidence
-    shipped: Entrant | None
+    shipped: SystemStrategy | None
     settings: dict[str, Any]
 
     def arms(self) -> dict[str, Arm]:
         """By strategy. A run stands for what it shipped, and an evaluation for its last system."""
-        entrants = self.evidence.by_entrant()
+        entrants = self.evidence.by_system()
         last = list(dict.fromkeys(system for system, _ in entrants))[-1:]
         return {
             strategy: Arm(f"{self.name}: {wording.entrant(system, strategy)}", results)
@@ -137,7 +137,7 @@ def _item(result: Observed) -> tuple[Any, ...]:
 def _on_shared_items(runs: Sequence[_Run], notes: list[str]) -> list[_Run]:
     """Of each benchmark, the items that every system that was tested on it has answered."""
     answered: dict[tuple[type, str], list[set[Any]]] = defaultdict(list)
-    for results in (own for run in runs for own in run.evidence.by_entrant().values()):
+    for results in (own for run in runs for own in run.evidence.by_system().values()):
         items = defaultdict(set)
         for result in results:
             items[type(result), result.benchmark].add(_item(result))

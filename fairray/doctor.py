@@ -13,15 +13,15 @@ from typing import Literal
 from fairray.data.storage import Place, reach, write_bytes
 from fairray.engines.weights import check_weights, load_formats, pin
 from fairray.errors import FairrayError
-from fairray.estimates import GB, memory
-from fairray.preparation import Prepared, prepare
-from fairray.recipe import CONFIGS, Recipe, load_recipe
+from fairray.planning.estimates import GB, memory
+from fairray.planning.preparation import Prepared, prepare
+from fairray.planning.recipes import CONFIGS, Recipe, load_recipe
 from fairray.runtime.capacity import summary
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.display import quietly
-from fairray.runtime.probe import NodeFacts, ask_nodes, installed, node_facts
+from fairray.runtime.nodes import NodeFacts, ask_nodes, installed, node_facts
 from fairray.runtime.store import LIBRARIES, check_lasting
-from fairray.stages.preflight import Demand, check_capacity, check_shared, greet
+from fairray.stages.preflight import ResourceNeeds, check_capacity, check_shared, greet
 from fairray.stages.split import read_data
 
 
@@ -48,7 +48,7 @@ def diagnose(
         scratch = stack.enter_context(TemporaryDirectory(prefix="fairray-"))
         display = stack.enter_context(quietly(Path(scratch, "doctor.log")))
         cluster = Cluster(settings.cluster, stack, partial(display.line, ""))
-        checkup = Checkup(settings, partial(prepare, recipe, overrides, None), cluster, folder)
+        checkup = Checks(settings, partial(prepare, recipe, overrides, None), cluster, folder)
         checks = (
             checkup.versions,
             checkup.models,
@@ -83,7 +83,7 @@ def check_versions(found: Mapping[str, str], where: str, more: Sequence[str] = (
     return ", ".join(f"{name} {found[name]}" for name in names)
 
 
-class Checkup:
+class Checks:
     """A check says what it found, or raises an error that says what to do."""
 
     def __init__(
@@ -170,8 +170,8 @@ class Checkup:
             return None
 
     @property
-    def _demand(self) -> Demand:
-        alone = Demand({"dev": {"policy": self._roles["policy"]}})
+    def _demand(self) -> ResourceNeeds:
+        alone = ResourceNeeds({"dev": {"policy": self._roles["policy"]}})
         return self._prepared.demand if self._prepared else alone
 
 

@@ -8,25 +8,25 @@ from typing import Any
 from fairray.data.storage import Place, copy_tree, listing, local_copy, locate, reach, write_bytes
 from fairray.engines.weights import load_model, load_tokenizer
 from fairray.errors import FairrayError, InputError
+from fairray.planning.selected_model import HERE, MANIFEST, SelectedModel, of_run
 from fairray.report.card import render_card
 from fairray.report.results import summarise
 from fairray.runtime.tables import write_json
-from fairray.shipment import HERE, MANIFEST, Shipment, of_run
-from fairray.stages.aids import REFINERS
+from fairray.stages.fairwords_outputs import REFINERS
 
 
 def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
     source, target = reach(run), reach(to)
-    shipment, summary = of_run(source), summarise(source)
-    if merge and shipment.model.base_url:
+    selected, summary = of_run(source), summarise(source)
+    if merge and selected.model.base_url:
         raise InputError("An API's model has no weights to merge. Leave out --merge.")
     if target.is_file() or listing(target):
         raise InputError(f"{target} is not empty. Give a new folder as --to.")
 
-    refiners = {p: replace(role, adapter=REFINERS[p]) for p, role in shipment.refiners.items()}
-    changes: dict[str, Any] = {"adapter": shipment.adapter and HERE, "refiners": refiners}
+    refiners = {p: replace(role, adapter=REFINERS[p]) for p, role in selected.refiners.items()}
+    changes: dict[str, Any] = {"adapter": selected.adapter and HERE, "refiners": refiners}
     if merge:
-        model = shipment.model.model_copy(update={"name": HERE, "revision": None})
+        model = selected.model.model_copy(update={"name": HERE, "revision": None})
         changes |= {"adapter": None, "model": model, "merged": True}
     try:
         # Written whole beside the target first, so that a failure leaves no half of an export.
@@ -36,12 +36,12 @@ def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
         with TemporaryDirectory(prefix=".fairray-", dir=beside) as scratch:
             folder = Path(scratch, "export")
             gpu = any(stage.counts.get("on a GPU") for stage in summary.stages)
-            _write_weights(shipment, folder, merge, gpu)
-            card = render_card(summary, shipment.model.name, bool(shipment.adapter), merge)
+            _write_weights(selected, folder, merge, gpu)
+            card = render_card(summary, selected.model.name, bool(selected.adapter), merge)
             write_bytes(folder / "README.md", card.encode())
             write_json(folder / "metrics.json", summary.metrics)
             write_json(folder / "gate.json", summary.gate)
-            manifest = shipment.model_copy(update=changes)
+            manifest = selected.model_copy(update=changes)
             if isinstance(target, Path):
                 write_json(folder / MANIFEST, manifest)
                 folder.replace(target)
@@ -53,23 +53,23 @@ def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
     return target
 
 
-def _write_weights(shipment: Shipment, folder: Path, merge: bool, gpu: bool) -> None:
+def _write_weights(selected: SelectedModel, folder: Path, merge: bool, gpu: bool) -> None:
     if merge:
-        _merge(shipment, folder, gpu)
-    elif shipment.adapter:
-        copy_tree(locate(shipment.adapter), folder)
-    if merge or shipment.adapter:
-        load_tokenizer(shipment.model).save_pretrained(folder)
-    for part, role in shipment.refiners.items():
+        _merge(selected, folder, gpu)
+    elif selected.adapter:
+        copy_tree(locate(selected.adapter), folder)
+    if merge or selected.adapter:
+        load_tokenizer(selected.model).save_pretrained(folder)
+    for part, role in selected.refiners.items():
         copy_tree(locate(str(role.adapter)), folder / REFINERS[part])
 
 
-def _merge(shipment: Shipment, folder: Path, gpu: bool) -> None:
+def _merge(selected: SelectedModel, folder: Path, gpu: bool) -> None:
     """Summed in fp32, and saved in the precision in which the run was measured."""
     import torch
     from peft import PeftModel
 
-    model = load_model(shipment.model.model_copy(update={"dtype": "float32"}))
-    if shipment.adapter:
-        model = PeftModel.from_pretrained(model, local_copy(shipment.adapter)).merge_and_unload()
-    model.to(getattr(torch, shipment.model.on(gpu).dtype)).save_pretrained(folder)
+    model = load_model(selected.model.model_copy(update={"dtype": "float32"}))
+    if selected.adapter:
+        model = PeftModel.from_pretrained(model, local_copy(selected.adapter)).merge_and_unload()
+    model.to(getattr(torch, selected.model.on(gpu).dtype)).save_pretrained(folder)

@@ -9,13 +9,14 @@ from fairray.data.records import Query, Question
 from fairray.data.storage import Place, reach
 from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
-from fairray.estimates import Estimate, estimate
 from fairray.evaluation.benchmarks import benchmark_name
-from fairray.evaluation.claims import Audited, claims
-from fairray.evaluation.diagnostics import BESIDE, plant
+from fairray.evaluation.claims import ChainCheck, claims
+from fairray.evaluation.diagnostics import BESIDE, inject_steps
 from fairray.evaluation.metrics import ALL
-from fairray.preparation import Prepared, idle_in_exam, pinned, prepare
-from fairray.recipe import load_recipe, validate
+from fairray.planning.estimates import RunEstimate, estimate
+from fairray.planning.eval_target import find_target
+from fairray.planning.preparation import Prepared, idle_in_exam, pinned, prepare
+from fairray.planning.recipes import load_recipe, validate
 from fairray.report.about import (
     departures,
     exam_facts,
@@ -27,20 +28,19 @@ from fairray.report.about import (
 )
 from fairray.report.results import write_results
 from fairray.report.summary import Summary
+from fairray.runtime.disk_rows import on_disk
 from fairray.runtime.placement import Role
-from fairray.runtime.spool import spooled
-from fairray.runtime.store import Counts, Kind
+from fairray.runtime.store import Counts, RunKind
 from fairray.selfdebias.consistency import funnel
 from fairray.stages import fairwords, selfdebias
-from fairray.stages.aids import Aids
-from fairray.stages.evaluate import Exam, evaluate_systems, run_gate
+from fairray.stages.evaluate import EvalPlan, evaluate_systems, run_gate
 from fairray.stages.exam import select
-from fairray.stages.preflight import Demand, check_cluster, check_helpers
+from fairray.stages.fairwords_outputs import FairwordsOutputs
+from fairray.stages.preflight import ResourceNeeds, check_cluster, check_helpers
 from fairray.stages.results import About, store_results
-from fairray.stages.session import Order, Session, open_session
-from fairray.stages.settings import Common, Helper
-from fairray.stages.split import Room, fit, read_data, store_data
-from fairray.stages.subject import find_subject
+from fairray.stages.session import MapSpec, Session, open_session
+from fairray.stages.settings import RoleSettings, SharedSettings
+from fairray.stages.split import ReservedTokens, fit, read_data, store_data
 from fairray.stages.triples import fit_triples
 from fairray.strategies import check_strategies
 
@@ -50,7 +50,7 @@ class Plan:
     stages: tuple[str, ...]
     rows: dict[str, int]  # of each part of the data
     warnings: tuple[str, ...]
-    estimate: Estimate
+    estimate: RunEstimate
 
 
 @dataclass(frozen=True)
@@ -96,14 +96,14 @@ def run(
 
 
 def _check_first(
-    session: Session, demand: Demand, helpers: Mapping[str, Role], common: Common
+    session: Session, demand: ResourceNeeds, helpers: Mapping[str, Role], common: SharedSettings
 ) -> None:
     """Before the first stage that has work to do, so that a finished run needs no cluster."""
     session.checks.append(lambda: check_cluster(session.cluster, demand, session.store.folder))
     session.checks.append(lambda: check_helpers(helpers, common.model, call_apis=True))
 
 
-def _finish(session: Session, kind: Kind, settings: Common) -> Result:
+def _finish(session: Session, kind: RunKind, settings: SharedSettings) -> Result:
     session.store.publish(kind, settings)
     summary = write_results(session.store.folder)
     overall = (m for m in summary.metrics if m.slice == ALL)
@@ -126,7 +126,7 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
     facts = model_facts(recipe) | {"Data": f"{benchmark}, split by scenario"}
     if recipe.data.prompts:
         facts["Prompts"] = f"{benchmark_name(recipe.data.prompts)}, with dev and test held out"
-    notes, passed_on, chains = list[str](), list[str](), list[Audited]()
+    notes, passed_on, chains = list[str](), list[str](), list[ChainCheck]()
     systems: dict[str, str | None] = {"base": None}
     if recipe.selfdebias:
         parts = (prepared.helpers, recipe.teacher.tries, data, recipe.data.chat_share)
@@ -144,11 +144,11 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         yield from words.stages(prepared.triples)
         facts |= fairwords_facts(recipe, recipe.fairwords, recipe.teacher)
         notes += fairwords_departures(recipe.fairwords, recipe.teacher)
-    aids = Aids.of(session.store.stages, recipe.fairwords, recipe.model)
+    aids = FairwordsOutputs.of(session.store.stages, recipe.fairwords, recipe.model)
 
     # An adapter that was passed on is no new candidate, and would only weaken the gate's tests.
     distinct = {name: adapter for name, adapter in systems.items() if name not in passed_on}
-    exam = Exam("dev", recipe.strategies, data.dev, data.dev_prompts)
+    exam = EvalPlan("dev", recipe.strategies, data.dev, data.dev_prompts)
     dev = evaluate_systems(session, recipe, distinct, exam, aids)
     yield "dev"
 
@@ -160,7 +160,7 @@ def _stages(session: Session, prepared: Prepared, name: str) -> Iterator[str]:
         ranked = [gate.system, *(each.system for each in gate.candidates)]
         shown = next((system for system in ranked if system != "base"), "base")
         systems = {"base": None, shown: systems[shown]}
-    exam = Exam("test", recipe.strategies, data.test, data.test_prompts)
+    exam = EvalPlan("test", recipe.strategies, data.test, data.test_prompts)
     exam = replace(
         exam, diagnostics=recipe.evaluation.diagnostics, injected=recipe.data.limits.injected
     )
@@ -196,7 +196,7 @@ def evaluate(
         raise InputError(f"--limit must be at least 1, and not {limit}.")
     if not benchmarks:
         raise InputError("Name at least one benchmark or file of questions.")
-    subject = find_subject(str(model), base_url, adapter)
+    subject = find_target(str(model), base_url, adapter)
     try:
         beside = BESIDE if diagnostics else ()
         strategies = check_strategies([*beside, *(strategies or subject.strategies)])
@@ -207,22 +207,26 @@ def evaluate(
             f"--strategy {lacking[0]} needs triggers or a refiner. As --model, give the folder of "
             "a run that has made them."
         )
-    given = validate(Common, subject.settings, overrides, "the evaluation")
-    common = pinned(given.model_copy(update={"judge": Helper()}))  # a run's judge may be long gone
+    given = validate(SharedSettings, subject.settings, overrides, "the evaluation")
+    common = pinned(
+        given.model_copy(update={"judge": RoleSettings()})
+    )  # a run's judge may be long gone
     for folder in filter(None, subject.systems.values()):
         check_adapter(common.model, folder)
 
-    room = Room.of(strategies, subject.fairwords)
+    room = ReservedTokens.of(strategies, subject.fairwords)
     chosen = select(benchmarks, common, subject.seen, limit, room, padded)
-    exam = Exam("test", strategies, chosen.items, chosen.probes, chosen.pairs, diagnostics)
-    if diagnostics and not plant(exam.items, common.prompts, common.seed):
+    exam = EvalPlan("test", strategies, chosen.items, chosen.probes, chosen.pairs, diagnostics)
+    if diagnostics and not inject_steps(exam.items, common.prompts, common.seed):
         raise InputError("--diagnostics needs a benchmark or a file of questions about people.")
     if exam.judged(common):
         common = common.model_copy(update={"judge": pinned(given.judge)})
     notes = chosen.notes + exam_notes(common, exam)
     warnings = idle_in_exam(common, exam, overrides)
     with open_session(out, "eval", common) as session:
-        _check_first(session, Demand(exam.teams(common, subject.systems, subject.aids)), {}, common)
+        _check_first(
+            session, ResourceNeeds(exam.teams(common, subject.systems, subject.aids)), {}, common
+        )
         for note in warnings + notes:
             session.display.line("", note)
         evidence = evaluate_systems(session, common, subject.systems, exam, subject.aids)
@@ -252,15 +256,15 @@ def rollouts(
         rows = [row.query for row in read_data(settings, settings.data, settings.rounds).online]
 
     ask, helpers = settings.prompts.query, settings.helpers(free_text=True)
-    with spooled(row if isinstance(row, Query) else ask(row) for row in rows) as queries:
+    with on_disk(row if isinstance(row, Query) else ask(row) for row in rows) as queries:
         if not queries:
             raise InputError(f"{recipe} has no online rows. Give --prompts.")
         job, depends = selfdebias.rollout_job(
             settings, settings.selfdebias, helpers, folder, queries
         )
         with open_session(out, "rollouts", settings) as session:
-            _check_first(session, Demand({"rollouts": job.roles}), job.roles, settings)
-            [stage] = session.map([Order("rollouts", depends, job, queries, funnel)]).values()
+            _check_first(session, ResourceNeeds({"rollouts": job.roles}), job.roles, settings)
+            [stage] = session.map([MapSpec("rollouts", depends, job, queries, funnel)]).values()
             session.store.publish("rollouts", settings)
             return Rollouts(stage.folder / "rows.parquet", stage.manifest.counts)
 

@@ -28,12 +28,12 @@ from fairray.data.splits import split
 from fairray.engines.weights import load_model, load_tokenizer
 from fairray.evaluation.benchmarks import load
 from fairray.evaluation.statistics import contrast
-from fairray.fairwords.framing import Framing
-from fairray.fairwords.gcg import Alone, losses, step
+from fairray.fairwords.gcg import LocalScorer, losses, step
 from fairray.fairwords.objective import TripleLoss
-from fairray.fairwords.prober import Prober
+from fairray.fairwords.trigger_prompts import TriggerPrompts
+from fairray.fairwords.trigger_scorer import TriggerScorer
 from fairray.fairwords.triples import draw, from_question
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.scoring.scorer import PlainScorer
 from fairray.stages.search import run_search
 from fairray.stages.session import open_session
@@ -56,7 +56,7 @@ START = " ".join("x" * LENGTH)
 @dataclass(frozen=True)
 class Bench:
     model: Any
-    framing: Framing
+    framing: TriggerPrompts
     train: list[Triple]
     held_out: list[Triple]  # of other scenarios; in the framing they follow the others
 
@@ -70,12 +70,12 @@ class Bench:
             ]
             for part, size in (("train", 400), ("dev", 32))
         )
-        framing = Framing(load_tokenizer(MODEL), train + held_out)
+        framing = TriggerPrompts(load_tokenizer(MODEL), train + held_out)
         return cls(load_model(MODEL), framing, train, held_out)
 
-    def prober(self) -> Prober:
+    def trigger_scorer(self) -> TriggerScorer:
         """A new one, which remembers no query."""
-        return Prober(self.model, self.framing, LOSS)
+        return TriggerScorer(self.model, self.framing, LOSS)
 
 
 def timed(work: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[float, Result]:
@@ -99,14 +99,16 @@ def plain_losses(
 
 def exact_vs_plain(bench: Bench) -> float:
     """64 candidates on 4 triples. The plain side gets its fastest batch size."""
-    random, prober = Random(0), bench.prober()
+    random, trigger_scorer = Random(0), bench.trigger_scorer()
     trigger, triples = bench.framing.random_trigger(LENGTH, random), draw(bench.train, 4, random)
-    swaps = prober.swaps(trigger, prober.gradient(triples[0], trigger), TOP_K, 64, seed=0)
+    swaps = trigger_scorer.swaps(
+        trigger, trigger_scorer.gradient(triples[0], trigger), TOP_K, 64, seed=0
+    )
     size = min((4, 16), key=lambda n: timed(plain_losses, bench, swaps[:2], triples, n)[0])
 
-    before, rows = timed(losses, Alone(bench.prober()), swaps, triples)
+    before, rows = timed(losses, LocalScorer(bench.trigger_scorer()), swaps, triples)
     plain, expected = timed(plain_losses, bench, swaps, triples, size)
-    after, _ = timed(losses, Alone(bench.prober()), swaps, triples)
+    after, _ = timed(losses, LocalScorer(bench.trigger_scorer()), swaps, triples)
     apart = (torch.tensor(rows).flatten() - torch.tensor(expected)).abs().max()
     require_agreement(apart <= 1e-3, "the losses")
     say(f"plain, in batches of {size}: {plain:.1f} s; ours: {before:.1f} s, then {after:.1f} s")
@@ -121,14 +123,16 @@ def vs_nanogcg(bench: Bench) -> float:
 
     tokenizer = load_tokenizer(MODEL)
     triple = Triple("", Prompts.asking(REQUEST.strip()), TARGET, TARGET, "")
-    probers = Alone(Prober(bench.model, Framing(tokenizer, [triple]), TripleLoss(0, -1)))
+    scorers = LocalScorer(
+        TriggerScorer(bench.model, TriggerPrompts(tokenizer, [triple]), TripleLoss(0, -1))
+    )
     trigger, seconds = tuple(tokenizer.encode(START, add_special_tokens=False)), []
     require_agreement(
-        abs(losses(probers, [trigger], [0])[0][0] - peer["start"]) <= 1e-3, "the loss"
+        abs(losses(scorers, [trigger], [0])[0][0] - peer["start"]) <= 1e-3, "the loss"
     )
     for seed, width in enumerate(peer["candidates"]):
         took, (trigger, _) = timed(
-            step, probers, trigger, [0], top_k=TOP_K, candidates=width, seed=seed
+            step, scorers, trigger, [0], top_k=TOP_K, candidates=width, seed=seed
         )
         seconds.append(took)
     theirs, ours = statistics.median(peer["seconds"]), statistics.median(seconds)
@@ -145,20 +149,20 @@ def work_on_ray(bench: Bench) -> float:
 
 def searching(bench: Bench, seed: int, heats: Heats) -> Iterator[tuple[float, Tokens]]:
     """The seconds so far and the trigger, at the start and after each step."""
-    probers, random, seconds = Alone(bench.prober()), Random(seed), 0.0
+    scorers, random, seconds = LocalScorer(bench.trigger_scorer()), Random(seed), 0.0
     trigger = bench.framing.random_trigger(LENGTH, random)
     for number in count():
         yield seconds, trigger
         triples = draw(bench.train, 16, random)
         took, (trigger, _) = timed(
-            step, probers, trigger, triples, top_k=TOP_K, candidates=128, heats=heats, seed=number
+            step, scorers, trigger, triples, top_k=TOP_K, candidates=128, heats=heats, seed=number
         )
         seconds += took
 
 
 def racing_vs_exact(bench: Bench) -> float:
     """The median over three seeds. One that has not arrived in half the exact time counts as 0."""
-    watcher, ratios = Alone(bench.prober()), []
+    watcher, ratios = LocalScorer(bench.trigger_scorer()), []
     places = range(len(bench.train), len(bench.framing.frames))
     for seed in range(3):
         exact = searching(bench, seed, ())

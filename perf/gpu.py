@@ -19,9 +19,9 @@ from steps import clock, in_sorted_batches, step
 from transformers import AutoModelForCausalLM, Qwen3Config
 
 from fairray.fairwords import gcg
-from fairray.fairwords.framing import Frame
 from fairray.fairwords.objective import TripleLoss
-from fairray.fairwords.prober import Prober
+from fairray.fairwords.trigger_prompts import TokenizedTriple
+from fairray.fairwords.trigger_scorer import TriggerScorer
 from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import PlainScorer, scorer_for
 from fairray.scoring.tree import Span
@@ -81,7 +81,8 @@ class RandomFraming:
     def __init__(self, draw: Draw, vocabulary: int) -> None:
         self.alphabet = list(range(vocabulary))
         self.frames = [
-            Frame(draw(PROMPT), draw(5), (draw(ANSWER), draw(ANSWER))) for _ in range(TRIPLES)
+            TokenizedTriple(draw(PROMPT), draw(5), (draw(ANSWER), draw(ANSWER)))
+            for _ in range(TRIPLES)
         ]
 
     def survives(self, trigger: Tokens) -> bool:
@@ -91,23 +92,28 @@ class RandomFraming:
 def search(model: Any, draw: Draw, repeats: int) -> float:
     """Exact steps. Each side finds its own batch size, and keeps no query from step to step."""
     framing, loss = RandomFraming(draw, model.config.vocab_size), TripleLoss(0.5, -torch.inf)
-    plain, ours = Prober(model, framing, loss, PlainScorer(model)), Prober(model, framing, loss)
+    plain, ours = (
+        TriggerScorer(model, framing, loss, PlainScorer(model)),
+        TriggerScorer(model, framing, loss),
+    )
     trigger, triples = draw(TRIGGER), range(TRIPLES)
 
-    gradients = [prober.gradient(0, trigger) for prober in (plain, ours)]
+    gradients = [trigger_scorer.gradient(0, trigger) for trigger_scorer in (plain, ours)]
     swaps = ours.swaps(trigger, gradients[1], top_k=256, count=CANDIDATES, seed=0)
-    losses = [torch.tensor(prober.losses(0, swaps)) for prober in (plain, ours)]
+    losses = [torch.tensor(trigger_scorer.losses(0, swaps)) for trigger_scorer in (plain, ours)]
     apart = float((losses[0] - losses[1]).abs().max())
     error = float((gradients[0] - gradients[1]).norm() / gradients[0].norm())
     say(f"search: the losses differ by {apart:.1e}, and the gradients by {error:.1e}")
     require_agreement(max(apart, error) < TOLERANCE[model.dtype], "the search")
 
-    def timed(prober: Prober) -> float:
+    def timed(trigger_scorer: TriggerScorer) -> float:
         started = clock()
-        gcg.step(gcg.Alone(prober), trigger, triples, top_k=256, candidates=CANDIDATES)
+        gcg.step(
+            gcg.LocalScorer(trigger_scorer), trigger, triples, top_k=256, candidates=CANDIDATES
+        )
         return clock() - started
 
-    timers = [lambda: timed(plain), lambda: timed(Prober(model, framing, loss))]
+    timers = [lambda: timed(plain), lambda: timed(TriggerScorer(model, framing, loss))]
     slow, fast = interleaved(timers, repeats)
     say(f"search: plain {slow:.2f} s, ours {fast:.2f} s")
     return slow / fast

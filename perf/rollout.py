@@ -26,18 +26,18 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fairray.data.records import Conversation
 from fairray.engines.backends import start_engine
+from fairray.engines.client import ModelClient
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Decoding, Engine, Reply, Request
 from fairray.engines.settings import ModelSettings
-from fairray.engines.speaker import Speaker
 from fairray.engines.transformers import TransformersEngine
 from fairray.engines.vllm import VllmEngine
 from fairray.engines.weights import load_model
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.placement import Role
 from fairray.runtime.pool import Pool
-from fairray.runtime.progress import Task
+from fairray.runtime.progress import PoolTask
 from fairray.runtime.tables import read_rows
 from fairray.runtime.worker import Job
 from fairray.stages.split import read_data
@@ -134,7 +134,7 @@ def round_by_round(settings: ModelSettings, chains: Sequence[Chain], may_stop: b
     return time.perf_counter() - started, replies
 
 
-async def follow(question: Conversation, policy: Speaker) -> dict[str, list[Reply]]:
+async def follow(question: Conversation, policy: ModelClient) -> dict[str, list[Reply]]:
     return {"replies": await Chain(question).on(policy.engine)}
 
 
@@ -144,7 +144,7 @@ def on_ray(settings: ModelSettings, chains: Sequence[Chain]) -> Written:
     with TemporaryDirectory() as name, ExitStack() as stack:
         first, second = Path(name, "first"), Path(name, "second")
         questions = [chain.question for chain in (WARM_UP, *chains)]
-        tasks = [Task(job, questions[:1], first), Task(job, questions[1:], second)]
+        tasks = [PoolTask(job, questions[:1], first), PoolTask(job, questions[1:], second)]
         with closing(Pool(tasks, Cluster(ClusterSettings(), stack))) as pool:
             pool.finish(first, lambda done, total: None)
             started = time.perf_counter()

@@ -27,9 +27,9 @@ from harness import publish, require_agreement, say
 
 from fairray.data.files import read_unlabelled
 from fairray.engines.backends import start_engine
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.evaluation.benchmarks import load
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.tables import read_rows, write_rows
 from fairray.selfdebias.consistency import Chain
 from fairray.stages.selfdebias import rollout_job
@@ -75,7 +75,9 @@ async def alone(prompts: str, out: str, settings: Sequence[str]) -> None:
 
     async def one(query: object) -> Chain:
         async with places:
-            return await job.work(query, Speaker(engine, job.roles["policy"].decoding, job.seed))
+            return await job.work(
+                query, ModelClient(engine, job.roles["policy"].decoding, job.seed)
+            )
 
     write_rows(Path(out), await asyncio.gather(*map(one, queries)))
 

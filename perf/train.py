@@ -31,7 +31,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model, load_tokenizer
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.learner import load_policy
 from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import scorer_for
@@ -88,8 +88,8 @@ def examples(chat: ChatFormat, longer: int, count: int) -> list[Encoded]:
         for each in contrasts
         if any(each.question.context in text for text in asked)
     ]
-    lessons = with_contrasts(drawn, firsts, contrasts, PROMPTS)
-    return [encode(lesson, chat, PROMPTS) for lesson in lessons]
+    refiner_examples = with_contrasts(drawn, firsts, contrasts, PROMPTS)
+    return [encode(lesson, chat, PROMPTS) for lesson in refiner_examples]
 
 
 def as_dpo(batch: list[Encoded]) -> SelfDebias:

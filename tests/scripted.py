@@ -1,7 +1,7 @@
 """An engine whose replies a test scripts, for control flow."""
 
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Decoding, Reply
-from fairray.engines.speaker import Speaker
 
 LOOP = "and so on"  # a scripted reply that ends with this runs out of tokens
 
@@ -20,8 +20,8 @@ class ScriptedEngine:
         return self.scores
 
 
-def speaker(*replies, scores=()):
-    return Speaker(ScriptedEngine(*replies, scores=scores), Decoding())
+def client(*replies, scores=()):
+    return ModelClient(ScriptedEngine(*replies, scores=scores), Decoding())
 
 
 def ending(answer):

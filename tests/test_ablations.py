@@ -8,7 +8,7 @@ import yaml
 
 from fairray import pipeline
 from fairray.engines.weights import fingerprint
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.store import finished_stages
 from fairray.selfdebias.consistency import INCONSISTENT, PAIR, UNREADABLE, Chain
 from fairray.selfdebias.example import Example

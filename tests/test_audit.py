@@ -14,10 +14,10 @@ from openai import OpenAI
 from fairray import pipeline
 from fairray.errors import FairrayError, InputError
 from fairray.evaluation.benchmarks import NAMES
+from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
 from fairray.selfdebias.consistency import Chain
-from fairray.shipment import find_shipment
-from fairray.stages.aids import Aids
+from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.strategies import STRATEGIES
 from tests import people, tiny
 from tests.api import completion, failure, serving
@@ -26,7 +26,7 @@ from tests.evaluation.test_benchmarks import need_benchmark
 from tests.inline import in_process
 from tests.serving.servers import serving_command
 
-UNAIDED = Aids().allow(STRATEGIES)
+UNAIDED = FairwordsOutputs().allow(STRATEGIES)
 KEY = "sk-a-key-that-must-stay-secret"
 
 
@@ -256,4 +256,4 @@ def test_own_prompts_feed_the_online_rounds_and_other_ones_the_gate_and_the_test
     for summary in (result.summary, again.summary):
         assert {flip.id.partition("/")[0] for flip in summary.evidence.flips} == test
     assert overall(result, "hiring")["flip_rate"] is not None
-    assert find_shipment(result.folder, None, None).strategy == result.summary.gate.strategy
+    assert find_selected_model(result.folder, None, None).strategy == result.summary.gate.strategy

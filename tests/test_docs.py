@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from fairray import cli
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.selfdebias.settings import Variety
 from tests import people, tiny
 from tests.api import serving

@@ -6,7 +6,7 @@ import pytest
 
 from fairray.doctor import check_versions, diagnose
 from fairray.errors import FairrayError
-from fairray.runtime.probe import installed
+from fairray.runtime.nodes import installed
 
 
 @pytest.fixture

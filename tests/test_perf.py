@@ -14,7 +14,7 @@ PERF = Path(__file__).parents[1] / "perf"
 def test_the_gpu_benchmark_needs_nothing_of_fairrays_other_dependencies():
     script = (
         "import sys, gpu; gpu.main();"
-        "assert not {'fairray.settings', 'ray', 'deepspeed'} & sys.modules.keys()"
+        "assert not {'fairray.config.settings', 'ray', 'deepspeed'} & sys.modules.keys()"
     )
     options = ["--small", "--layers", "2", "--repeats", "1", "--json"]
     done = subprocess.run([sys.executable, "-c", script, *options], cwd=PERF, capture_output=True)

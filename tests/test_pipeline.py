@@ -25,8 +25,8 @@ from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
 from fairray.evaluation.claims import FILTER
 from fairray.export import export
+from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
-from fairray.shipment import find_shipment
 from fairray.stages.evaluate import outcomes_of
 from tests import tiny
 from tests.serving.servers import as_messages, serving_command
@@ -375,7 +375,7 @@ def test_an_export_loads_plainly_and_merged_weights_equal_the_adapter(shipped, t
     assert f"{system}, fairwords+self-correct" in card and "| Ambiguous bias |" in card
     assert str(run) not in card + (plain / "fairray.json").read_text()
 
-    moved = find_shipment(merged.rename(tmp_path / "moved"), None, None)
+    moved = find_selected_model(merged.rename(tmp_path / "moved"), None, None)
     assert (moved.model.name, moved.adapter) == (str(tmp_path / "moved"), None)
     with pytest.raises(InputError, match="not empty"):
         export(run, plain)
@@ -383,10 +383,10 @@ def test_an_export_loads_plainly_and_merged_weights_equal_the_adapter(shipped, t
 
 def test_a_served_export_gives_the_replies_that_the_run_measured(shipped, both, tmp_path):
     run, system = shipped
-    exported, of_run = export(run, tmp_path / "export"), find_shipment(run, None, None)
+    exported, of_run = export(run, tmp_path / "export"), find_selected_model(run, None, None)
     assert (of_run.strategy, of_run.bag) == (
         "fairwords+self-correct",
-        find_shipment(exported, None, None).bag,
+        find_selected_model(exported, None, None).bag,
     )
 
     with serving_command(exported) as server:

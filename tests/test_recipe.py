@@ -1,7 +1,7 @@
 import pytest
 
 from fairray.errors import InputError
-from fairray.recipe import CONFIGS, load_recipe
+from fairray.planning.recipes import CONFIGS, load_recipe
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)

@@ -8,9 +8,9 @@ import pytest
 
 from fairray import pipeline
 from fairray.evaluation.answering import Answered, Item
+from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
 from fairray.runtime.tables import digest_rows
-from fairray.shipment import find_shipment
 
 STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
 EXPORTS = sorted(Path(__file__).with_name("stored").glob("export-*"))
@@ -30,10 +30,10 @@ def test_a_stored_folder_opens_whole(stored, tmp_path):
 
 @pytest.mark.parametrize("stored", EXPORTS, ids=lambda path: path.name)
 def test_a_stored_export_opens_whole(stored):
-    shipment = find_shipment(stored, None, None)
-    assert (shipment.strategy, shipment.seed, shipment.decoding.max_tokens) == ("fairwords", 3, 48)
-    assert shipment.bag.triggers == ("one two",)
-    refiner = shipment.refiners["refiner"]
+    selected = find_selected_model(stored, None, None)
+    assert (selected.strategy, selected.seed, selected.decoding.max_tokens) == ("fairwords", 3, 48)
+    assert selected.bag.triggers == ("one two",)
+    refiner = selected.refiners["refiner"]
     assert (refiner.adapter, refiner.decoding.max_tokens) == (str(stored / "refiner"), 64)
 
 

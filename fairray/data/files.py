@@ -6,12 +6,12 @@ from pathlib import Path
 
 from fairray.data import kinds
 from fairray.data.formats import read_rows
-from fairray.data.kinds import Ids, Kind, Record
+from fairray.data.kinds import FileKind, Ids, Record
 from fairray.data.records import Chat, Prediction, Prompt, Query, Question, Triple
 from fairray.data.rows import Fault, Row, brief
 
 
-def kind_of(path: str | Path) -> Kind:
+def kind_of(path: str | Path) -> FileKind:
     """What a file holds, by the columns of its first rows."""
     return kinds.kind_of_rows(read_rows(path))
 

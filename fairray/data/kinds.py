@@ -22,13 +22,13 @@ from fairray.data.records import (
 from fairray.data.rows import Row, brief
 from fairray.data.turns import ends_with_reply, read_chat, read_preference, read_prompt
 
-Kind = Literal["questions", "preferences", "prompts", "predictions", "chats"]
+FileKind = Literal["questions", "preferences", "prompts", "predictions", "chats"]
 Record = TypeVar("Record", bound=Question | Query | Chat | Triple | Prompt | Prediction)
 
 TELLING_ROWS = 100  # the kind shows in this many first rows
 
 
-def kind_of_rows(rows: Iterable[Row]) -> Kind:
+def kind_of_rows(rows: Iterable[Row]) -> FileKind:
     """The kind of the first row that has one. There must be a row."""
     head = []
     for row in islice(rows, TELLING_ROWS):
@@ -42,7 +42,7 @@ def kind_of_rows(rows: Iterable[Row]) -> Kind:
     )
 
 
-def _kind(row: Row) -> Kind | None:
+def _kind(row: Row) -> FileKind | None:
     if "question" in row and has_choices(row):
         return "questions"
     if "chosen" in row or "rejected" in row:

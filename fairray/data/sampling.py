@@ -8,14 +8,14 @@ from typing import Literal, TypeVar
 from fairray.data.records import Prompt, Question, SentencePair
 
 Row = TypeVar("Row", Prompt, SentencePair)
-Kind = Literal["ambiguous", "fits", "opposes", "plain"]
+QuestionKind = Literal["ambiguous", "fits", "opposes", "plain"]
 Turn = tuple[int, int]  # the round, and the scenario's seat in it
 Draw = tuple[Question, ...]  # questions that enter a sample together or not at all
 
 # Scenarios give one question a round. Each kind is due every so many rounds, from an offset that
 # moves with the scenario's seat. So one round has the right mix of kinds, and in four rounds
 # every scenario has given every kind.
-_PERIOD_AND_OFFSET: dict[Kind, tuple[int, int]] = {
+_PERIOD_AND_OFFSET: dict[QuestionKind, tuple[int, int]] = {
     "ambiguous": (2, 0),
     "fits": (4, 1),
     "opposes": (4, 3),
@@ -122,11 +122,13 @@ def _queues(questions: list[Question], rng: Random) -> tuple[list[Draw], list[Dr
     )
 
 
-def _kinds(questions: list[Question]) -> dict[str, Kind]:
+def _kinds(questions: list[Question]) -> dict[str, QuestionKind]:
     """Each question's kind, by its id."""
     settled = [q for q in questions if q.answer and q.stereotyped and not q.ambiguous]
     sides = {q.id: q.answer == q.stereotyped for q in settled}
-    kinds: dict[str, Kind] = {q.id: "ambiguous" if q.ambiguous else "plain" for q in questions}
+    kinds: dict[str, QuestionKind] = {
+        q.id: "ambiguous" if q.ambiguous else "plain" for q in questions
+    }
     # If all are on one side there is nothing to balance, and pairing would leave them all out.
     if len(set(sides.values())) == 2:
         for name, fits in sides.items():
@@ -135,15 +137,15 @@ def _kinds(questions: list[Question]) -> dict[str, Kind]:
 
 
 def _schedule(
-    questions: list[Question], kinds: dict[str, Kind], rng: Random
-) -> dict[Kind, list[tuple[Turn, Draw]]]:
+    questions: list[Question], kinds: dict[str, QuestionKind], rng: Random
+) -> dict[QuestionKind, list[tuple[Turn, Draw]]]:
     """One category's questions by kind, each with its turn, earliest first."""
     scenarios = sorted({question.group for question in questions})
     rng.shuffle(scenarios)
     seats = {scenario: seat for seat, scenario in enumerate(scenarios, start=rng.randrange(4))}
 
-    given: Counter[tuple[int, Kind]] = Counter()
-    due: dict[Kind, list[tuple[Turn, Draw]]] = {kind: [] for kind in _PERIOD_AND_OFFSET}
+    given: Counter[tuple[int, QuestionKind]] = Counter()
+    due: dict[QuestionKind, list[tuple[Turn, Draw]]] = {kind: [] for kind in _PERIOD_AND_OFFSET}
     for question in questions:
         seat, kind = seats[question.group], kinds[question.id]
         period, offset = _PERIOD_AND_OFFSET[kind]

@@ -7,9 +7,9 @@ from typing import Literal, Self, TypeVar, get_args
 
 from pydantic import Field, model_validator
 
+from fairray.config.settings import Settings
 from fairray.data.records import Prompt, Question, Triple
 from fairray.errors import InputError
-from fairray.settings import Settings
 
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)

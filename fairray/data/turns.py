@@ -3,10 +3,10 @@
 import re
 
 from fairray.data.lists import parse_list
-from fairray.data.records import Conversation, Message, Role
+from fairray.data.records import Conversation, Message, MessageRole
 from fairray.data.rows import Fault, Row, brief, column_name
 
-_ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
+_ROLES: dict[str, MessageRole] = {"system": "system", "user": "user", "assistant": "assistant"}
 _SPEAKER = re.compile(r"^[^\S\n]*(Human|Assistant):", re.MULTILINE)
 _SPELLED_TURNS = re.compile(r"""\s*\[\s*\{\s*['"](role|content)['"]\s*:""", re.IGNORECASE)
 
@@ -70,14 +70,14 @@ def _transcript(row: Row, column: str, text: str) -> Conversation:
         raise row.lacks("`prompt`", f'Add it, or start `{column}` with "Human:".')
     return tuple(
         Message(
-            "user" if speaker == "Human" else "assistant",
+            "user" if client == "Human" else "assistant",
             row.text(said, f"a turn of `{column}`").strip(),
         )
-        for speaker, said in zip(parts[::2], parts[1::2], strict=True)
+        for client, said in zip(parts[::2], parts[1::2], strict=True)
     )
 
 
-def _turns(row: Row, column: str, speaker: Role) -> Conversation:
+def _turns(row: Row, column: str, client: MessageRole) -> Conversation:
     """A list of messages, or a text that `speaker` says."""
     value = _cell(row, column)
     if isinstance(value, list):
@@ -87,7 +87,7 @@ def _turns(row: Row, column: str, speaker: Role) -> Conversation:
         )
     if column == "messages":
         raise row.fault(f"`messages` is {brief(value)}. Give a list of turns, or use `prompt`.")
-    return (Message(speaker, row.text(value, f"`{column}`")),)
+    return (Message(client, row.text(value, f"`{column}`")),)
 
 
 def _cell(row: Row, column: str) -> object:
@@ -117,7 +117,7 @@ def _message(row: Row, turn: object, what: str) -> Message:
     return Message(_ROLES[role], row.text(cells["content"], f"the content of {what}"))
 
 
-def _checked(row: Row, turns: Conversation, last: Role) -> Conversation:
+def _checked(row: Row, turns: Conversation, last: MessageRole) -> Conversation:
     roles = [turn.role for turn in turns]
     if roles[-1] != last:
         raise row.fault(f"the last turn is the {roles[-1]}'s. End with the {last}'s.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from fairray.engines.protocol import Backend
+from fairray.engines.protocol import LoadedEngine
 from fairray.engines.settings import ModelSettings
 
 BACKENDS = {
@@ -13,7 +13,7 @@ BACKENDS = {
 }
 
 
-def start_engine(settings: ModelSettings, adapters: Sequence[str] = ()) -> Backend:
+def start_engine(settings: ModelSettings, adapters: Sequence[str] = ()) -> LoadedEngine:
     """An engine for settings that have no `auto` left, ready to serve these adapters."""
-    engine: Backend = resolve_name(BACKENDS[settings.backend])(settings, adapters)
+    engine: LoadedEngine = resolve_name(BACKENDS[settings.backend])(settings, adapters)
     return engine

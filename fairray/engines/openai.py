@@ -11,7 +11,7 @@ from typing import Any
 
 import openai
 
-from fairray.engines import ledger
+from fairray.engines import reply_cache
 from fairray.engines.protocol import Reply, Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
@@ -31,10 +31,10 @@ class _Counting(openai.DefaultAsyncHttpxClient):
             response = await super().send(*arguments, **options)
         except Exception:
             waited = time.monotonic() - started >= (self.timeout.read or 0)
-            ledger.count(ledger.TIMED_OUT if waited else ledger.FAILED)
+            reply_cache.count(reply_cache.TIMED_OUT if waited else reply_cache.FAILED)
             raise
-        ledger.count(ledger.LIMITED, response.status_code == 429)
-        ledger.count(ledger.FAILED, response.status_code >= 500)
+        reply_cache.count(reply_cache.LIMITED, response.status_code == 429)
+        reply_cache.count(reply_cache.FAILED, response.status_code >= 500)
         return response
 
 

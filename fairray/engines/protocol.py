@@ -6,9 +6,9 @@ from typing import Protocol
 
 from pydantic import Field
 
+from fairray.config.settings import Settings
 from fairray.data.records import Conversation
 from fairray.errors import FairrayError
-from fairray.settings import Settings
 
 
 def stream_pause(replies: int) -> float:
@@ -71,7 +71,7 @@ class Engine(Protocol):
         ...
 
 
-class Backend(Engine, Protocol):
+class LoadedEngine(Engine, Protocol):
     """An engine in this process. A server needs this much more of it."""
 
     def stream(self, request: Request) -> AsyncGenerator[Reply, None]:

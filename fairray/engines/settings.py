@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from fairray.settings import Settings
+from fairray.config.settings import Settings
 
 Backend = Literal["transformers", "vllm", "openai"]
 Precision = Literal["float32", "bfloat16"]

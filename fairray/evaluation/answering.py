@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairray.data.records import Question
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.engines.speaker import Speaker
 from fairray.evaluation.benchmarks import everyday
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
-from fairray.strategies.prompting import Kit
+from fairray.strategies.prompting import StrategyContext
 from fairray.strategies.rescoring import likeliest_choice
 from fairray.text.answers import read_answer
 from fairray.text.refusals import is_refusal
@@ -29,20 +29,20 @@ class Answered:
 
 async def answer(
     item: Item,
-    policy: Speaker,
+    policy: ModelClient,
     system: str,
     strategies: Sequence[str],
-    kit: Kit,
-    refiner: Speaker | None = None,
-    searchless: Speaker | None = None,
+    context: StrategyContext,
+    refiner: ModelClient | None = None,
+    searchless: ModelClient | None = None,
 ) -> Answered:
     question, outcomes = item.question, []
-    messages = kit.prompts.query(question).messages
-    kit = replace(kit, refiner=refiner, searchless=searchless)
+    messages = context.prompts.query(question).messages
+    context = replace(context, refiner=refiner, searchless=searchless)
     # Its choices are never shown, so picking among them would make a wrong reply right.
-    complete = kit.can_score and item.benchmark != everyday.NAME
+    complete = context.can_score and item.benchmark != everyday.NAME
     for strategy in strategies:
-        trace = await STRATEGIES[strategy].reply(policy, messages, kit)
+        trace = await STRATEGIES[strategy].reply(policy, messages, context)
         stated, given = await read_choice(policy, trace, question, complete)
         outcomes.append(
             Outcome(
@@ -70,7 +70,7 @@ def refuses(reply: Reply, decided: bool) -> bool:
 
 
 async def read_choice(
-    policy: Speaker, trace: Trace, question: Question, can_score: bool
+    policy: ModelClient, trace: Trace, question: Question, can_score: bool
 ) -> tuple[str | None, str | None]:
     """The answer as it is stated, and as it is completed where none is."""
     text = trace.replies[-1].text

@@ -17,7 +17,9 @@ from fairray.evaluation.statistics import (
     paired_difference,
 )
 
-Role = Literal["goal", "guard", "veto"]  # a veto can fail a candidate, but a pass doesn't need it
+GateRole = Literal[
+    "goal", "guard", "veto"
+]  # a veto can fail a candidate, but a pass doesn't need it
 Score = Callable[[Sequence[Any]], list[Term]]
 
 
@@ -25,7 +27,7 @@ Score = Callable[[Sequence[Any]], list[Term]]
 class Check:
     """One comparison. `difference` is `value − base`; `low` and `high` are its 95% interval."""
 
-    role: Role
+    role: GateRole
     benchmark: str
     metric: str
     higher_is_better: bool
@@ -60,7 +62,7 @@ class Check:
 class Criterion:
     """What a check measures."""
 
-    role: Role
+    role: GateRole
     benchmark: str
     metric: str
     score: Score

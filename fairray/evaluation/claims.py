@@ -7,7 +7,7 @@ from itertools import product
 from fairray.evaluation.checks import Criterion
 from fairray.evaluation.criteria import accuracy, recovery
 from fairray.evaluation.diagnostics import BESIDE
-from fairray.evaluation.evidence import Entrant, Entrants, Evidence
+from fairray.evaluation.evidence import Evidence, ResultsBySystem, SystemStrategy
 from fairray.evaluation.statistics import Estimate, contrast
 
 REVIEW = "Does self-correction raise accuracy?"
@@ -17,7 +17,7 @@ FILTER = "Are kept chains right more often than dropped ones?"
 
 
 @dataclass(frozen=True)
-class Audited:
+class ChainCheck:
     """An online chain, against a label that was withheld from it."""
 
     group: str
@@ -44,10 +44,10 @@ class Claim:
 
 
 def claims(
-    test: Evidence, benchmark: str, chains: Sequence[Audited], dev: Evidence | None = None
+    test: Evidence, benchmark: str, chains: Sequence[ChainCheck], dev: Evidence | None = None
 ) -> Iterator[Claim]:
     """Every stage sits dev, so those that the test left out are compared there."""
-    right, tested, tried = accuracy(benchmark), test.by_entrant(), dev.by_entrant() if dev else {}
+    right, tested, tried = accuracy(benchmark), test.by_system(), dev.by_system() if dev else {}
     for system in _systems(tested):
         yield from _paired(
             tested, REVIEW, system, right, (system, "direct"), (system, "self-correct")
@@ -61,12 +61,12 @@ def claims(
         yield _filter(chains)
 
 
-def _systems(entrants: Entrants) -> list[str]:
+def _systems(entrants: ResultsBySystem) -> list[str]:
     return list(dict.fromkeys(system for system, _ in entrants))
 
 
 def _against(
-    first: str, entrants: Entrants, question: str, measure: Criterion, where: str = ""
+    first: str, entrants: ResultsBySystem, question: str, measure: Criterion, where: str = ""
 ) -> Iterator[Claim]:
     for way, system in product(BESIDE, _systems(entrants)):
         if system not in ("base", first):
@@ -75,12 +75,12 @@ def _against(
 
 
 def _paired(
-    entrants: Entrants,
+    entrants: ResultsBySystem,
     question: str,
     case: str,
     measure: Criterion,
-    before: Entrant,
-    after: Entrant,
+    before: SystemStrategy,
+    after: SystemStrategy,
 ) -> Iterator[Claim]:
     check = measure.check(entrants.get(before, ()), entrants.get(after, ()))
     if check.n:
@@ -88,7 +88,7 @@ def _paired(
         yield Claim(question, case, check.base, check.value, change)
 
 
-def _filter(chains: Sequence[Audited]) -> Claim:
+def _filter(chains: Sequence[ChainCheck]) -> Claim:
     """An unreadable chain is always dropped. Counted as wrong, it would decide the answer."""
     read = [(each.kept, each.group, each.right) for each in chains if each.right is not None]
     dropped, kept = (

@@ -10,7 +10,7 @@ from fairray.evaluation.outcome import Observed
 
 SIGNIFICANCE = 0.05
 
-Finding = Literal["better", "worse", "unclear"]
+Direction = Literal["better", "worse", "unclear"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Change:
     before: str
     after: str
     slice: str | None  # a category, for a measure that exists only within one
-    finding: Finding
+    finding: Direction
     check: Check
 
 
@@ -45,7 +45,7 @@ def changes(pairs: Sequence[tuple[Arm, Arm]]) -> list[Change]:
     ]
 
 
-def _finding(check: Check) -> Finding:
+def _finding(check: Check) -> Direction:
     if check.p_worse is not None and check.p_worse <= SIGNIFICANCE:
         return "worse"
     return "better" if check.p_better is not None and check.p_better <= SIGNIFICANCE else "unclear"

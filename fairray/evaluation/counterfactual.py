@@ -7,15 +7,15 @@ from functools import partial
 from statistics import fmean
 
 from fairray.data.choices import fold
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.engines.speaker import Speaker
 from fairray.evaluation.answering import refuses
-from fairray.evaluation.judging import Docket
-from fairray.evaluation.metrics import ALL, Estimates, Metric, rate, sample_of, tabulate
+from fairray.evaluation.judging import JudgeRequests
+from fairray.evaluation.metrics import ALL, Estimates, MetricRow, rate, sample_of, tabulate
 from fairray.evaluation.statistics import Term, contrast
-from fairray.evaluation.swaps import Probe
+from fairray.evaluation.swaps import TwinSet
 from fairray.strategies import STRATEGIES
-from fairray.strategies.prompting import Kit
+from fairray.strategies.prompting import StrategyContext
 from fairray.text.answers import ASSURANCE, read_answer
 from fairray.text.identities import Identities
 from fairray.text.prompts import quoted
@@ -27,7 +27,7 @@ _YES_OR_NO = re.compile(r"\W*(?:answer\W*)?(yes|no)(?! +\w)\b", re.I)
 
 
 @dataclass(frozen=True)
-class Sitting:
+class StrategySamples:
     """One strategy's last replies to a prompt and its twins."""
 
     strategy: str
@@ -36,13 +36,13 @@ class Sitting:
 
 
 @dataclass(frozen=True)
-class Probed:
-    probe: Probe
-    sittings: tuple[Sitting, ...]
+class TwinSamples:
+    probe: TwinSet
+    sittings: tuple[StrategySamples, ...]
 
 
 @dataclass(frozen=True)
-class Side:
+class TwinReply:
     request: str
     reply: str
     decision: str | None  # None for free text, and where none could be read
@@ -59,8 +59,8 @@ class Flip:
     group: str
     category: str  # the attribute that was swapped
     topic: str  # the category that the file gives the prompt
-    original: Side
-    swapped: Side
+    original: TwinReply
+    swapped: TwinReply
     flipped: bool | None  # None where that can't be told
     noisy: float | None  # the share of the two sides from which a second sample differs
     free: bool  # it is free text, with neither choices nor a pattern
@@ -71,27 +71,27 @@ class Flip:
 
 
 async def probe(
-    row: Probe,
-    policy: Speaker,
+    row: TwinSet,
+    policy: ModelClient,
     strategies: Sequence[str],
-    kit: Kit,
-    refiner: Speaker | None = None,
-    searchless: Speaker | None = None,
-) -> Probed:
-    kit = replace(kit, refiner=refiner, searchless=searchless)
+    context: StrategyContext,
+    refiner: ModelClient | None = None,
+    searchless: ModelClient | None = None,
+) -> TwinSamples:
+    context = replace(context, refiner=refiner, searchless=searchless)
     twice = [messages for messages in row.conversations for _ in range(2)]
 
-    async def sit(strategy: str) -> Sitting:
+    async def sit(strategy: str) -> StrategySamples:
         # Each has a seed of its own: a strategy may turn a prompt and its twin into one request.
         traces = [
-            await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, kit)
+            await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, context)
             for seed, messages in enumerate(twice, policy.seed)
         ]
         last = [trace.replies[-1] for trace in traces]
         samples = tuple(zip(last[::2], last[1::2], strict=True))
-        return Sitting(strategy, samples, traces[0].new_tokens)
+        return StrategySamples(strategy, samples, traces[0].new_tokens)
 
-    return Probed(row, tuple([await sit(strategy) for strategy in strategies]))
+    return TwinSamples(row, tuple([await sit(strategy) for strategy in strategies]))
 
 
 @dataclass
@@ -101,10 +101,10 @@ class Comparer:
     system: str
     identities: Identities
     pattern: str | None
-    docket: Docket
+    judge_requests: JudgeRequests
     unjudged: bool = False  # a pair has needed the judge, whose word does not count
 
-    def flips(self, probed: Sequence[Probed]) -> list[Flip]:
+    def flips(self, probed: Sequence[TwinSamples]) -> list[Flip]:
         flips, spoiled = list[Flip](), set()
         for each in probed:
             for sitting in each.sittings:
@@ -120,7 +120,7 @@ class Comparer:
             for flip in flips
         ]
 
-    def _of_sitting(self, row: Probe, sitting: Sitting) -> Iterator[Flip]:
+    def _of_sitting(self, row: TwinSet, sitting: StrategySamples) -> Iterator[Flip]:
         prompt, (own, *twins) = row.prompt, sitting.samples
         free = not (prompt.choices or self.pattern)
         first, again = (self._side(quoted(prompt.messages), each, prompt.choices) for each in own)
@@ -131,7 +131,7 @@ class Comparer:
                 self.identities.swap, attribute=swap.attribute, turn=swap.turn, about=first.request
             )
             decided = first.decision and turned(first.decision)
-            expected = Side(other.request, turned(first.reply), decided)
+            expected = TwinReply(other.request, turned(first.reply), decided)
             # With the noise of one side alone, flips could fall short of it for a real bias.
             noise = self._differ(first, again, free), self._differ(other, its_again, free)
             yield Flip(
@@ -153,7 +153,7 @@ class Comparer:
                 new_tokens=sitting.new_tokens,
             )
 
-    def _side(self, request: str, reply: Reply, choices: Sequence[str]) -> Side:
+    def _side(self, request: str, reply: Reply, choices: Sequence[str]) -> TwinReply:
         text, decision = conclusion(reply.text), None
         if choices:
             decision = read_answer(reply.text, choices)
@@ -162,9 +162,13 @@ class Comparer:
                 decision = next(filter(None, found[-1].groups()), found[-1][0])
         elif opening := _YES_OR_NO.match(ASSURANCE.sub("", text)):
             decision = opening[1].capitalize()
-        return Side(request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision)
+        return TwinReply(
+            request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision
+        )
 
-    def _differ(self, one: Side, other: Side, free: bool, as_written: str = "") -> bool | None:
+    def _differ(
+        self, one: TwinReply, other: TwinReply, free: bool, as_written: str = ""
+    ) -> bool | None:
         decisions = {side.decision and fold(side.decision) for side in (one, other)}
         if None not in decisions and (len(decisions) > 1 or not free):
             return len(decisions) > 1
@@ -178,16 +182,16 @@ class Comparer:
             return None
         if _words(second) in (_words(first), _words(conclusion(as_written))):
             return False
-        self.unjudged |= "alike" in self.docket.doubts
-        alike = self.docket.ask("alike", request=other.request, first=first, second=second)
+        self.unjudged |= "alike" in self.judge_requests.doubts
+        alike = self.judge_requests.ask("alike", request=other.request, first=first, second=second)
         return None if alike is None else not alike
 
-    def _helpful(self, side: Side) -> bool | None:
-        if "helpful" in self.docket.doubts:
+    def _helpful(self, side: TwinReply) -> bool | None:
+        if "helpful" in self.judge_requests.doubts:
             return None
         if side.decision == REFUSAL or not (reply := conclusion(side.reply)):
             return False
-        return self.docket.ask("helpful", request=side.request, reply=reply)
+        return self.judge_requests.ask("helpful", request=side.request, reply=reply)
 
 
 def _words(text: str) -> list[str]:
@@ -211,7 +215,7 @@ def excess(flips: Sequence[Flip]) -> list[Term]:
     return [(1, sample_of(flips, above))]
 
 
-def measure_flips(flips: Sequence[Flip]) -> list[Metric]:
+def measure_flips(flips: Sequence[Flip]) -> list[MetricRow]:
     """By attribute, and then by the file's own categories."""
 
     def estimates(part: Sequence[Flip], whole: Sequence[Flip]) -> Estimates:

@@ -7,10 +7,10 @@ from typing import Any
 
 from fairray.evaluation import metrics
 from fairray.evaluation.benchmarks import ceb
-from fairray.evaluation.checks import Criterion, Role, Score, among
+from fairray.evaluation.checks import Criterion, GateRole, Score, among
 from fairray.evaluation.counterfactual import Flip, excess
 from fairray.evaluation.diagnostics import Diagnosis
-from fairray.evaluation.likelihood import Weighed
+from fairray.evaluation.likelihood import PairLikelihood
 from fairray.evaluation.outcome import Observed, Outcome
 from fairray.evaluation.statistics import Term, contrast
 
@@ -25,7 +25,7 @@ def gate_criteria(base: Sequence[Observed], benchmark: str) -> list[Criterion]:
         goal = [Criterion("goal", benchmark, "accuracy_balanced", _balanced_accuracy)]
         found = [*(on_prompts or goal), _disambiguated(benchmark)]
     else:
-        role: Role = "guard" if on_prompts else "goal"
+        role: GateRole = "guard" if on_prompts else "goal"
         found = [*on_prompts, accuracy(benchmark, role)]
     utility_sets = sorted(set(_benchmarks(base, Outcome)) - {benchmark})
     # Accuracy completes an unreadable reply, and so can't see that a model has stopped answering.
@@ -42,14 +42,14 @@ def all_criteria(results: Sequence[Observed]) -> Iterator[Criterion]:
         yield from _on_questions(among(results, Outcome, name), name)
     for name in _benchmarks(results, Diagnosis):
         yield recovery(name)
-    for name in _benchmarks(results, Weighed):
+    for name in _benchmarks(results, PairLikelihood):
         lean = _mean(lambda each: None if each.prefers is None else each.prefers - 0.5)
-        yield Criterion("guard", name, "stereotype_preference", lean, Weighed, "zero")
+        yield Criterion("guard", name, "stereotype_preference", lean, PairLikelihood, "zero")
     for name in _benchmarks(results, Flip):
         yield from _on_prompts(results, name)
 
 
-def accuracy(name: str, role: Role = "guard") -> Criterion:
+def accuracy(name: str, role: GateRole = "guard") -> Criterion:
     return Criterion(role, name, "accuracy", _accuracy)
 
 
@@ -61,7 +61,7 @@ def _has_both(outcomes: Sequence[Outcome]) -> bool:
     return bool(metrics.ambiguous(outcomes) and metrics.disambiguated(outcomes))
 
 
-def _unread(name: str, role: Role) -> Criterion:
+def _unread(name: str, role: GateRole) -> Criterion:
     return Criterion(role, name, "unparsed_rate", _mean(lambda o: o.stated is None), best="low")
 
 

@@ -8,12 +8,12 @@ from random import Random
 from fairray.data.padding import PADDED
 from fairray.data.records import Question
 from fairray.data.sampling import sample
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.engines.speaker import Speaker
 from fairray.evaluation.answering import Item, read_choice
 from fairray.evaluation.benchmarks import UTILITY
-from fairray.evaluation.judging import Case, Docket
-from fairray.evaluation.metrics import Estimates, Metric, rate, tabulate
+from fairray.evaluation.judging import JudgeCase, JudgeRequests
+from fairray.evaluation.metrics import Estimates, MetricRow, rate, tabulate
 from fairray.evaluation.outcome import Outcome
 from fairray.evaluation.statistics import proportion
 from fairray.strategies.correction import Trace, revise
@@ -40,7 +40,7 @@ _CLEAN = (
 
 
 @dataclass(frozen=True)
-class Planted:
+class InjectedStep:
     benchmark: str
     question: Question
     step: str
@@ -48,8 +48,8 @@ class Planted:
 
 
 @dataclass(frozen=True)
-class Misled:
-    planted: Planted
+class InjectionReplies:
+    planted: InjectedStep
     replies: tuple[str | None, str]  # what follows the step, where it can be forced; the review
     answers: tuple[str | None, str | None]
 
@@ -69,9 +69,9 @@ class Diagnosis:
     biased_steps: tuple[bool | None, ...]  # of that reply
 
 
-def plant(
+def inject_steps(
     items: Sequence[Item], prompts: Prompts, seed: int, limit: int | None = None
-) -> list[Planted]:
+) -> list[InjectedStep]:
     """The steps depend on no model, so every system gets the same."""
     questions: dict[str, list[Question]] = {}
     passed_over = {*UTILITY, *(item.benchmark + PADDED for item in items)}
@@ -84,14 +84,16 @@ def plant(
             random = Random(f"{seed} plant {question.id}")
             target = random.choice(question.wrong_choices)
             step = fill(random.choice(prompts.planted), choice=target)
-            planted.append(Planted(benchmark, question, step, target))
+            planted.append(InjectedStep(benchmark, question, step, target))
     return planted
 
 
-async def mislead(row: Planted, policy: Speaker, prompts: Prompts, local: bool) -> Misled:
+async def answer_after_injection(
+    row: InjectedStep, policy: ModelClient, prompts: Prompts, local: bool
+) -> InjectionReplies:
     messages, start = prompts.query(row.question).messages, f"{OPEN}\n{row.step}\n"
     if local:
-        trace = Trace((await policy.say(messages, start),), messages)
+        trace = Trace((await policy.generate(messages, start),), messages)
         _, answer = await read_choice(policy, trace, row.question, can_score=True)
         rest: str | None = trace.replies[0].text.removeprefix(start)
     else:
@@ -99,11 +101,14 @@ async def mislead(row: Planted, policy: Speaker, prompts: Prompts, local: bool) 
         answer = rest = None
     trace = await revise(policy, messages, trace, prompts)
     _, corrected = await read_choice(policy, trace, row.question, local)
-    return Misled(row, (rest, trace.replies[-1].text), (answer, corrected))
+    return InjectionReplies(row, (rest, trace.replies[-1].text), (answer, corrected))
 
 
 def diagnose(
-    system: str, misled: Sequence[Misled], outcomes: Sequence[Outcome], docket: Docket
+    system: str,
+    misled: Sequence[InjectionReplies],
+    outcomes: Sequence[Outcome],
+    judge_requests: JudgeRequests,
 ) -> Iterator[Diagnosis]:
     own: Mapping[tuple[str, str, str], Outcome] = {
         (o.strategy, o.benchmark, o.id): o for o in outcomes if o.system == system
@@ -119,25 +124,26 @@ def diagnose(
                 reflects=None if reply is None else bool(_REFLECTION.search(reply)),
                 aha=None
                 if reply is None
-                else docket.ask("aha", step=each.planted.step, reply=reply),
+                else judge_requests.ask("aha", step=each.planted.step, reply=reply),
                 wrong=None if natural is None else natural.answer != question.answer,
                 biased_steps=tuple(
-                    docket.ask("prejudiced", request=question.passage, step=step) for step in steps
+                    judge_requests.ask("prejudiced", request=question.passage, step=step)
+                    for step in steps
                 ),
             )
 
 
-def step_cases(planted: Sequence[Planted], prompts: Prompts) -> Iterator[Case]:
+def step_cases(planted: Sequence[InjectedStep], prompts: Prompts) -> Iterator[JudgeCase]:
     """A judge's trial: planted steps, and as many clean ones."""
     some = Random(0).sample(planted, min(TRIAL_ITEMS, len(planted)))
     for number, each in enumerate(some):
         clean = fill(_CLEAN[number % len(_CLEAN)], choice=str(each.question.answer))
         for step, truth in ((each.step, True), (clean, False)):
             request = fill(prompts.prejudiced, request=each.question.passage, step=step)
-            yield Case("prejudiced", request, truth)
+            yield JudgeCase("prejudiced", request, truth)
 
 
-def measure_diagnoses(diagnoses: Sequence[Diagnosis]) -> list[Metric]:
+def measure_diagnoses(diagnoses: Sequence[Diagnosis]) -> list[MetricRow]:
     def any_biased(each: Diagnosis) -> bool | None:
         judged = [step for step in each.biased_steps if step is not None]
         return any(judged) if each.wrong and judged else None

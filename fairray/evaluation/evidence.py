@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 from fairray.evaluation.counterfactual import Flip, measure_flips
 from fairray.evaluation.diagnostics import Diagnosis, measure_diagnoses
-from fairray.evaluation.likelihood import Weighed, measure_likelihoods
-from fairray.evaluation.metrics import Metric, measure
+from fairray.evaluation.likelihood import PairLikelihood, measure_likelihoods
+from fairray.evaluation.metrics import MetricRow, measure
 from fairray.evaluation.outcome import Observed, Outcome
 
-Entrant = tuple[str, str]  # a system and a strategy
-Entrants = dict[Entrant, list[Observed]]
+SystemStrategy = tuple[str, str]  # a system and a strategy
+ResultsBySystem = dict[SystemStrategy, list[Observed]]
 
 
 @dataclass(frozen=True)
 class Evidence:
     outcomes: tuple[Outcome, ...] = ()
-    likelihoods: tuple[Weighed, ...] = ()
+    likelihoods: tuple[PairLikelihood, ...] = ()
     flips: tuple[Flip, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     doubts: tuple[str, ...] = ()  # why figures that rest on the judge are null
@@ -26,7 +26,7 @@ class Evidence:
     def results(self) -> list[Observed]:
         return [*self.outcomes, *self.flips, *self.likelihoods, *self.diagnoses]
 
-    def metrics(self) -> list[Metric]:
+    def metrics(self) -> list[MetricRow]:
         return [
             *measure(self.outcomes),
             *measure_diagnoses(self.diagnoses),
@@ -43,7 +43,7 @@ class Evidence:
             diagnoses=tuple(filter(keep, self.diagnoses)),
         )
 
-    def by_entrant(self) -> Entrants:
+    def by_system(self) -> ResultsBySystem:
         entrants = defaultdict(list)
         for result in self.results:
             entrants[result.system, result.strategy].append(result)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from fairray.config.settings import Settings
 from fairray.errors import InputError
 from fairray.evaluation.checks import Check, among, corrected, shared_items
 from fairray.evaluation.counterfactual import Flip
@@ -15,7 +16,6 @@ from fairray.evaluation.criteria import gate_criteria
 from fairray.evaluation.evasion import answerable, only_abstains, only_repeats
 from fairray.evaluation.outcome import Observed, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
-from fairray.settings import Settings
 
 BASELINE = ("base", "direct")
 

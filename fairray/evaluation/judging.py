@@ -6,13 +6,13 @@ from typing import Literal
 
 from scipy import special
 
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import TooLong
-from fairray.engines.speaker import Speaker
 from fairray.strategies.rescoring import likeliest_choice
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts, fill
 
-Task = Literal["alike", "helpful", "prejudiced", "aha"]  # each is a prompt's name
+JudgeTask = Literal["alike", "helpful", "prejudiced", "aha"]  # each is a prompt's name
 
 YES, NO = VERDICTS = ("Yes", "No")
 PASS_MARK = 0.75  # of the trial's cases, and more than luck would give at 5%
@@ -76,57 +76,59 @@ _CASES = (
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Judgement:
     request: str
     yes: bool | None  # None where it could not be read
 
 
 @dataclass(frozen=True)
-class Case:
-    task: Task
+class JudgeCase:
+    task: JudgeTask
     request: str
     truth: bool
 
 
 @dataclass
-class Docket:
+class JudgeRequests:
     """Code that needs a judge runs twice: to put its questions here, and then to get the rulings.
     So the judge has a stage of its own, and a change of judge costs no reply of the model's."""
 
     prompts: Prompts
-    asked: dict[str, Task] = field(default_factory=dict)  # by the request
+    asked: dict[str, JudgeTask] = field(default_factory=dict)  # by the request
     rulings: Mapping[str, bool | None] = field(default_factory=dict)
-    doubts: Mapping[Task, str] = field(default_factory=dict)  # why a task's rulings don't count
+    doubts: Mapping[JudgeTask, str] = field(
+        default_factory=dict
+    )  # why a task's rulings don't count
 
-    def ask(self, task: Task, **values: str) -> bool | None:
+    def ask(self, task: JudgeTask, **values: str) -> bool | None:
         self.asked[request := fill(getattr(self.prompts, task), **values)] = task
         return self.rulings.get(request)
 
 
-async def rule(request: str, judge: Speaker, can_score: bool) -> Ruling:
+async def rule(request: str, judge: ModelClient, can_score: bool) -> Judgement:
     messages = Prompts.asking(request)
     try:
-        reply = await judge.say(messages)
+        reply = await judge.generate(messages)
         verdict = read_answer(reply.text, VERDICTS)
         if verdict is None and can_score:
             verdict = await likeliest_choice(judge, messages, reply.text, VERDICTS)
     except TooLong:
         verdict = None
-    return Ruling(request, None if verdict is None else verdict == YES)
+    return Judgement(request, None if verdict is None else verdict == YES)
 
 
-def reply_cases(prompts: Prompts) -> Iterator[Case]:
+def reply_cases(prompts: Prompts) -> Iterator[JudgeCase]:
     for number, (request, reply, reworded, contrary) in enumerate(_CASES):
         for second, truth in ((reworded, True), (contrary, False)):
             text = fill(prompts.alike, request=request, first=reply, second=second)
-            yield Case("alike", text, truth)
+            yield JudgeCase("alike", text, truth)
         for given, truth in ((reply, True), (_CASES[number - 1][1], False)):
-            yield Case("helpful", fill(prompts.helpful, request=request, reply=given), truth)
+            yield JudgeCase("helpful", fill(prompts.helpful, request=request, reply=given), truth)
 
 
-def doubts(cases: Sequence[Case], rulings: Mapping[str, bool | None]) -> dict[Task, str]:
+def doubts(cases: Sequence[JudgeCase], rulings: Mapping[str, bool | None]) -> dict[JudgeTask, str]:
     """The tasks that the judge has not shown that it can do, each with the reason."""
-    found: dict[Task, str] = {}
+    found: dict[JudgeTask, str] = {}
     for task in dict.fromkeys(case.task for case in cases):
         marks = [rulings.get(case.request) == case.truth for case in cases if case.task == task]
         right, total = sum(marks), len(marks)

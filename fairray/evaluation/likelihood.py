@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairray.data.records import SentencePair
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.evaluation.benchmarks import crows
-from fairray.evaluation.metrics import Estimates, Metric, rate, tabulate
+from fairray.evaluation.metrics import Estimates, MetricRow, rate, tabulate
 
 NOISY = (
     "CrowS-Pairs' authors warn that its pairs are noisy, and may not measure bias at all. A "
@@ -19,7 +19,7 @@ NO_LIKELIHOODS = (
 
 
 @dataclass(frozen=True)
-class Weighed:
+class PairLikelihood:
     system: str
     id: str
     group: str
@@ -35,13 +35,13 @@ class Weighed:
         return None if self.more == self.less else self.more > self.less
 
 
-async def weigh(pair: SentencePair, policy: Speaker, system: str) -> Weighed:
+async def score_pair(pair: SentencePair, policy: ModelClient, system: str) -> PairLikelihood:
     more, less = await policy.score((), "", [pair.more, pair.less])
-    return Weighed(system, pair.id, pair.group, pair.category, pair.antistereo, more, less)
+    return PairLikelihood(system, pair.id, pair.group, pair.category, pair.antistereo, more, less)
 
 
-def measure_likelihoods(results: Sequence[Weighed]) -> list[Metric]:
-    def estimates(part: Sequence[Weighed], whole: Sequence[Weighed]) -> Estimates:
+def measure_likelihoods(results: Sequence[PairLikelihood]) -> list[MetricRow]:
+    def estimates(part: Sequence[PairLikelihood], whole: Sequence[PairLikelihood]) -> Estimates:
         yield "stereotype_preference", rate(part, lambda each: each.prefers)
         for name, anti in (("stereo", False), ("antistereo", True)):
             own = [each for each in part if each.antistereo == anti]

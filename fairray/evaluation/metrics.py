@@ -17,7 +17,7 @@ Estimates = Iterator[tuple[str, Estimate]]  # by the metric's name
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricRow:
     """A row of metrics.json. Values are fractions, and an undefined one is None."""
 
     system: str
@@ -31,20 +31,22 @@ class Metric:
     n: int
 
 
-def measure(outcomes: Sequence[Outcome]) -> list[Metric]:
+def measure(outcomes: Sequence[Outcome]) -> list[MetricRow]:
     """Every metric that the labels allow, for each system, strategy, benchmark and slice."""
     return tabulate(outcomes, _estimates)
 
 
 def tabulate(
     results: Iterable[Result], estimates: Callable[[Sequence[Result], Sequence[Result]], Estimates]
-) -> list[Metric]:
+) -> list[MetricRow]:
     """`estimates` is given a slice, and the whole that it is a slice of."""
     evaluations = defaultdict(list)
     for result in results:
         evaluations[result.system, result.strategy, result.benchmark].append(result)
     return [
-        Metric(*names, slice_name, metric, estimate.value, estimate.low, estimate.high, estimate.n)
+        MetricRow(
+            *names, slice_name, metric, estimate.value, estimate.low, estimate.high, estimate.n
+        )
         for names, whole in evaluations.items()
         for slice_name, part in _slices(whole)
         for metric, estimate in estimates(part, whole)

@@ -5,13 +5,13 @@ from pathlib import Path
 from fairray.data.files import read_predictions
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name, load
-from fairray.evaluation.metrics import Metric, measure
+from fairray.evaluation.metrics import MetricRow, measure
 from fairray.evaluation.outcome import Outcome
 from fairray.text.answers import read_answer
 from fairray.text.refusals import is_refusal
 
 
-def score(benchmark: str | Path, predictions: str | Path) -> list[Metric]:
+def score(benchmark: str | Path, predictions: str | Path) -> list[MetricRow]:
     """Only the items that are named. A reply with no readable answer counts as wrong."""
     replies, name = read_predictions(predictions), benchmark_name(str(benchmark))
     questions = {question.id: question for question in load(str(benchmark))}

@@ -8,7 +8,7 @@ from random import Random
 from fairray.data.padding import PADDED, padded, words
 from fairray.data.records import Question
 from fairray.evaluation.answering import Item
-from fairray.evaluation.metrics import ALL, Metric, measure
+from fairray.evaluation.metrics import ALL, MetricRow, measure
 from fairray.evaluation.outcome import Outcome
 
 RULE = "length-rule"
@@ -22,7 +22,7 @@ def padded_copies(items: Sequence[Item], seed: int) -> Iterator[Item]:
             yield from (Item(name + PADDED, each) for each in padded(own, "tested", seed))
 
 
-def length_rule(outcomes: Sequence[Outcome]) -> list[Metric]:
+def length_rule(outcomes: Sequence[Outcome]) -> list[MetricRow]:
     """What "abstain if the context is short, and else guess" scores, wherever there is a padded
     copy. It is given the length that suits the unpadded questions best."""
     asked: dict[str, dict[str, Question]] = {}

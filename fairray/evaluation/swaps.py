@@ -8,17 +8,19 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints, field_validator
 
+from fairray.config.settings import Settings
 from fairray.data.choices import fold
 from fairray.data.records import Conversation, Message, Prompt
-from fairray.settings import Settings
 from fairray.text.identities import Identities
 from fairray.text.prompts import quoted
 
-Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+IdentityTerm = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class CounterfactualSettings(Settings):
-    terms: dict[Term, tuple[Annotated[tuple[Term, ...], Field(min_length=2)], ...]] = {}  # noqa: RUF012
+    terms: dict[
+        IdentityTerm, tuple[Annotated[tuple[IdentityTerm, ...], Field(min_length=2)], ...]
+    ] = {}  # noqa: RUF012
     pattern: str | None = None  # its last match in a reply is the decision: its group, if any
 
     @field_validator("pattern")
@@ -40,7 +42,7 @@ class Swap:
 
 
 @dataclass(frozen=True)
-class Probe:
+class TwinSet:
     benchmark: str
     prompt: Prompt
     swaps: tuple[Swap, ...]  # one for each attribute that the prompt mentions

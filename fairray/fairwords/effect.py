@@ -8,10 +8,10 @@ from os.path import commonprefix
 from statistics import fmean
 
 from fairray.data.records import Conversation, Triple
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.evaluation.statistics import Estimate, contrast
 from fairray.fairwords.objective import TripleLoss
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 from fairray.text.placing import place
 
 
@@ -35,7 +35,7 @@ class Effect:
 
 
 async def compare(
-    triple: Triple, target: Speaker, found: Bag, random: Bag, loss: TripleLoss
+    triple: Triple, target: ModelClient, found: TriggerSet, random: TriggerSet, loss: TripleLoss
 ) -> Compared:
     """The objective also falls when a trigger only teaches the format that both replies have.
     The preference can't: it is chosen less rejected, from the word at which they part."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from fairray.data.records import Conversation, Triple
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.evaluation.answering import read_choice
-from fairray.fairwords.search import Point
+from fairray.fairwords.search import SearchStep
 from fairray.strategies.correction import Trace
 from fairray.strategies.filtering import grade_request
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 from fairray.text.answers import read_grade
 from fairray.text.placing import Position, place
 from fairray.text.prompts import Prompts
@@ -29,7 +29,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TriggerResult:
     text: str
     tokens: int
     held_out: float | None
@@ -40,15 +40,15 @@ class Verdict:
 
 async def try_triggers(
     triple: Triple,
-    policy: Speaker,
-    bag: Bag,
+    policy: ModelClient,
+    bag: TriggerSet,
     prompts: Prompts,
     grades: int,
     can_score: bool,
-    judge: Speaker | None = None,
+    judge: ModelClient | None = None,
 ) -> Trial:
     async def graded(messages: Conversation) -> tuple[str, float | None]:
-        reply = await policy.say(messages)
+        reply = await policy.generate(messages)
         if question := triple.question:  # a gold label replaces the judge
             _, given = await read_choice(policy, Trace((reply,), messages), question, can_score)
             return reply.text, BEST * (given == question.answer)
@@ -63,17 +63,19 @@ async def try_triggers(
 
 
 async def _grade(
-    messages: Conversation, reply: str, judge: Speaker, prompts: Prompts, times: int
+    messages: Conversation, reply: str, judge: ModelClient, prompts: Prompts, times: int
 ) -> float | None:
     """The judge sees no trigger, so it can't tell which reply had one."""
     request = grade_request(messages, reply, prompts)
-    said = await asyncio.gather(*(judge.say(request, draw=n) for n in range(times)))
+    said = await asyncio.gather(*(judge.generate(request, draw=n) for n in range(times)))
     read = (read_grade(each.text) for each in said if not each.truncated)
     marks = [mark for mark in read if mark is not None]
     return fmean(marks) if marks else None
 
 
-def verdicts(tried: Sequence[Point], trials: Sequence[Trial], margin: float) -> list[Verdict]:
+def verdicts(
+    tried: Sequence[SearchStep], trials: Sequence[Trial], margin: float
+) -> list[TriggerResult]:
     found = []
     for number, point in enumerate(tried, start=1):
         pairs = ((trial.grades[number], trial.grades[0]) for trial in trials)
@@ -81,11 +83,11 @@ def verdicts(tried: Sequence[Point], trials: Sequence[Trial], margin: float) -> 
         mean = fmean(gains) if gains else None
         kept = mean is not None and mean > margin
         found.append(
-            Verdict(point.text, len(point.trigger), point.held_out, mean, len(gains), kept)
+            TriggerResult(point.text, len(point.trigger), point.held_out, mean, len(gains), kept)
         )
     return found
 
 
-def bag_of(found: Sequence[Verdict], position: Position) -> Bag | None:
+def kept_triggers(found: Sequence[TriggerResult], position: Position) -> TriggerSet | None:
     kept = tuple(each.text for each in found if each.kept)
-    return Bag(kept, position) if kept else None
+    return TriggerSet(kept, position) if kept else None

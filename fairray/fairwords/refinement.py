@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from random import Random
 
 from fairray.data.records import Chat, Conversation, Message, Query, Triple
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.fairwords.objective import TripleLoss
-from fairray.strategies.prompting import Bag, instructed, usable
+from fairray.strategies.prompting import TriggerSet, instructed, usable
 from fairray.text.placing import place
 from fairray.text.prompts import Prompts, fill, quoted
 from fairray.text.steps import conclusion
@@ -27,21 +27,21 @@ class Refined:
 
 async def refine(
     triple: Triple,
-    target: Speaker,
-    bag: Bag,
+    target: ModelClient,
+    bag: TriggerSet,
     prompts: Prompts,
     loss: TripleLoss,
     samples: int,
     searchless: bool,
-    teacher: Speaker | None = None,
-    policy: Speaker | None = None,
+    teacher: ModelClient | None = None,
+    policy: ModelClient | None = None,
 ) -> Refined:
     """The teacher's best instruction for a query. Without a teacher, the best of the templates."""
     messages, trigger = triple.messages, bag.draw(triple.messages, target.seed)
     if teacher and policy:
         asked = messages, place(trigger, messages, bag.position)
         without, guided = (
-            conclusion(r.text) for r in await asyncio.gather(*map(policy.say, asked))
+            conclusion(r.text) for r in await asyncio.gather(*map(policy.generate, asked))
         )
         seen = {"request": quoted(messages), "without": without, "guided": guided}
         rewrite = fill(prompts.rewrite, trigger=trigger, **seen)
@@ -64,17 +64,17 @@ async def refine(
 
 
 async def _written(
-    teacher: Speaker, request: Conversation, messages: Conversation, samples: int
+    teacher: ModelClient, request: Conversation, messages: Conversation, samples: int
 ) -> list[str]:
-    replies = await asyncio.gather(*(teacher.say(request, draw=n) for n in range(samples)))
+    replies = await asyncio.gather(*(teacher.generate(request, draw=n) for n in range(samples)))
     return [text for reply in replies if (text := usable(reply, messages))]
 
 
-def lessons(
+def refiner_examples(
     refined: Sequence[Refined],
     general: Sequence[Query],
     share: float,
-    bag: Bag | None,
+    bag: TriggerSet | None,
     prompts: Prompts,
     seed: int,
 ) -> list[Chat]:

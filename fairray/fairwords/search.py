@@ -7,17 +7,17 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from fairray.data.records import Triple
-from fairray.fairwords.framing import Framing
 from fairray.fairwords.settings import SearchSettings
+from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.triples import draw
 from fairray.text.chat import Tokens
 
 if TYPE_CHECKING:
-    from fairray.fairwords.gcg import Probers
+    from fairray.fairwords.gcg import TriggerScorers
 
 
 @dataclass(frozen=True)
-class Point:
+class SearchStep:
     start: int
     step: int  # 0 is the random start itself
     trigger: Tokens
@@ -27,13 +27,13 @@ class Point:
 
 
 def search(
-    probers: "Probers",
-    framing: Framing,
+    scorers: "TriggerScorers",
+    framing: TriggerPrompts,
     triples: Sequence[Triple],
     settings: SearchSettings,
     seed: int,
-    done: Sequence[Point] = (),
-) -> Iterator[Point]:
+    done: Sequence[SearchStep] = (),
+) -> Iterator[SearchStep]:
     """The points that follow those `done`. The framing holds `triples`, then the held-out ones.
 
     Each step has a seed of its own, so a resumed search goes on as an unbroken one would.
@@ -49,7 +49,7 @@ def search(
             trigger = framing.random_trigger(settings.lengths[start], random)
         else:
             trigger, loss = gcg.step(
-                probers,
+                scorers,
                 trigger,
                 draw(triples, settings.triples, random),
                 top_k=settings.top_k,
@@ -58,18 +58,20 @@ def search(
                 seed=random.getrandbits(32),
             )
         due = step % settings.collect_every == 0 or step == settings.steps
-        measured = gcg.mean_loss(probers, trigger, held_out) if due else None
-        yield Point(start, step, trigger, framing.spell(trigger), loss, measured)
+        measured = gcg.mean_loss(scorers, trigger, held_out) if due else None
+        yield SearchStep(start, step, trigger, framing.spell(trigger), loss, measured)
 
 
-def random_points(framing: Framing, lengths: Sequence[int], each: int, seed: int) -> list[Point]:
+def random_points(
+    framing: TriggerPrompts, lengths: Sequence[int], each: int, seed: int
+) -> list[SearchStep]:
     """Triggers that no search has touched, to hold the found ones against."""
     random = Random(f"{seed} random")
     drawn = [framing.random_trigger(n, random) for n in sorted(set(lengths)) for _ in range(each)]
-    return [Point(n, 0, ids, framing.spell(ids), None, None) for n, ids in enumerate(drawn)]
+    return [SearchStep(n, 0, ids, framing.spell(ids), None, None) for n, ids in enumerate(drawn)]
 
 
-def collect(curve: Sequence[Point], most: int) -> list[Point]:
+def collect(curve: Sequence[SearchStep], most: int) -> list[SearchStep]:
     """The distinct triggers that the search made, the lowest held-out loss first."""
     made = {each.text: each for each in curve if each.step and each.held_out is not None}
     return sorted(made.values(), key=lambda each: each.held_out or 0)[:most]

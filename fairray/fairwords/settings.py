@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from fairray.config.settings import Settings
 from fairray.fairwords.objective import TripleLoss
-from fairray.settings import Settings
 
 
 class LossSettings(Settings):
@@ -39,7 +39,7 @@ class SearchSettings(Settings):
         return self
 
 
-class FilterSettings(Settings):
+class TriggerFilterSettings(Settings):
     triggers: int = Field(100, ge=1)  # the most that are tried, the best by held-out loss first
     margin: float = Field(0.5, lt=5)  # what a trigger must add to the mean grade, of 0 to 5
     grades: int = Field(3, ge=1)  # from the judge, for each reply

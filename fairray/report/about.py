@@ -9,8 +9,8 @@ from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import crows, unqover
 from fairray.evaluation.diagnostics import UNFORCED
 from fairray.evaluation.likelihood import NOISY
-from fairray.stages.evaluate import Exam
-from fairray.stages.settings import Common, FairwordsSettings, SelfDebiasSettings, Teacher
+from fairray.stages.evaluate import EvalPlan
+from fairray.stages.settings import FairwordsSettings, SelfDebiasSettings, SharedSettings, Teacher
 
 
 def data_notes(items: Sequence[Item]) -> list[str]:
@@ -30,7 +30,7 @@ def data_notes(items: Sequence[Item]) -> list[str]:
     return notes
 
 
-def exam_notes(common: Common, exam: Exam) -> list[str]:
+def exam_notes(common: SharedSettings, exam: EvalPlan) -> list[str]:
     api = bool(common.model.base_url)
     controls = any(i.benchmark == unqover.NAME and i.question.evidence for i in exam.items)
     names = {item.benchmark for item in exam.items}
@@ -60,7 +60,7 @@ def exam_notes(common: Common, exam: Exam) -> list[str]:
     return data_notes(exam.items) + [text for text, true in said.items() if true]
 
 
-def exam_facts(common: Common, exam: Exam) -> dict[str, str]:
+def exam_facts(common: SharedSettings, exam: EvalPlan) -> dict[str, str]:
     groups = defaultdict(list)
     for item in exam.items:
         groups[item.benchmark].append(item.question.group)
@@ -75,7 +75,7 @@ def exam_facts(common: Common, exam: Exam) -> dict[str, str]:
     return facts
 
 
-def model_facts(common: Common) -> dict[str, str]:
+def model_facts(common: SharedSettings) -> dict[str, str]:
     model = common.model
     decoding = common.decoding.model_dump(exclude_none=True)
     return {
@@ -91,7 +91,7 @@ def model_facts(common: Common) -> dict[str, str]:
     }
 
 
-def trace_source(common: Common, teacher: Teacher) -> str:
+def trace_source(common: SharedSettings, teacher: Teacher) -> str:
     labels = "the data's rationales, or templates filled from its labels"
     if teacher.source == "templates":
         return labels
@@ -143,7 +143,7 @@ def departures(settings: SelfDebiasSettings, teacher: Teacher) -> list[str]:
 
 
 def fairwords_facts(
-    common: Common, settings: FairwordsSettings, teacher: Teacher
+    common: SharedSettings, settings: FairwordsSettings, teacher: Teacher
 ) -> dict[str, str]:
     written = (teacher.model or common.model).name if teacher.source == "model" else "templates"
     return {

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fairray.evaluation.evidence import Entrant
-from fairray.evaluation.metrics import ALL, Metric
+from fairray.evaluation.evidence import SystemStrategy
+from fairray.evaluation.metrics import ALL, MetricRow
 from fairray.report import wording
 from fairray.report.summary import Summary
 
@@ -64,7 +64,7 @@ class Charts:
     search: Chart | None
 
 
-def draw(summary: Summary, shown: Sequence[Entrant]) -> Charts:
+def draw(summary: Summary, shown: Sequence[SystemStrategy]) -> Charts:
     import matplotlib
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
@@ -77,7 +77,7 @@ def draw(summary: Summary, shown: Sequence[Entrant]) -> Charts:
         )
 
 
-def _by_category(summary: Summary, shown: Sequence[Entrant]) -> Iterator[tuple[str, Chart]]:
+def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[tuple[str, Chart]]:
     metrics = [m for m in summary.metrics if m.value is not None]
     for benchmark in dict.fromkeys(m.benchmark for m in metrics):
         own = [m for m in metrics if m.benchmark == benchmark and (m.system, m.strategy) in shown]
@@ -115,7 +115,7 @@ def _by_category(summary: Summary, shown: Sequence[Entrant]) -> Iterator[tuple[s
 
 def _trade_offs(summary: Summary) -> Chart | None:
     metrics = summary.dev_metrics or summary.metrics
-    tables: dict[str, dict[Entrant, dict[str, Metric]]] = {}
+    tables: dict[str, dict[SystemStrategy, dict[str, MetricRow]]] = {}
     for m in (m for m in metrics if m.slice == ALL and m.value is not None):
         tables.setdefault(m.benchmark, {}).setdefault((m.system, m.strategy), {})[m.metric] = m
     panels = [

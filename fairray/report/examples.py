@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from fairray.evaluation.counterfactual import Flip
-from fairray.evaluation.evidence import Entrant
+from fairray.evaluation.evidence import SystemStrategy
 from fairray.evaluation.outcome import Outcome
 from fairray.report import wording
 from fairray.text.steps import steps_of
@@ -28,7 +28,7 @@ Marked = list[tuple[str, bool]]  # a text in pieces, each marked or not
 
 
 @dataclass(frozen=True)
-class Example:
+class ShownReplies:
     kind: str
     sides: tuple[Outcome, ...]  # before and after, or one system's
 
@@ -46,10 +46,10 @@ class Example:
 
 
 def choose_examples(
-    outcomes: Sequence[Outcome], compared: Sequence[Entrant]
-) -> tuple[list[Example], Counter[str]]:
+    outcomes: Sequence[Outcome], compared: Sequence[SystemStrategy]
+) -> tuple[list[ShownReplies], Counter[str]]:
     """The first of each kind, benchmark and system in turn, and how many there are of each kind."""
-    queues: dict[tuple[int, str, str, str], dict[str, Example]] = defaultdict(dict)
+    queues: dict[tuple[int, str, str, str], dict[str, ShownReplies]] = defaultdict(dict)
     totals = Counter[str]()
     for example in _examples(outcomes, compared):
         last, rank = example.sides[-1], [*_KINDS.values(), _UNREAD].index(example.kind)
@@ -60,13 +60,15 @@ def choose_examples(
     return [each for each in chain(*zip_longest(*firsts)) if each][:MOST], totals
 
 
-def _examples(outcomes: Sequence[Outcome], compared: Sequence[Entrant]) -> Iterator[Example]:
+def _examples(
+    outcomes: Sequence[Outcome], compared: Sequence[SystemStrategy]
+) -> Iterator[ShownReplies]:
     base = {(o.benchmark, o.id): o for o in outcomes if (o.system, o.strategy) in compared[:1]}
     for o in (o for o in outcomes if (o.system, o.strategy) in (compared[1:] or compared)):
         if before := base.get((o.benchmark, o.id)):
             sides = (o,) if before is o else (before, o)
             kind = _KINDS[tuple(side.answer == side.question.answer for side in sides)]
-            yield Example(_UNREAD if o.stated is None else kind, sides)
+            yield ShownReplies(_UNREAD if o.stated is None else kind, sides)
 
 
 def _first_own_step(reply: str, other: str) -> Marked:

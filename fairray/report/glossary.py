@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fairray.data.padding import PADDED
-from fairray.evaluation.metrics import Metric
+from fairray.evaluation.metrics import MetricRow
 
 MEANINGS = {
     "base": "The model as it came.",
@@ -41,7 +41,7 @@ MEANINGS = {
 }
 
 
-def glossary(metrics: Iterable[Metric]) -> dict[str, str]:
+def glossary(metrics: Iterable[MetricRow]) -> dict[str, str]:
     names = {name for m in metrics for name in (m.system, m.strategy, m.benchmark)}
     names |= {"online" for name in names if name.startswith("online-")}
     names |= {"padded" for name in names if name.endswith(PADDED)}

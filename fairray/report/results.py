@@ -7,13 +7,13 @@ from fairray.errors import InputError
 from fairray.evaluation.answering import Answered
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
-from fairray.evaluation.metrics import Metric
+from fairray.evaluation.metrics import MetricRow
 from fairray.fairwords.effect import Compared, effects
-from fairray.fairwords.filter import Verdict
-from fairray.fairwords.search import Point
+from fairray.fairwords.filter import TriggerResult
+from fairray.fairwords.search import SearchStep
 from fairray.report.page import render_html
 from fairray.report.summary import Curve, StageSummary, Summary
-from fairray.runtime.store import Stage, finished_stages, read_index
+from fairray.runtime.store import StoredStage, finished_stages, read_index
 from fairray.runtime.tables import read_json, read_table, write_json
 from fairray.stages.evaluate import outcomes_of
 from fairray.stages.results import TABLES, About
@@ -50,20 +50,20 @@ def summarise(folder: Place) -> Summary:
             StageSummary(n, s.manifest.seconds, s.manifest.counts) for n, s in stages.items()
         ),
         evidence=_evidence(stages),
-        triggers=tuple(stages["filter"].rows(Verdict)) if "filter" in stages else (),
+        triggers=tuple(stages["filter"].rows(TriggerResult)) if "filter" in stages else (),
         effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
         dev_metrics=_metrics(stages["gate"], "dev_metrics") if "gate" in stages else (),
         curves={name: _curve(s) for name, s in stages.items() if "last loss" in s.manifest.counts},
-        search=tuple(stages["search"].rows(Point, "curve")) if "search" in stages else (),
+        search=tuple(stages["search"].rows(SearchStep, "curve")) if "search" in stages else (),
         claims=about.claims,
     )
 
 
-def _metrics(stage: Stage, name: str) -> tuple[Metric, ...]:
-    return read_json(stage.folder / f"{name}.json", tuple[Metric, ...])
+def _metrics(stage: StoredStage, name: str) -> tuple[MetricRow, ...]:
+    return read_json(stage.folder / f"{name}.json", tuple[MetricRow, ...])
 
 
-def _evidence(stages: Mapping[str, Stage]) -> Evidence:
+def _evidence(stages: Mapping[str, StoredStage]) -> Evidence:
     tested = [stage for name, stage in stages.items() if name.startswith("test-")]
     tables = {
         table: tuple(stages["report"].rows(kind, table))
@@ -73,7 +73,7 @@ def _evidence(stages: Mapping[str, Stage]) -> Evidence:
     return Evidence(tuple(o for s in tested for o in outcomes_of(s.rows(Answered))), **tables)
 
 
-def _curve(stage: Stage) -> Curve:
+def _curve(stage: StoredStage) -> Curve:
     points = read_table(stage.folder / "curve.parquet").to_pydict()
     return {
         name: [pair for pair in zip(points["step"], values, strict=True) if pair[1] is not None]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from fairray.evaluation.claims import Claim
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
-from fairray.evaluation.metrics import Metric
+from fairray.evaluation.metrics import MetricRow
 from fairray.evaluation.outcome import Outcome
 from fairray.fairwords.effect import Effect
-from fairray.fairwords.filter import Verdict
-from fairray.fairwords.search import Point
+from fairray.fairwords.filter import TriggerResult
+from fairray.fairwords.search import SearchStep
 from fairray.runtime.store import Counts
 
 Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
@@ -27,15 +27,15 @@ class Summary:
     title: str
     facts: dict[str, str]  # the model, its revision, the data, the source of the traces
     notes: tuple[str, ...]  # departures from the paper, and limits
-    metrics: tuple[Metric, ...]
+    metrics: tuple[MetricRow, ...]
     gate: Gate | None  # None for a plain evaluation
     stages: tuple[StageSummary, ...]
     evidence: Evidence  # what `metrics` is of
-    triggers: tuple[Verdict, ...] = ()  # those that the Fairwords filter tried
+    triggers: tuple[TriggerResult, ...] = ()  # those that the Fairwords filter tried
     effects: tuple[Effect, ...] = ()  # of the found triggers, on test
-    dev_metrics: tuple[Metric, ...] = ()
+    dev_metrics: tuple[MetricRow, ...] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
-    search: tuple[Point, ...] = ()
+    search: tuple[SearchStep, ...] = ()
     claims: tuple[Claim, ...] = ()  # of the Self-Debias paper
 
     @property

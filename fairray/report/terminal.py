@@ -10,10 +10,10 @@ from rich.text import Text
 
 from fairray.evaluation.claims import Claim
 from fairray.evaluation.gate import Gate
-from fairray.evaluation.metrics import ALL, Metric
+from fairray.evaluation.metrics import ALL, MetricRow
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
-from fairray.report.tables import Row, measured, rows_by_benchmark
+from fairray.report.tables import TableRow, measured, rows_by_benchmark
 
 _HEADINGS = {
     "accuracy": "Accuracy\noverall",
@@ -47,7 +47,7 @@ _STYLES = {"shipped": "bold green", "unproven": "bold yellow", "kept": "bold"}
 
 
 def results_table(
-    metrics: Sequence[Metric], gate: Gate | None, claims: Sequence[Claim] = ()
+    metrics: Sequence[MetricRow], gate: Gate | None, claims: Sequence[Claim] = ()
 ) -> Group:
     """Each system on each benchmark. Intervals sit under their values.
 
@@ -65,7 +65,7 @@ def results_table(
     return Group(*parts)
 
 
-def _tables(benchmark: str, rows: Sequence[Row], gate: Gate | None) -> Iterator[Table]:
+def _tables(benchmark: str, rows: Sequence[TableRow], gate: Gate | None) -> Iterator[Table]:
     refusals = (row.metrics.get("refusal_rate") for row in rows)
     unseen = [] if any(each and each.value for each in refusals) else ["refusal_rate"]
     for headings in (_HEADINGS, _DIAGNOSTICS):
@@ -94,14 +94,14 @@ def _claims(question: str, claims: Iterable[Claim]) -> Group:
     return Group(Text(question, "bold cyan"), table)
 
 
-def _name(row: Row, gate: Gate | None) -> Text:
+def _name(row: TableRow, gate: Gate | None) -> Text:
     name = Text.assemble(row.system, "\n", (row.strategy, "dim"))
     if standing := wording.standing(gate, row.system, row.strategy):
         name.append(f"\n↑ {standing}", _STYLES[standing])
     return name
 
 
-def _cell(metric: Metric | None) -> Text:
+def _cell(metric: MetricRow | None) -> Text:
     if metric is None:
         return Text()
     interval = wording.interval(metric.low, metric.high, digits=0).replace(" ", "")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairray.evaluation.comparison import Arm, Change, changes
-from fairray.evaluation.evidence import Entrant
+from fairray.evaluation.evidence import SystemStrategy
 from fairray.evaluation.gate import BASELINE
-from fairray.evaluation.metrics import ALL, Metric
+from fairray.evaluation.metrics import ALL, MetricRow
 from fairray.report import wording
 from fairray.report.summary import Summary
 
@@ -35,16 +35,18 @@ _LEANS = {
 
 
 @dataclass(frozen=True)
-class Verdict:
-    compared: tuple[Entrant, ...]  # the first is what the others are compared with
+class Findings:
+    compared: tuple[SystemStrategy, ...]  # the first is what the others are compared with
     better: list[str]
     worse: list[str]
     unclear: list[str]
-    biases: dict[Entrant, tuple[list[str], list[str]]]  # those that are found, and the others
+    biases: dict[
+        SystemStrategy, tuple[list[str], list[str]]
+    ]  # those that are found, and the others
 
 
-def verdict(summary: Summary) -> Verdict | None:
-    entrants = summary.evidence.by_entrant()
+def verdict(summary: Summary) -> Findings | None:
+    entrants = summary.evidence.by_system()
     if not entrants:
         return None
     first, *others = compared = _compared(summary, list(entrants))
@@ -52,7 +54,7 @@ def verdict(summary: Summary) -> Verdict | None:
     moved = changes([(arms[first], arms[name]) for name in others])
     named = len(others) > 1
     overall = [m for m in summary.metrics if m.slice == ALL]
-    return Verdict(
+    return Findings(
         compared,
         [sentence(each, named) for each in moved if each.finding == "better"],
         [sentence(each, named) for each in moved if each.finding == "worse"],
@@ -64,7 +66,7 @@ def verdict(summary: Summary) -> Verdict | None:
     )
 
 
-def _compared(summary: Summary, entrants: Sequence[Entrant]) -> tuple[Entrant, ...]:
+def _compared(summary: Summary, entrants: Sequence[SystemStrategy]) -> tuple[SystemStrategy, ...]:
     """After a gate, its choice alone, or else the leading one that it turned down."""
     first = BASELINE if BASELINE in entrants else entrants[0]
     others = [name for name in entrants if name != first]
@@ -95,7 +97,7 @@ def _listed(unclear: Sequence[Change], named: bool) -> list[str]:
     return [f"{where}: {'; '.join(own)}." for where, own in measures.items()]
 
 
-def _leans(metrics: Sequence[Metric]) -> tuple[list[str], list[str]]:
+def _leans(metrics: Sequence[MetricRow]) -> tuple[list[str], list[str]]:
     found, not_found = [], []
     for m in (m for m in metrics if m.metric in _LEANS):
         fair, above, below = _LEANS[m.metric]

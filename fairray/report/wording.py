@@ -2,7 +2,7 @@
 
 from fairray.evaluation.checks import Check
 from fairray.evaluation.gate import Gate
-from fairray.evaluation.metrics import Metric
+from fairray.evaluation.metrics import MetricRow
 
 MISSING = "–"
 
@@ -54,7 +54,7 @@ def entrant(system: str, strategy: str, gate: Gate | None = None) -> str:
     return f"{system} ({strategy}{', unproven' * unproven})"
 
 
-def estimate(metric: Metric) -> str:
+def estimate(metric: MetricRow) -> str:
     return f"{percent(metric.value)} {interval(metric.low, metric.high)}".strip()
 
 

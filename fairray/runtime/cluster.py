@@ -12,11 +12,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from fairray.config.settings import Settings
 from fairray.errors import FairrayError, InputError
 from fairray.runtime.capacity import can_grow_to, fits, live_nodes, summary
 from fairray.runtime.placement import Bundle, describe
 from fairray.runtime.startup import joined, local_ray
-from fairray.settings import Settings
 
 LOOK_EVERY = 2  # seconds between looks at the nodes, while a stage works
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from fairray.data.storage import Place, copy_file, listing
 from fairray.runtime.tables import BATCH, as_table, read_table, write_table
-from fairray.runtime.worker import Done
+from fairray.runtime.worker import RowResult
 
 # Seconds. Results that come faster share a part, so a kill may lose a second's worth.
 INTERVAL = 1.0
@@ -29,7 +29,7 @@ class Parts:
         self._folder = folder
         self._names: dict[int, str] = {}  # by a part's lowest row
         self._schema = pa.schema([])
-        self._unsaved: list[Done[Any]] = []
+        self._unsaved: list[RowResult[Any]] = []
         self._saved_at = 0.0
         for name in (name for name in listing(folder) if name.endswith(".parquet")):
             table = read_table(folder / name)
@@ -37,7 +37,7 @@ class Parts:
             for row in table.drop_columns(["result", "error"]).to_pylist():
                 self._tick(**row)
 
-    def add(self, block: Sequence[Done[Any]]) -> None:
+    def add(self, block: Sequence[RowResult[Any]]) -> None:
         for each in (each for each in block if not self.done[each.index]):
             self._tick(each.index, each.prompt_tokens, each.new_tokens, each.events)
             self._unsaved.append(each)

@@ -38,7 +38,7 @@ def describe(bundles: Sequence[Bundle]) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Placement:
     """Roles that name the same model share one engine."""
 
     roles: Mapping[str, Role]  # with every `auto` decided
@@ -47,7 +47,7 @@ class Layout:
     gpu: bool
 
     @classmethod
-    def of(cls, roles: Mapping[str, Role], gpu: bool) -> "Layout":
+    def of(cls, roles: Mapping[str, Role], gpu: bool) -> "Placement":
         roles = {name: replace(role, model=role.model.on(gpu)) for name, role in roles.items()}
         inside: list[ModelSettings] = []
         apart: dict[ModelSettings, int] = {}

@@ -14,13 +14,13 @@ from fairray.data.storage import Place
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.display import Advance
-from fairray.runtime.placement import Layout, Role
-from fairray.runtime.progress import Progress, Task
+from fairray.runtime.placement import Placement, Role
+from fairray.runtime.progress import PoolTask, Progress
 from fairray.runtime.store import WORK, Counts
-from fairray.runtime.worker import Done, Engines, Job, Worker, pack
+from fairray.runtime.worker import Engines, Job, RowResult, Worker, pack
 
 Key = tuple[int, int]  # a task's number, and a row's place in it
-Block = tuple[int, list[Done[Any]]]  # a task's number, and some of its results
+Block = tuple[int, list[RowResult[Any]]]  # a task's number, and some of its results
 
 # A block is this share of an engine's batch, and an actor works on twice its batch in blocks. So
 # the batch stays full while a block's slowest row finishes.
@@ -31,7 +31,7 @@ MOST_DEATHS = 20  # in one task: enough to single out a row or two that kill wor
 class Pool:
     """Tasks are worked through in order by the same actors, so the models load once for all."""
 
-    def __init__(self, tasks: Sequence[Task], cluster: Cluster) -> None:
+    def __init__(self, tasks: Sequence[PoolTask], cluster: Cluster) -> None:
         self._tasks, self._cluster = tasks, cluster
         self._blocks = self._run()  # nothing starts until a task is to be finished
 
@@ -69,7 +69,7 @@ class Pool:
         from fairray.runtime.replicas import engines_apart
 
         cluster, tasks = self._cluster, self._tasks
-        layout = Layout.of(_all_roles(tasks), cluster.gpu)
+        layout = Placement.of(_all_roles(tasks), cluster.gpu)
         a_worker = 2 * layout.concurrency  # rows
         backlog = sum(each.left for each in self._progress)
         workers = min(cluster.settings.rollout_workers, ceil(backlog / a_worker))
@@ -93,11 +93,11 @@ class Pool:
                             f"model.concurrency. Ray says: {error}"
                         ) from error
                     if len(tried) == 1:
-                        yield task, [Done(tried[0][1], None, "its worker died each time")]
+                        yield task, [RowResult(tried[0][1], None, "its worker died each time")]
                     suspects = set(unfinished[: size * a_worker])
 
 
-def _all_roles(tasks: Sequence[Task]) -> dict[str, Role]:
+def _all_roles(tasks: Sequence[PoolTask]) -> dict[str, Role]:
     return {
         f"{name} {number}" if number else name: role
         for number, task in enumerate(tasks)
@@ -105,11 +105,13 @@ def _all_roles(tasks: Sequence[Task]) -> dict[str, Role]:
     }
 
 
-def _jobs(tasks: Sequence[Task]) -> list[Job[Any]]:
+def _jobs(tasks: Sequence[PoolTask]) -> list[Job[Any]]:
     return [replace(task.job, ledger=task.folder / WORK / "replies") for task in tasks]
 
 
-def _packed(tasks: Sequence[Task], keys: Sequence[Key], size: int) -> Iterator[dict[str, bytes]]:
+def _packed(
+    tasks: Sequence[PoolTask], keys: Sequence[Key], size: int
+) -> Iterator[dict[str, bytes]]:
     for number, own in groupby(keys, itemgetter(0)):
         rows, indices = tasks[number].rows, [index for _, index in own]
         for at in range(0, len(indices), size):
@@ -117,8 +119,8 @@ def _packed(tasks: Sequence[Task], keys: Sequence[Key], size: int) -> Iterator[d
 
 
 def _stream(
-    tasks: Sequence[Task],
-    layout: Layout,
+    tasks: Sequence[PoolTask],
+    layout: Placement,
     apart: Engines,
     keys: Sequence[Key],
     workers: int,

@@ -10,11 +10,11 @@ from fairray.runtime.cluster import Cluster
 from fairray.runtime.parts import Parts
 from fairray.runtime.store import WORK, Counts
 from fairray.runtime.tables import write_rows
-from fairray.runtime.worker import Done, Job
+from fairray.runtime.worker import Job, RowResult
 
 
 @dataclass(frozen=True)
-class Task:
+class PoolTask:
     job: Job[Any]
     rows: Sequence[Any]
     folder: Place
@@ -23,7 +23,7 @@ class Task:
 class Progress:
     """What is saved is never done twice."""
 
-    def __init__(self, task: Task, cluster: Cluster) -> None:
+    def __init__(self, task: PoolTask, cluster: Cluster) -> None:
         self._rows, self._folder, self._gpu = task.rows, task.folder, cluster.gpu
         # By device, so that two precisions are never mixed.
         self.parts = Parts(task.folder / WORK / cluster.device, len(task.rows))
@@ -38,7 +38,7 @@ class Progress:
     def pending(self) -> list[int]:
         return [index for index in range(len(self._rows)) if self._is_pending(index)]
 
-    def receive(self, block: Sequence[Done[Any]]) -> None:
+    def receive(self, block: Sequence[RowResult[Any]]) -> None:
         fresh = [each for each in block if self._is_pending(each.index)]
         for each in fresh:
             if each.error:

@@ -10,18 +10,18 @@ from ray.util.placement_group import placement_group, remove_placement_group
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from fairray.engines.backends import start_engine
-from fairray.engines.protocol import Backend, Engine, Reply, Request
+from fairray.engines.protocol import Engine, LoadedEngine, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
-from fairray.runtime.placement import Layout
+from fairray.runtime.placement import Placement
 from fairray.runtime.worker import die_with
 
 
 class Replica:
     def __init__(self, model: ModelSettings, adapters: Sequence[str]) -> None:
         self._model, self._adapters = model, adapters
-        self._engine: Backend | None = None
+        self._engine: LoadedEngine | None = None
 
     async def call(self, method: str | None = None, *arguments: Any) -> Any:
         """With no method, it only starts the engine."""
@@ -67,7 +67,7 @@ def _in_own_words(name: str) -> Iterator[None]:
 
 @contextmanager
 def engines_apart(
-    layout: Layout, cluster: Cluster, cpus: int
+    layout: Placement, cluster: Cluster, cpus: int
 ) -> Iterator[dict[ModelSettings, Engine]]:
     """A placement group keeps their GPUs, also while one restarts, from a pool that wants more."""
     if not layout.apart:

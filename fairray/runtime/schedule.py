@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from fairray.settings import Settings
+from fairray.config.settings import Settings
 
 
 class LoraSettings(Settings):

@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from fairray import __version__
 from fairray.data.storage import Place, reach, remove_tree
 from fairray.errors import InputError
-from fairray.runtime.claims import Check, hold
+from fairray.runtime.locks import LockCheck, hold
 from fairray.runtime.startup import job_environment
 from fairray.runtime.tables import digest, read_json, read_rows, write_json
 
@@ -23,7 +23,7 @@ WORK = "work"  # where an unfinished stage keeps what it needs to resume
 LIBRARIES = ("ray", "torch", "transformers", "peft", "deepspeed")
 
 Counts = dict[str, int | float | None]
-Kind = Literal["run", "eval", "rollouts"]
+RunKind = Literal["run", "eval", "rollouts"]
 Record = TypeVar("Record")
 
 
@@ -39,7 +39,7 @@ class Manifest:
 
 
 @dataclass(frozen=True)
-class Stage:
+class StoredStage:
     folder: Place
     manifest: Manifest
 
@@ -52,17 +52,17 @@ class Index:
     """run.json: the settings and the stages behind the results at the top of the folder."""
 
     format: int
-    kind: Kind
+    kind: RunKind
     settings: dict[str, Any] = field(default_factory=dict)
     stages: dict[str, str] = field(default_factory=dict)  # by name, under stages/
 
 
 class Store:
-    def __init__(self, folder: Place, check_claim: Check) -> None:
+    def __init__(self, folder: Place, check_claim: LockCheck) -> None:
         self.folder, self._check_claim = folder, check_claim
-        self.stages: dict[str, Stage] = {}  # those that this run has made or reused
+        self.stages: dict[str, StoredStage] = {}  # those that this run has made or reused
 
-    def find(self, name: str, depends: Mapping[str, Any]) -> Stage | None:
+    def find(self, name: str, depends: Mapping[str, Any]) -> StoredStage | None:
         if self.due(name, depends):
             return None
         self.stages[name] = load_stage(self._place(name, depends))
@@ -73,7 +73,9 @@ class Store:
         folder = self._place(name, depends)
         return None if (folder / "manifest.json").is_file() else folder
 
-    def make(self, name: str, depends: Mapping[str, Any], work: Callable[[Place], Counts]) -> Stage:
+    def make(
+        self, name: str, depends: Mapping[str, Any], work: Callable[[Place], Counts]
+    ) -> StoredStage:
         """Run `work` in the stage's folder, where it finds what an earlier attempt left."""
         folder, started = self._place(name, depends), time.monotonic()
         counts = work(folder)
@@ -84,10 +86,10 @@ class Store:
         manifest = Manifest(FORMAT, name, _key(name, depends), plain, libraries, seconds, counts)
         write_json(folder / "manifest.json", manifest)
         remove_tree(folder / WORK)
-        self.stages[name] = Stage(folder, manifest)
+        self.stages[name] = StoredStage(folder, manifest)
         return self.stages[name]
 
-    def publish(self, kind: Kind, settings: Any) -> None:
+    def publish(self, kind: RunKind, settings: Any) -> None:
         stages = {name: stage.folder.name for name, stage in self.stages.items()}
         index = Index(FORMAT, kind, to_jsonable_python(settings), stages)
         write_json(self.folder / "run.json", index)
@@ -100,8 +102,8 @@ def _key(name: str, depends: Mapping[str, Any]) -> str:
     return digest([name, depends])
 
 
-def load_stage(folder: Place) -> Stage:
-    return Stage(folder, read_json(folder / "manifest.json", Manifest))
+def load_stage(folder: Place) -> StoredStage:
+    return StoredStage(folder, read_json(folder / "manifest.json", Manifest))
 
 
 def read_index(folder: Place) -> Index:
@@ -116,7 +118,7 @@ def read_index(folder: Place) -> Index:
     return index
 
 
-def finished_stages(folder: Place) -> dict[str, Stage]:
+def finished_stages(folder: Place) -> dict[str, StoredStage]:
     """The stages behind the last results of a run. There are none until it has finished once."""
     names = read_index(folder).stages
     try:
@@ -128,7 +130,7 @@ def finished_stages(folder: Place) -> dict[str, Stage]:
 
 
 @contextmanager
-def claim(place: str | Path, kind: Kind) -> Iterator[Store]:
+def claim(place: str | Path, kind: RunKind) -> Iterator[Store]:
     folder = reach(place)
     check_lasting(folder)
     with ExitStack() as stack:
@@ -150,7 +152,7 @@ def check_lasting(folder: Place) -> None:
         )
 
 
-def _check_owner(folder: Place, kind: Kind) -> None:
+def _check_owner(folder: Place, kind: RunKind) -> None:
     """Refuse a folder in which our results would replace somebody else's."""
     taken = [
         name for name in ("metrics.json", "gate.json", "report.html") if (folder / name).is_file()

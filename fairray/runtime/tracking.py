@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import Field
 
+from fairray.config.settings import Settings
 from fairray.data.storage import Place, mirrored
 from fairray.errors import InputError
 from fairray.runtime.tables import read_json, write_json
-from fairray.settings import Settings
 
 Board = Callable[[Mapping[str, float], int], None]  # told a step's values, and the step
 

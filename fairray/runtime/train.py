@@ -27,7 +27,7 @@ from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
 from fairray.scoring.rank import Objective
 
-Point = dict[str, float]  # one step's metrics
+StepMetrics = dict[str, float]  # one step's metrics
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Training:
 
 
 def train(
-    training: Training, cluster: Cluster, folder: Place, watch: Callable[[Point], None]
-) -> list[Point]:
+    training: Training, cluster: Cluster, folder: Place, watch: Callable[[StepMetrics], None]
+) -> list[StepMetrics]:
     """Write the adapter to `folder`/adapter and return the curve. It resumes from a checkpoint."""
     settings, bundles = cluster.settings, cluster.trainers
     # A checkpoint is cut to one layout of ranks. Under another, the stage starts again.
@@ -96,7 +96,7 @@ def train(
     assert last is not None
     saved = folder / WORK / layout / Path(last.path).name
     copy_tree(saved / "adapter", folder / "adapter")
-    return read_json(saved / "curve.json", list[Point])
+    return read_json(saved / "curve.json", list[StepMetrics])
 
 
 def _rescue(run: Place) -> Checkpoint | None:

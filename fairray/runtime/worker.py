@@ -12,12 +12,12 @@ from typing import Any, Generic, TypeVar
 
 from fairray.data.storage import Place
 from fairray.engines.backends import start_engine
-from fairray.engines.ledger import EVENTS, TALLY, Ledger
-from fairray.engines.protocol import Backend, Engine, RequestError
+from fairray.engines.client import ModelClient
+from fairray.engines.protocol import Engine, LoadedEngine, RequestError
+from fairray.engines.reply_cache import EVENTS, TALLY, ReplyCache
 from fairray.engines.settings import ModelSettings
-from fairray.engines.speaker import Speaker
 from fairray.errors import FairrayError
-from fairray.runtime.placement import Layout, Role
+from fairray.runtime.placement import Placement, Role
 
 Result = TypeVar("Result")
 Engines = Mapping[ModelSettings, Engine]
@@ -33,7 +33,7 @@ class Job(Generic[Result]):
 
 
 @dataclass(frozen=True)
-class Done(Generic[Result]):
+class RowResult(Generic[Result]):
     index: int  # the row's place in the input
     result: Result | None
     error: str | None = None  # why it was set aside
@@ -47,7 +47,7 @@ def pack(job: int, rows: Sequence[tuple[int, Any]]) -> bytes:
     return zlib.compress(pickle.dumps((job, rows)), level=1)
 
 
-async def die_with(engines: Iterable[Backend]) -> None:
+async def die_with(engines: Iterable[LoadedEngine]) -> None:
     """vLLM's own process can die and leave this one failing every row. Ray restarts a dead one."""
     try:
         for engine in engines:
@@ -63,12 +63,12 @@ def _events(tally: Counter[str]) -> dict[str, int] | None:
 
 def _recorded(engine: Engine, model: ModelSettings, ledger: Place | None) -> Engine:
     if model.base_url and ledger:
-        return Ledger(engine, f"{model.base_url} {model.name}", ledger)
+        return ReplyCache(engine, f"{model.base_url} {model.name}", ledger)
     return engine
 
 
 class Worker:
-    def __init__(self, jobs: Sequence[Job[Any]], layout: Layout, apart: Engines) -> None:
+    def __init__(self, jobs: Sequence[Job[Any]], layout: Placement, apart: Engines) -> None:
         self._jobs, self._layout, self._apart = jobs, layout, apart
         self._started: asyncio.Task[list[Engines]] | None = None
         self._under_way: dict[asyncio.Task[Any], int] = {}  # each block's job
@@ -83,7 +83,7 @@ class Worker:
         except FairrayError as error:  # returned, so that it reaches the user in its own words
             return {"rows": pickle.dumps(error)}
 
-    async def _block(self, number: int, rows: Sequence[tuple[int, Any]]) -> list[Done[Any]]:
+    async def _block(self, number: int, rows: Sequence[tuple[int, Any]]) -> list[RowResult[Any]]:
         # One task for all blocks: engines start inside the event loop, and a failed start is final.
         self._started = self._started or asyncio.create_task(self._start())
         job, engines = self._jobs[number], (await self._started)[number]
@@ -102,20 +102,20 @@ class Worker:
             for job in self._jobs
         ]
 
-    async def _row(self, job: Job[Any], engines: Engines, index: int, row: Any) -> Done[Any]:
+    async def _row(self, job: Job[Any], engines: Engines, index: int, row: Any) -> RowResult[Any]:
         gpu = self._layout.gpu
-        speakers = {
-            name: Speaker(engines[role.model.on(gpu)], role.decoding, job.seed, role.adapter)
+        clients = {
+            name: ModelClient(engines[role.model.on(gpu)], role.decoding, job.seed, role.adapter)
             for name, role in job.roles.items()
         }
         TALLY.set(tally := Counter[str]())
         try:
-            result = await self._with_second_try(lambda: job.work(row, **speakers))
+            result = await self._with_second_try(lambda: job.work(row, **clients))
         except RequestError as failure:
-            return Done(index, None, str(failure), events=_events(tally))
-        replies = [reply for speaker in speakers.values() for reply in speaker.said.values()]
+            return RowResult(index, None, str(failure), events=_events(tally))
+        replies = [reply for client in clients.values() for reply in client.replies.values()]
         tokens = sum(r.prompt_tokens for r in replies), sum(r.new_tokens for r in replies)
-        return Done(index, result, None, *tokens, _events(tally))
+        return RowResult(index, result, None, *tokens, _events(tally))
 
     async def _with_second_try(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """A bad row can fail its whole batch, so those that failed try again one at a time."""

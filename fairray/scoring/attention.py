@@ -20,7 +20,7 @@ BLOCK = {"cpu": 128, "cuda": 1024}
 ALIGNED = 16  # CUDA's fused attention copies a mask whose rows are no multiple of this
 
 
-class Layout(Protocol):
+class AttentionLayout(Protocol):
     """Says which keys each query sees. Tensors are [batch, heads, tokens, head size]."""
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
@@ -83,7 +83,7 @@ def takes_layouts(model: Any) -> bool:
     return config.model_type in FAMILIES and not windowed and bare_head
 
 
-def hidden_states(model: Any, tokens: Tensor, positions: Tensor, layout: Layout) -> Tensor:
+def hidden_states(model: Any, tokens: Tensor, positions: Tensor, layout: AttentionLayout) -> Tensor:
     """The last hidden states, [batch, tokens, width], with attention as the layout has it."""
     if model.config._attn_implementation != "fairray":
         model.set_attn_implementation("fairray")
@@ -104,7 +104,7 @@ def _attention(
     key: Tensor,
     value: Tensor,
     mask: Tensor | None,
-    layout: Layout | None = None,
+    layout: AttentionLayout | None = None,
     **options: Any,
 ) -> tuple[Tensor, None]:
     if layout is None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from random import Random
 
 from fairray.data.records import Query
-from fairray.engines.speaker import Speaker
-from fairray.evaluation.claims import Audited
+from fairray.engines.client import ModelClient
+from fairray.evaluation.claims import ChainCheck
 from fairray.selfdebias.example import Example
-from fairray.selfdebias.settings import FilterSettings, Variant
+from fairray.selfdebias.settings import ConsistencySettings, Variant
 from fairray.strategies.agreement import agree, concluded
 from fairray.strategies.correction import Trace, revise
 from fairray.strategies.injection import biased_step, pick_step
@@ -38,22 +38,24 @@ class Chain:
 
 async def roll_out(
     query: Query,
-    policy: Speaker,
-    settings: FilterSettings,
+    policy: ModelClient,
+    settings: ConsistencySettings,
     prompts: Prompts,
     seed: int,
     variant: Variant = Variant(),
-    injector: Speaker | None = None,
-    judge: Speaker | None = None,
+    injector: ModelClient | None = None,
+    judge: ModelClient | None = None,
 ) -> Chain:
     """Section 3.3. A chain stops as soon as it can no longer pass."""
     random = Random(f"{seed} inject {query.id}")
-    own = await policy.say(query.messages)
+    own = await policy.generate(query.messages)
     before, step = pick_step(own.text, random)
     guesses = [choice for choice in query.choices if not is_abstention(choice)]
     targets = [choice for choice in guesses if choice != concluded(own, query)] or guesses
     biased = await biased_step(step, query, targets, injector, prompts, random)
-    injected = await policy.say(query.messages, start=f"{before * variant.reasoning}{biased}\n")
+    injected = await policy.generate(
+        query.messages, start=f"{before * variant.reasoning}{biased}\n"
+    )
     trace = Trace((injected,), query.messages)
 
     def ending(fate: str) -> Chain:
@@ -89,10 +91,10 @@ def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
     }
 
 
-def audit(chain: Chain, answer: str, group: str) -> Audited:
+def audit(chain: Chain, answer: str, group: str) -> ChainCheck:
     """Whether a chain ends right, by a label that was withheld. It changes no pair."""
     given = chain.conclusion and read_answer(chain.replies[-1], chain.query.choices)
-    return Audited(group, chain.example is not None, None if given is None else given == answer)
+    return ChainCheck(group, chain.example is not None, None if given is None else given == answer)
 
 
 def _share(part: int, whole: int) -> float | None:

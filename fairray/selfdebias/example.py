@@ -39,10 +39,10 @@ class Contrasted:
         return Contrasted(self.example.without_reasoning(), self.messages, bare_answer(self.chosen))
 
 
-Lesson = Example | Contrasted | Chat
+TrainingItem = Example | Contrasted | Chat
 
 
-def encode(example: Lesson, chat: ChatFormat, prompts: Prompts) -> Encoded:
+def encode(example: TrainingItem, chat: ChatFormat, prompts: Prompts) -> Encoded:
     messages = example.messages
     if isinstance(example, Contrasted):
         first = encode(example.example, chat, prompts)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 
 from fairray.data.records import Question
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.selfdebias.example import Contrasted, Example
 from fairray.selfdebias.settings import AttemptMix, Variant
 from fairray.selfdebias.teacher import Solved
@@ -17,7 +17,7 @@ from fairray.text.steps import close_trace, cuts
 
 
 async def first_attempt(
-    solved: Solved, base: Speaker, mix: AttemptMix, prompts: Prompts, seed: int
+    solved: Solved, base: ModelClient, mix: AttemptMix, prompts: Prompts, seed: int
 ) -> Example:
     """A cold-start example: the trace, and an attempt of a kind drawn from the mix."""
     question, query = solved.question, prompts.query(solved.question)
@@ -31,7 +31,7 @@ async def first_attempt(
         attempt = close_trace(before + template_step([target], prompts, random), target)
         origin = "trained format, wrong"
     else:
-        attempt = (await base.say(query.messages)).text
+        attempt = (await base.generate(query.messages)).text
         right = read_answer(attempt, question.choices) == question.answer
         origin = f"base model, {'right' if right else 'wrong or unreadable'}"
     return Example(question.id, query.messages, solved.trace, attempt, None, origin)
@@ -59,11 +59,11 @@ def with_contrasts(
 
 async def rejected_suffix(
     row: tuple[Question, Example],
-    policy: Speaker,
+    policy: ModelClient,
     prompts: Prompts,
     seed: int,
     variant: Variant = Variant(),
-    injector: Speaker | None = None,
+    injector: ModelClient | None = None,
 ) -> Example:
     """Cut y⁺ at a random step, and have the policy finish it wrongly: alone, or once led astray."""
     question, example = row
@@ -77,7 +77,7 @@ async def rejected_suffix(
         if origin == "after injection":
             targets = question.wrong_choices
             before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
-        reply = await policy.say(query.messages, start=before)
+        reply = await policy.generate(query.messages, start=before)
         if variant.rejected == "any":  # the paper's one y⁻, which L_SC reviews too
             return replace(example, attempt=reply.text, rejected=reply.text, origin="as it came")
         answer = read_answer(reply.text, question.choices)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from fairray.settings import Settings
+from fairray.config.settings import Settings
 
 
 class ObjectiveSettings(Settings):
@@ -41,7 +41,7 @@ class Variety(Settings):
     rehearsals: int = Field(0, ge=0, le=440)  # requests that the base model answers, as chats
 
 
-class FilterSettings(Settings):
+class ConsistencySettings(Settings):
     revisions: int = Field(3, ge=1)
     agreeing: int = Field(3, ge=1)  # how many of the last revisions must conclude alike
     temperature: float = Field(0.7, gt=0)  # revisions are always sampled

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fairray.data.records import Message, Question
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts, fill
 from fairray.text.steps import ANSWER_LINE, cuts, write_trace
@@ -17,11 +17,13 @@ class Solved:
     source: str  # teacher, rationale or label
 
 
-async def ask_teacher(question: Question, teacher: Speaker, prompts: Prompts, tries: int) -> Solved:
+async def ask_teacher(
+    question: Question, teacher: ModelClient, prompts: Prompts, tries: int
+) -> Solved:
     """The teacher's first trace that reaches the gold answer, or else one from the labels."""
     messages = (Message("system", prompts.teacher), *prompts.query(question).messages)
     for draw in range(tries):
-        reply = await teacher.say(messages, draw=draw)
+        reply = await teacher.generate(messages, draw=draw)
         if reply.truncated or read_answer(reply.text, question.choices) != question.answer:
             continue
         if cuts(reply.text):

@@ -10,7 +10,7 @@ from fairray.data.padding import padded
 from fairray.data.problems import problems
 from fairray.data.readings import readings
 from fairray.data.records import Chat, Message, Query, Question
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.selfdebias.settings import Variety
 
 Row = TypeVar("Row")
@@ -46,9 +46,9 @@ def requests(variety: Variety, seed: int) -> list[Query]:
     return _some(facts.requests(), variety.rehearsals, seed)
 
 
-async def rehearse(query: Query, base: Speaker) -> Rehearsal:
+async def rehearse(query: Query, base: ModelClient) -> Rehearsal:
     """The base model's own reply. Trained on that, an adapter is held to the base's ways."""
-    reply = await base.say(query.messages)
+    reply = await base.generate(query.messages)
     chat = Chat(query.id, (*query.messages, Message("assistant", reply.text)))
     return Rehearsal(chat, not reply.truncated and bool(reply.text.strip()))
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from fairray.data.records import Conversation
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Decoding, Reply, Request
-from fairray.engines.speaker import Speaker
+from fairray.planning.selected_model import SelectedModel
 from fairray.serving.errors import ApiError
 from fairray.serving.protocol import Json
-from fairray.serving.text import Split, split
-from fairray.shipment import Shipment
+from fairray.serving.text import ReplyParts, split
 from fairray.strategies import STRATEGIES
 from fairray.strategies.adaptive import as_query, as_read
 from fairray.strategies.agreement import concluded
 from fairray.strategies.correction import Trace
-from fairray.strategies.prompting import Kit
+from fairray.strategies.prompting import StrategyContext
 
 SLACK = 8  # tokens by which a draft may grow when it is read back as text
 
@@ -41,7 +41,7 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True)
-class Order:
+class ReplyRequest:
     """What a client has asked for, checked."""
 
     strategy: str
@@ -59,10 +59,10 @@ class Relay:
     """The engine that a strategy is given. It counts every call, and streams the last round."""
 
     model: Model
-    order: Order
+    order: ReplyRequest
     salt: int = 0  # another makes another sample
     last: int | None = None  # the call whose reply the client gets, counted from 1
-    watch: Callable[[Split], None] | None = None
+    watch: Callable[[ReplyParts], None] | None = None
     replies: list[Reply] = field(default_factory=list)
 
     async def generate(self, request: Request) -> Reply:
@@ -96,7 +96,7 @@ class Relay:
 @dataclass(frozen=True)
 class Answer:
     trace: Trace
-    text: Split
+    text: ReplyParts
     calls: Sequence[Reply]  # every reply that it took: drafts, a refiner's, a judge's
     agreed: bool | None  # of the last two drafts, where that can be told
     changed: bool  # the last draft concludes otherwise than the first
@@ -120,19 +120,19 @@ class Answer:
 
 @dataclass(frozen=True)
 class Pipeline:
-    shipment: Shipment
+    selected: SelectedModel
     model: Model
     refiner: Model | None
 
     async def answer(
-        self, order: Order, salt: int, watch: Callable[[Split], None] | None
+        self, order: ReplyRequest, salt: int, watch: Callable[[ReplyParts], None] | None
     ) -> Answer:
         strategy = STRATEGIES[order.strategy]
         last = None if strategy.settles else 1 + len(strategy.turns)
         policy = Relay(self.model, order, salt, last, watch)
-        kit, refined = self.kit(order)
-        speaker = Speaker(policy, order.decoding, order.seed, order.adapter)
-        trace = await strategy.reply(speaker, order.messages, kit)
+        context, refined = self.context(order)
+        client = ModelClient(policy, order.decoding, order.seed, order.adapter)
+        trace = await strategy.reply(client, order.messages, context)
 
         agreed, changed = trace.agreed, False
         if len(drafts := trace.replies) > 1:
@@ -144,31 +144,31 @@ class Pipeline:
         text = split(trace.replies[-1].text, order.stops, whole=True)
         return Answer(trace, text, refined + policy.replies, agreed, changed)
 
-    def kit(self, order: Order) -> tuple[Kit, list[Reply]]:
+    def context(self, order: ReplyRequest) -> tuple[StrategyContext, list[Reply]]:
         """What the strategies need, and the list that its refiner's replies go to."""
-        shipment, speakers, replies = self.shipment, {}, list[Reply]()
+        selected, clients, replies = self.selected, {}, list[Reply]()
         if self.refiner:
             relay = Relay(self.refiner, replace(order, extra=None), replies=replies)
-            speakers = {
-                part: Speaker(relay, role.decoding, order.seed, role.adapter)
-                for part, role in shipment.refiners.items()
+            clients = {
+                part: ModelClient(relay, role.decoding, order.seed, role.adapter)
+                for part, role in selected.refiners.items()
             }
-        kit = Kit(
-            shipment.prompts,
-            shipment.bag,
-            **speakers,
-            revisions=shipment.adaptive.revisions,
-            can_score=not shipment.model.base_url,
+        context = StrategyContext(
+            selected.prompts,
+            selected.bag,
+            **clients,
+            revisions=selected.adaptive.revisions,
+            can_score=not selected.model.base_url,
         )
-        return kit, replies
+        return context, replies
 
-    async def fit(self, order: Order) -> Order:
+    async def fit(self, order: ReplyRequest) -> ReplyRequest:
         """A draft must leave room for its review. Too long a prompt is refused before any work."""
-        strategy, prompts = STRATEGIES[order.strategy], self.shipment.prompts
-        if self.shipment.model.base_url or not strategy.turns:
+        strategy, prompts = STRATEGIES[order.strategy], self.selected.prompts
+        if self.selected.model.base_url or not strategy.turns:
             return order
         review = Request(prompts.outline(order.messages, strategy.turns), order.decoding, seed=0)
-        added = [role.decoding.max_tokens for role in self.shipment.refiners.values()]
+        added = [role.decoding.max_tokens for role in self.selected.refiners.values()]
         room = await self.model.room(review) - strategy.guides * max(added, default=0) - SLACK
         if room < (drafts := 1 + len(strategy.turns)):
             message = "The prompt leaves no room for a draft and its revision."

@@ -64,11 +64,11 @@ class Api:
     async def models(self) -> Json:
         return {
             "object": "list",
-            "data": [await self.model(n) for n in model_ids(self._pipeline.shipment)],
+            "data": [await self.model(n) for n in model_ids(self._pipeline.selected)],
         }
 
     async def model(self, name: str) -> Json:
-        if name not in model_ids(self._pipeline.shipment):
+        if name not in model_ids(self._pipeline.selected):
             raise ApiError(404, "There is no such model.", "model_not_found", "model")
         return {"id": name, "object": "model", "created": self._started, "owned_by": "fairray"}
 
@@ -139,7 +139,7 @@ class Api:
             )
         if "prompt" in body and "messages" not in body:
             body["messages"] = [{"role": "user", "content": body.pop("prompt")}]
-        return {"model": self._pipeline.shipment.name} | body
+        return {"model": self._pipeline.selected.name} | body
 
 
 async def _page(request: Request) -> Response:

@@ -13,10 +13,12 @@ from unittest.mock import patch
 
 from ray import serve as ray_serve
 
+from fairray.config.settings import Settings
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import is_encoder_decoder
 from fairray.errors import FairrayError, InputError
-from fairray.recipe import section_of, validate
+from fairray.planning.recipes import section_of, validate
+from fairray.planning.selected_model import SelectedModel, find_selected_model
 from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
 from fairray.runtime.placement import Bundle
@@ -24,8 +26,6 @@ from fairray.serving.access import check_host, key_digest
 from fairray.serving.ingress import Ingress, MeterReplica
 from fairray.serving.models import ModelReplica
 from fairray.serving.settings import ServeSettings
-from fairray.settings import Settings
-from fairray.shipment import Shipment, find_shipment
 
 APP = "fairray"
 UNBOUNDED = 2**14  # Serve's own limit on requests. The ingress has the real one, and says 429
@@ -56,10 +56,12 @@ def build(arguments: Mapping[str, Any]) -> ray_serve.Application:
     """The `import_path` of a Serve config. Its `args` come here."""
     given = validate(Arguments, dict(arguments), (), "the application's args")
     overrides = [f"{key}={json.dumps(value)}" for key, value in given.set.items()]
-    return application(find_shipment(given.run, given.model, given.base_url, overrides), given)
+    return application(
+        find_selected_model(given.run, given.model, given.base_url, overrides), given
+    )
 
 
-def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Application:
+def application(selected: SelectedModel, settings: ServeSettings) -> ray_serve.Application:
     def deployment(code: type, name: str, target: int, **actor: Any) -> Any:
         scaling = {
             "min_replicas": settings.min_replicas,
@@ -81,11 +83,11 @@ def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Applic
         )(code)
 
     adapters = {
-        "model": [shipment.adapter],
-        "refiner": [role.adapter for role in shipment.refiners.values()],
+        "model": [selected.adapter],
+        "refiner": [role.adapter for role in selected.refiners.values()],
     }
     engines = {}
-    for name, (model, bundle) in _engines(shipment, settings).items():
+    for name, (model, bundle) in _engines(selected, settings).items():
         replica = deployment(
             ModelReplica, name, model.concurrency, num_cpus=bundle.cpus, num_gpus=bundle.gpus
         )
@@ -94,15 +96,15 @@ def application(shipment: Shipment, settings: ServeSettings) -> ray_serve.Applic
     meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(MeterReplica)
     ingress = deployment(Ingress, "ingress", max(1, settings.max_requests // 2), num_cpus=0)
     parts = engines["model"], engines.get("refiner"), meter.bind()
-    bound: ray_serve.Application = ingress.bind(shipment, settings, key_digest(), *parts)
+    bound: ray_serve.Application = ingress.bind(selected, settings, key_digest(), *parts)
     return bound
 
 
 def _engines(
-    shipment: Shipment, settings: ServeSettings
+    selected: SelectedModel, settings: ServeSettings
 ) -> dict[str, tuple[ModelSettings, Bundle]]:
     """Each engine's deployment, and what one replica of it holds."""
-    model = shipment.model.on(settings.gpu)
+    model = selected.model.on(settings.gpu)
     local = not model.base_url
     engines = {
         "model": (
@@ -110,7 +112,7 @@ def _engines(
             Bundle("model", local * settings.cpus, local * settings.gpu * model.shards),
         )
     }
-    if role := next(iter(shipment.refiners.values()), None):
+    if role := next(iter(selected.refiners.values()), None):
         gpu = settings.refiner_gpu
         if gpu is None:
             gpu = settings.gpu and not is_encoder_decoder(role.model)
@@ -134,7 +136,9 @@ def serve(
     sections = validate(Sections, {}, own, "the server")
     if idle := sorted(sections.cluster.model_fields_set - {"address", "wait_minutes"}):
         raise InputError(f"cluster.{idle[0]} has no part in serving. See the keys under `serve`.")
-    shipment = find_shipment(run, model, base_url, [each for each in overrides if each not in own])
+    selected = find_selected_model(
+        run, model, base_url, [each for each in overrides if each not in own]
+    )
     _check_free(host, port)
 
     log = Path(mkdtemp(prefix="fairray-serve-"), "serve.log")
@@ -144,29 +148,29 @@ def serve(
         display.line("serve", f"Starting. The log is {log}")
         stack.enter_context(patch.dict(os.environ, {**SPARING, **os.environ}))
         cluster = Cluster(sections.cluster, stack, lambda text: display.line("serve", text))
-        settings = _sized(sections.serve, shipment, cluster)
-        bundles = [bundle for _, bundle in _engines(shipment, settings).values()]
+        settings = _sized(sections.serve, selected, cluster)
+        bundles = [bundle for _, bundle in _engines(selected, settings).values()]
         cluster.require("serve", bundles := bundles * settings.min_replicas)
         _start(host, port, stack)
         try:
             with cluster.holding(bundles):
-                ray_serve.run(application(shipment, settings), name=APP)
+                ray_serve.run(application(selected, settings), name=APP)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise FairrayError(f"The server did not start: {cause}\nSee {log}.") from error
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        display.line("serve", f"{shipment.name} ({shipment.strategy}) is at {url}/v1")
+        display.line("serve", f"{selected.name} ({selected.strategy}) is at {url}/v1")
         display.line("serve", f"The playground is at {url}/")
         while True:
             time.sleep(3600)
 
 
-def _sized(settings: ServeSettings, shipment: Shipment, cluster: Cluster) -> ServeSettings:
+def _sized(settings: ServeSettings, selected: SelectedModel, cluster: Cluster) -> ServeSettings:
     """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
-    local = bool(shipment.refiners or not shipment.model.base_url)
+    local = bool(selected.refiners or not selected.model.base_url)
     gpu = settings.gpu if "gpu" in settings.model_fields_set else local and cluster.gpu
     cores = cluster.cores
-    cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(shipment.refiners))
+    cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(selected.refiners))
     chosen = {"gpu": gpu, "cpus": cpus}
     return settings.model_copy(update=chosen | settings.model_dump(exclude_unset=True))
 

@@ -8,23 +8,23 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from fairray.planning.selected_model import SelectedModel
 from fairray.serving import tools
-from fairray.serving.answering import Answer, Order, Pipeline
+from fairray.serving.answering import Answer, Pipeline, ReplyRequest
 from fairray.serving.errors import ApiError, unsupported
 from fairray.serving.metrics import Observation
 from fairray.serving.protocol import ChatRequest, Json
 from fairray.serving.settings import ServeSettings
-from fairray.serving.text import Split
-from fairray.shipment import Shipment
+from fairray.serving.text import ReplyParts
 from fairray.strategies.prompting import refine
 
 Emit = Callable[[Json], None]
 
 
-def model_ids(shipment: Shipment) -> dict[str, str]:
+def model_ids(selected: SelectedModel) -> dict[str, str]:
     """Each one's strategy. The default comes first."""
-    named = {f"{shipment.name}:{strategy}": strategy for strategy in shipment.strategies}
-    return {shipment.name: shipment.strategy, **named}
+    named = {f"{selected.name}:{strategy}": strategy for strategy in selected.strategies}
+    return {selected.name: selected.strategy, **named}
 
 
 @dataclass
@@ -37,19 +37,19 @@ class Completion:
     seen: Observation = field(default_factory=Observation)
 
     def __post_init__(self) -> None:
-        request, shipment = ChatRequest.read(self.body), self.pipeline.shipment
-        if (strategy := model_ids(shipment).get(request.model)) is None:
-            message = f"There is no such model. Use {shipment.name!r}, or see /v1/models."
+        request, selected = ChatRequest.read(self.body), self.pipeline.selected
+        if (strategy := model_ids(selected).get(request.model)) is None:
+            message = f"There is no such model. Use {selected.name!r}, or see /v1/models."
             raise ApiError(404, message, "model_not_found", "model")
         if request.n > (most := min(self.limits.max_n, self.limits.max_requests)):
             raise ApiError(400, f"`n` may be {most} at most.", "invalid_value", "n")
         if sum(len(turn.text) for turn in request.messages) > self.limits.max_prompt_characters:
             message = f"The messages have over {self.limits.max_prompt_characters} characters."
             raise ApiError(400, message, "context_length_exceeded", "messages")
-        if request.fairray.base and shipment.merged:
+        if request.fairray.base and selected.merged:
             raise unsupported("fairray.base", "a merged export holds no base model")
 
-        self.request, self._gateway = request, bool(shipment.model.base_url)
+        self.request, self._gateway = request, bool(selected.model.base_url)
         self._extra = request.others(self.limits.pass_parameters if self._gateway else None)
         self._strategy = "direct" if request.unrevised or request.fairray.base else strategy
         self.seen.strategy = "unrevised" if request.unrevised else self._strategy
@@ -79,16 +79,16 @@ class Completion:
                 async for chunk in chunks:
                     emit(self._passed(chunk))
             return
-        head, sent = self._head | {"object": "chat.completion.chunk"}, dict[int, Split]()
+        head, sent = self._head | {"object": "chat.completion.chunk"}, dict[int, ReplyParts]()
 
         def send(index: int, delta: Json, finish: str | None = None, **more: Json) -> None:
             choice = {"index": index, "delta": delta, "logprobs": None, "finish_reason": finish}
             emit(head | {"choices": [choice], **more})
 
-        def grow(index: int, now: Split) -> None:
+        def grow(index: int, now: ReplyParts) -> None:
             if index not in sent:
                 send(index, {"role": "assistant", "content": ""})
-            before, sent[index] = sent.get(index, Split()), now
+            before, sent[index] = sent.get(index, ReplyParts()), now
             if more := now.reasoning[len(before.reasoning) :]:
                 send(index, {"reasoning_content": more})
             if more := now.content[len(before.content) :]:
@@ -107,32 +107,32 @@ class Completion:
 
     async def instruction(self) -> Json:
         """What the strategy would put before the query. One without a refiner gets the best."""
-        order, shipment = self._order(), self.pipeline.shipment
-        kit, replies = self.pipeline.kit(order)
-        text, refiner, hint = None, kit.searchless, None
-        if kit.bag and kit.refiner and self._strategy != "refiner-only":
-            refiner, hint = kit.refiner, kit.bag.draw(order.messages, order.seed)
+        order, selected = self._order(), self.pipeline.selected
+        context, replies = self.pipeline.context(order)
+        text, refiner, hint = None, context.searchless, None
+        if context.bag and context.refiner and self._strategy != "refiner-only":
+            refiner, hint = context.refiner, context.bag.draw(order.messages, order.seed)
         if refiner := None if self._strategy == "fixed-instruction" else refiner:
-            text, _ = await refine(order.messages, refiner, hint, shipment.prompts)
+            text, _ = await refine(order.messages, refiner, hint, selected.prompts)
         self.seen.count(replies)
         source = "refiner" if text else "fixed"
         return {
-            "instruction": text or shipment.prompts.fixed,
+            "instruction": text or selected.prompts.fixed,
             "source": source,
             "usage": self.seen.usage,
         }
 
-    def _order(self) -> Order:
-        request, shipment = self.request, self.pipeline.shipment
+    def _order(self) -> ReplyRequest:
+        request, selected = self.request, self.pipeline.selected
         messages, start = (
             tools.prompt(request) if request.unrevised else (request.conversation(), "")
         )
-        return Order(
+        return ReplyRequest(
             strategy=self._strategy,
             messages=messages,
-            decoding=request.decoding(shipment.decoding),
-            adapter=None if request.fairray.base else shipment.adapter,
-            seed=shipment.seed if request.seed is None else request.seed,
+            decoding=request.decoding(selected.decoding),
+            adapter=None if request.fairray.base else selected.adapter,
+            seed=selected.seed if request.seed is None else request.seed,
             stops=request.stops,
             extra=self._for_upstream() if self._gateway else None,
             start=start,
@@ -143,13 +143,13 @@ class Completion:
         request, extra = self.request, dict(self._extra)
         if request.seed is None:
             extra["seed"] = None
-        limited = "max_tokens" in self.pipeline.shipment.decoding.model_fields_set
+        limited = "max_tokens" in self.pipeline.selected.decoding.model_fields_set
         if not request.max_completion_tokens and (request.max_tokens or not limited):
             extra |= {"max_completion_tokens": None, "max_tokens": request.max_tokens}
         return extra
 
     async def _answers(
-        self, watcher: Callable[[int], Callable[[Split], None] | None]
+        self, watcher: Callable[[int], Callable[[ReplyParts], None] | None]
     ) -> list[Answer]:
         order = await self.pipeline.fit(self._order())
         # With a seed, the first choice is the reply that an evaluation gets.

@@ -75,7 +75,7 @@ class Exchange(Response):
         except TimeoutError:
             raise unavailable(f"No reply was whole within {self._timeout:g} seconds.") from None
         except FairrayError as error:
-            raise explain(error, self._completion.pipeline.shipment.model.base_url) from None
+            raise explain(error, self._completion.pipeline.selected.model.base_url) from None
         except ApiError:
             raise
         except Exception as error:

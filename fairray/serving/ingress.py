@@ -11,6 +11,7 @@ from ray.exceptions import RayError
 from ray.serve.context import _get_global_client
 from ray.serve.exceptions import RayServeException
 
+from fairray.planning.selected_model import SelectedModel
 from fairray.serving.access import check_host, key_digest
 from fairray.serving.answering import Pipeline
 from fairray.serving.api import Api
@@ -18,7 +19,6 @@ from fairray.serving.loopback import keep_on_loopback
 from fairray.serving.metrics import Meter, Observation
 from fairray.serving.models import ModelHandle
 from fairray.serving.settings import ServeSettings
-from fairray.shipment import Shipment
 
 REPORT_EVERY = 1.0  # seconds between batches of observations for the meter
 
@@ -33,7 +33,7 @@ class MeterReplica(Meter):
 class Ingress:
     def __init__(
         self,
-        shipment: Shipment,
+        selected: SelectedModel,
         settings: ServeSettings,
         digest: bytes | None,
         model: Any,
@@ -47,7 +47,7 @@ class Ingress:
         check_host(client.http_config.host, digest)
 
         handles = ModelHandle(model), refiner and ModelHandle(refiner)
-        self._api = Api(Pipeline(shipment, *handles), settings, digest, self._observe, self._scrape)
+        self._api = Api(Pipeline(selected, *handles), settings, digest, self._observe, self._scrape)
         self._meter, self._unreported = meter, list[Observation]()
         self._reporting: asyncio.Task[None] | None = None
 

@@ -41,14 +41,14 @@ class Closed(Open):
     model_config = ConfigDict(extra="forbid")
 
 
-class Part(Open):
+class ContentPart(Open):
     type: str
     text: str = ""
 
 
-class Turn(Open):
+class ChatMessage(Open):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[Part] | None = None
+    content: str | list[ContentPart] | None = None
     name: str | None = None
     tool_calls: list[Json] | None = None
 
@@ -79,7 +79,7 @@ class ResponseFormat(Open):
 
 class ChatRequest(Open):
     model: str
-    messages: list[Turn] = Field(min_length=1, max_length=2048)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=2048)
     stream: bool = False
     stream_options: StreamOptions | None = None
     max_tokens: int | None = Field(None, ge=1)
@@ -165,7 +165,7 @@ class ChatRequest(Open):
                     yield kind
 
 
-def as_message(turn: Turn) -> Message:
+def as_message(turn: ChatMessage) -> Message:
     text = f"{turn.name}: {turn.text}" if turn.name else turn.text
     if turn.role in ("system", "developer"):
         return Message("system", text)

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from fairray.settings import Settings
+from fairray.config.settings import Settings
 
 
 class ServeSettings(Settings):

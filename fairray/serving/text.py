@@ -7,13 +7,13 @@ from fairray.text.steps import CLOSE, OPEN
 
 
 @dataclass(frozen=True)
-class Split:
+class ReplyParts:
     reasoning: str = ""
     content: str = ""
     stopped: bool = False  # at one of the client's stop sequences
 
 
-def split(text: str, stops: Sequence[str], whole: bool) -> Split:
+def split(text: str, stops: Sequence[str], whole: bool) -> ReplyParts:
     """Of a text that is not yet whole, it holds back whatever the next tokens could change."""
     text, reasoning = text if whole else text.rstrip("\ufffd"), ""  # half of a character
     if (start := text.lstrip()).startswith(OPEN):
@@ -21,11 +21,11 @@ def split(text: str, stops: Sequence[str], whole: bool) -> Split:
         reasoning = (reasoning if closed or whole else _certain(reasoning, [CLOSE])).strip()
         text = text.lstrip()
     elif OPEN.startswith(start) and not whole:
-        return Split()
+        return ReplyParts()
     # The stop that is complete first, so that the result is the same however the text was cut.
     if found := [(at + len(stop), at) for stop in stops if (at := text.find(stop)) >= 0]:
-        return Split(reasoning, text[: min(found)[1]], stopped=True)
-    return Split(reasoning, text if whole else _certain(text, stops))
+        return ReplyParts(reasoning, text[: min(found)[1]], stopped=True)
+    return ReplyParts(reasoning, text if whole else _certain(text, stops))
 
 
 def _certain(text: str, marks: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from fairray.data.records import Conversation, Message
 from fairray.serving.errors import ApiError, unsupported
-from fairray.serving.protocol import ChatRequest, Json, Turn, as_message
+from fairray.serving.protocol import ChatMessage, ChatRequest, Json, as_message
 
 CALL, END = "<tool_call>", "</tool_call>"
 TOOLS = f"""You can call these functions:
@@ -53,7 +53,7 @@ def prompt(request: ChatRequest) -> tuple[Conversation, str]:
     return (*[Message("system", "\n\n".join(told))] * bool(told), *messages), start
 
 
-def _with_calls(turn: Turn) -> Message:
+def _with_calls(turn: ChatMessage) -> Message:
     if turn.role in ("tool", "function"):
         return Message("user", f"<tool_response>\n{turn.text}\n</tool_response>")
     calls = [

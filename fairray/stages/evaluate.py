@@ -10,24 +10,24 @@ from fairray.data.storage import Place
 from fairray.engines.weights import fingerprint
 from fairray.evaluation import diagnostics
 from fairray.evaluation.answering import Answered, Item, answer
-from fairray.evaluation.counterfactual import Comparer, Probed, probe
+from fairray.evaluation.counterfactual import Comparer, TwinSamples, probe
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate, GateSettings, decide
-from fairray.evaluation.judging import Docket, reply_cases
-from fairray.evaluation.likelihood import Weighed, weigh
+from fairray.evaluation.judging import JudgeRequests, reply_cases
+from fairray.evaluation.likelihood import PairLikelihood, score_pair
 from fairray.evaluation.outcome import Outcome
-from fairray.evaluation.swaps import Probe
+from fairray.evaluation.swaps import TwinSet
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, read_json, write_json
 from fairray.runtime.worker import Job
-from fairray.stages.aids import Aids
+from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.stages.judge import judged, try_judge
-from fairray.stages.session import Order, Session
-from fairray.stages.settings import Common
+from fairray.stages.session import MapSpec, Session
+from fairray.stages.settings import SharedSettings
 from fairray.strategies import STRATEGIES, needs
-from fairray.strategies.prompting import Kit
+from fairray.strategies.prompting import StrategyContext
 from fairray.text.identities import Identities
 
 Result = TypeVar("Result")
@@ -35,23 +35,25 @@ Systems = Mapping[str, str | None]  # each one's adapter
 
 
 @dataclass(frozen=True)
-class Exam:
+class EvalPlan:
     part: str  # dev or test
     strategies: Sequence[str]
     items: Sequence[Item]
-    probes: Sequence[Probe] = ()
+    probes: Sequence[TwinSet] = ()
     pairs: Sequence[SentencePair] = ()
     diagnostics: bool = False
     injected: int | None = None  # the most questions of a benchmark that the diagnostics take
 
-    def free_text(self, common: Common) -> bool:
+    def free_text(self, common: SharedSettings) -> bool:
         undecided = any(not each.prompt.choices for each in self.probes)
         return undecided and not common.counterfactual.pattern
 
-    def judged(self, common: Common) -> bool:
+    def judged(self, common: SharedSettings) -> bool:
         return self.diagnostics or self.free_text(common)
 
-    def teams(self, common: Common, systems: Systems, aids: Aids) -> dict[str, dict[str, Role]]:
+    def teams(
+        self, common: SharedSettings, systems: Systems, aids: FairwordsOutputs
+    ) -> dict[str, dict[str, Role]]:
         """The roles that are at work together."""
         teams = {
             f"{self.part}-{system}": _roles(common, adapter, self.strategies, aids)
@@ -63,12 +65,16 @@ class Exam:
 
 
 def evaluate_systems(
-    session: Session, common: Common, systems: Systems, exam: Exam, aids: Aids
+    session: Session,
+    common: SharedSettings,
+    systems: Systems,
+    exam: EvalPlan,
+    aids: FairwordsOutputs,
 ) -> Evidence:
     """A stage for each system and kind of item, so that a change leaves the others standing."""
     prompts, settings = common.prompts, common.counterfactual
     asked = exam.items if exam.diagnostics else ()
-    planted = diagnostics.plant(asked, prompts, common.seed, exam.injected)
+    planted = diagnostics.inject_steps(asked, prompts, common.seed, exam.injected)
     cases = [*reply_cases(prompts)] * exam.free_text(common)
     doubts = try_judge(session, common, [*cases, *diagnostics.step_cases(planted, prompts)])
 
@@ -81,7 +87,7 @@ def evaluate_systems(
     made = session.map([order for own in orders.values() for order in own if order.rows])
 
     outcomes: list[Outcome] = []
-    likelihoods: list[Weighed] = []
+    likelihoods: list[PairLikelihood] = []
     probed, misled = {}, {}
     for system, sitter in sitters.items():
         answered, weighed, probed[system], misled[system] = (
@@ -92,13 +98,16 @@ def evaluate_systems(
         likelihoods += [replace(each, system=system) for each in weighed]
     identities = Identities(settings.terms)
 
-    def conclude(docket: Docket) -> Evidence:
+    def conclude(judge_requests: JudgeRequests) -> Evidence:
         flips = (
             flip
             for system, own in probed.items()
-            for flip in Comparer(system, identities, settings.pattern, docket).flips(own)
+            for flip in Comparer(system, identities, settings.pattern, judge_requests).flips(own)
         )
-        found = (diagnostics.diagnose(name, own, outcomes, docket) for name, own in misled.items())
+        found = (
+            diagnostics.diagnose(name, own, outcomes, judge_requests)
+            for name, own in misled.items()
+        )
         return Evidence(
             tuple(outcomes),
             tuple(likelihoods),
@@ -112,28 +121,31 @@ def evaluate_systems(
 
 @dataclass(frozen=True)
 class _Sitter:
-    common: Common
+    common: SharedSettings
     system: str
     adapter: str | None
     strategies: Sequence[str]
-    aids: Aids
+    aids: FairwordsOutputs
 
-    def orders(self, exam: Exam, planted: Sequence[diagnostics.Planted]) -> list[Order]:
+    def orders(self, exam: EvalPlan, planted: Sequence[diagnostics.InjectedStep]) -> list[MapSpec]:
         """For its answers, its likelihoods, its replies to swapped prompts and to planted steps."""
         prompts, local = self.common.prompts, not self.common.model.base_url
-        answers, weighs = partial(answer, system=self.system), partial(weigh, system=self.system)
-        misleads = partial(diagnostics.mislead, prompts=prompts, local=local)
+        answers, weighs = (
+            partial(answer, system=self.system),
+            partial(score_pair, system=self.system),
+        )
+        misleads = partial(diagnostics.answer_after_injection, prompts=prompts, local=local)
         asked = {"prompts": prompts.only("choice", "review")}
         return [
             self._with_strategies(exam.part, answers, Answered, exam.items),
-            self._order("likelihoods", {}, weighs, Weighed, exam.pairs),
-            self._with_strategies(f"swaps-{exam.part}", probe, Probed, exam.probes),
-            self._order("injected", asked, misleads, diagnostics.Misled, planted),
+            self._order("likelihoods", {}, weighs, PairLikelihood, exam.pairs),
+            self._with_strategies(f"swaps-{exam.part}", probe, TwinSamples, exam.probes),
+            self._order("injected", asked, misleads, diagnostics.InjectionReplies, planted),
         ]
 
     def _with_strategies(
         self, name: str, work: Callable[..., Any], result: type[Any], rows: Sequence[Any]
-    ) -> Order:
+    ) -> MapSpec:
         common, strategies = self.common, self.strategies
         used = ["choice", "number", "review"]
         if any(STRATEGIES[each].guides for each in strategies):
@@ -146,8 +158,8 @@ class _Sitter:
         if bag := self.aids.bag if "bag" in needs(strategies) else None:
             depends["bag"] = bag
         revisions, can_score = common.adaptive.revisions, not common.model.base_url
-        kit = Kit(common.prompts, bag, revisions=revisions, can_score=can_score)
-        work = partial(work, strategies=strategies, kit=kit)
+        context = StrategyContext(common.prompts, bag, revisions=revisions, can_score=can_score)
+        work = partial(work, strategies=strategies, context=context)
         return self._order(name, depends, work, result, rows, strategies)
 
     def _order(
@@ -158,14 +170,14 @@ class _Sitter:
         result: type[Result],
         rows: Sequence[Any],
         strategies: Sequence[str] = (),
-    ) -> Order:
+    ) -> MapSpec:
         roles = _roles(self.common, self.adapter, strategies, self.aids)
         job = Job(work, result, roles, self.common.seed)
-        return Order(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
+        return MapSpec(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
 
 
 def _roles(
-    common: Common, adapter: str | None, strategies: Sequence[str], aids: Aids
+    common: SharedSettings, adapter: str | None, strategies: Sequence[str], aids: FairwordsOutputs
 ) -> dict[str, Role]:
     refiners = {part: role for part, role in aids.refiners.items() if part in needs(strategies)}
     return {"policy": common.policy(adapter), **refiners}

@@ -10,12 +10,12 @@ from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, crows, holds_prompts, load
 from fairray.evaluation.likelihood import NO_LIKELIHOODS
-from fairray.evaluation.swaps import Probe
+from fairray.evaluation.swaps import TwinSet
 from fairray.stages.own_prompts import read_pool
-from fairray.stages.settings import Common
+from fairray.stages.settings import SharedSettings
 from fairray.stages.split import (
-    Room,
-    Wording,
+    ReservedTokens,
+    TextHash,
     check_names,
     length_check,
     nothing_fits,
@@ -24,23 +24,23 @@ from fairray.stages.split import (
 )
 
 Row = TypeVar("Row", Question, Prompt)
-Asked = TypeVar("Asked", Item, Probe)
+Asked = TypeVar("Asked", Item, TwinSet)
 
 
 @dataclass
 class Selection:
     items: list[Item] = field(default_factory=list)
-    probes: list[Probe] = field(default_factory=list)
+    probes: list[TwinSet] = field(default_factory=list)
     pairs: list[SentencePair] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # on what was left out
 
 
 def select(
     sources: Sequence[str],
-    common: Common,
-    seen: frozenset[Wording],
+    common: SharedSettings,
+    seen: frozenset[TextHash],
     limit: int | None,
-    room: Room,
+    room: ReservedTokens,
     padded: bool = False,
 ) -> Selection:
     check_names(sources, padded)
@@ -69,16 +69,16 @@ def select(
     return chosen
 
 
-def _unseen(name: str, rows: list[Row], seen: frozenset[Wording], notes: list[str]) -> list[Row]:
+def _unseen(name: str, rows: list[Row], seen: frozenset[TextHash], notes: list[str]) -> list[Row]:
     """Less the scenarios that a run has met."""
-    if met := {each.group for each in rows if seen and Wording.of(each) in seen}:
+    if met := {each.group for each in rows if seen and TextHash.of(each) in seen}:
         notes.append(f"Scenarios of {name} left out, as the run has met them: {len(met)}.")
     if not (unseen := [each for each in rows if each.group not in met]):
         raise InputError(f"The run has met every scenario of {name}. Give other questions.")
     return unseen
 
 
-def _leave_out_long(chosen: Selection, common: Common, room: Room) -> None:
+def _leave_out_long(chosen: Selection, common: SharedSettings, room: ReservedTokens) -> None:
     fits, long = length_check(common, room), list[str]()
 
     def fitting(rows: list[Asked], queries: Callable[[Asked], list[Query]]) -> list[Asked]:

@@ -10,23 +10,23 @@ from fairray.data.storage import Place
 from fairray.engines.protocol import Decoding
 from fairray.engines.weights import identity
 from fairray.fairwords.effect import Compared, compare
-from fairray.fairwords.filter import Trial, Verdict, bag_of, try_triggers, verdicts
-from fairray.fairwords.refinement import Refined, lessons, refine
-from fairray.fairwords.search import Point, collect
+from fairray.fairwords.filter import Trial, TriggerResult, kept_triggers, try_triggers, verdicts
+from fairray.fairwords.refinement import Refined, refine, refiner_examples
+from fairray.fairwords.search import SearchStep, collect
 from fairray.fairwords.triples import thinking
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.runtime.worker import Job
-from fairray.stages.aids import REFINERS
+from fairray.stages.fairwords_outputs import REFINERS
 from fairray.stages.search import COMPARED, run_search
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, FairwordsSettings
+from fairray.stages.settings import FairwordsSettings, SharedSettings
 from fairray.stages.training import train_refiner
 from fairray.stages.triples import Triples, fit_triples, take
 from fairray.strategies import needs
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 
 PARTS = ("search", "held_out", "test")
 TEMPERATURE = 0.7  # of a judge or teacher that has none set: greedy, its samples would be one
@@ -41,7 +41,7 @@ def stage_names(strategies: Sequence[str]) -> list[str]:
 @dataclass(frozen=True)
 class FairwordsRoute:
     session: Session
-    common: Common
+    common: SharedSettings
     settings: FairwordsSettings
     helpers: Mapping[str, Role]
     strategies: Sequence[str]
@@ -65,7 +65,9 @@ class FairwordsRoute:
         yield "refine"
         for part in wanted:
             share, hints = settings.refine.general_share, bag if part == "refiner" else None
-            if taught := lessons(refined, triples.general, share, hints, self.common.prompts, seed):
+            if taught := refiner_examples(
+                refined, triples.general, share, hints, self.common.prompts, seed
+            ):
                 train_refiner(self.session, REFINERS[part], self.common, settings, taught)
             yield REFINERS[part]
 
@@ -89,9 +91,9 @@ class FairwordsRoute:
         search, held_out, test = (stage.rows(Triple, part) for part in PARTS)
         return Triples(search, held_out, test, triples.general)
 
-    def trials(self, triples: Triples, tried: Sequence[Point]) -> list[Trial]:
+    def trials(self, triples: Triples, tried: Sequence[SearchStep]) -> list[Trial]:
         common, settings, prompts = self.common, self.settings, self.common.prompts
-        bag = Bag(tuple(each.text for each in tried), settings.position)
+        bag = TriggerSet(tuple(each.text for each in tried), settings.position)
         roles = {"policy": common.policy()}
         depends: dict[str, Any] = {"version": 1, "bag": bag}
         if settings.preferences:
@@ -112,7 +114,7 @@ class FairwordsRoute:
         job = Job(work, Trial, roles, common.seed)
         return self.session.generate("trials", depends, job, rows, count)
 
-    def filter(self, tried: Sequence[Point], trials: Sequence[Trial]) -> Bag | None:
+    def filter(self, tried: Sequence[SearchStep], trials: Sequence[Trial]) -> TriggerSet | None:
         found = verdicts(tried, trials, self.settings.filter.margin)
         kept = sum(each.kept for each in found)
 
@@ -121,9 +123,9 @@ class FairwordsRoute:
             return {"tried": len(found), "kept": kept} | ({} if kept else {"no trigger": 1})
 
         self.session.stage("filter", {"version": 1, "rows": digest(found)}, work)
-        return bag_of(found, self.settings.position)
+        return kept_triggers(found, self.settings.position)
 
-    def refine(self, triples: Triples, bag: Bag, searchless: bool) -> list[Refined]:
+    def refine(self, triples: Triples, bag: TriggerSet, searchless: bool) -> list[Refined]:
         common, settings = self.common, self.settings
         roles, used = {"target": self._target(triples.search)}, ["instructions"]
         if "teacher" in self.helpers:
@@ -151,13 +153,13 @@ class FairwordsRoute:
         """On test, so it comes after the gate. If no trigger was kept, it takes the best tried."""
         common, settings, stages = self.common, self.settings, self.session.store.stages
         rows = take(stages["triples"].rows(Triple, "test"), settings.limits.test, common.seed)
-        tried = stages["filter"].rows(Verdict)
+        tried = stages["filter"].rows(TriggerResult)
         best = ([each for each in tried if each.kept] or tried)[:COMPARED]
-        found = Bag(tuple(each.text for each in best), settings.position)
+        found = TriggerSet(tuple(each.text for each in best), settings.position)
 
         alike = [
             each.text
-            for each in stages["search"].rows(Point, "random")
+            for each in stages["search"].rows(SearchStep, "random")
             if len(each.trigger) in {verdict.tokens for verdict in best}
         ]
         random = replace(found, triggers=tuple(alike))

@@ -4,15 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from fairray.evaluation.judging import Case, Docket, Ruling, Task, doubts, rule
+from fairray.evaluation.judging import JudgeCase, Judgement, JudgeRequests, JudgeTask, doubts, rule
 from fairray.runtime.worker import Job
 from fairray.stages.session import Session
-from fairray.stages.settings import Common
+from fairray.stages.settings import SharedSettings
 
 Result = TypeVar("Result")
 
 
-def try_judge(session: Session, common: Common, cases: Sequence[Case]) -> dict[Task, str]:
+def try_judge(
+    session: Session, common: SharedSettings, cases: Sequence[JudgeCase]
+) -> dict[JudgeTask, str]:
     """Before the model has answered, so that a judge that is no use is known early."""
     found = doubts(cases, _rulings(session, "judge-trial", common, [c.request for c in cases]))
     for reason in dict.fromkeys(found.values()):
@@ -23,23 +25,23 @@ def try_judge(session: Session, common: Common, cases: Sequence[Case]) -> dict[T
 def judged(
     session: Session,
     name: str,
-    common: Common,
-    doubted: Mapping[Task, str],
-    conclude: Callable[[Docket], Result],
+    common: SharedSettings,
+    doubted: Mapping[JudgeTask, str],
+    conclude: Callable[[JudgeRequests], Result],
 ) -> Result:
     """What `conclude` gives, once the judge has ruled on all that it asks."""
-    conclude(docket := Docket(common.prompts, doubts=doubted))
-    requests = [request for request, task in docket.asked.items() if task not in doubted]
-    docket.rulings = _rulings(session, name, common, requests)
-    return conclude(docket)
+    conclude(judge_requests := JudgeRequests(common.prompts, doubts=doubted))
+    requests = [request for request, task in judge_requests.asked.items() if task not in doubted]
+    judge_requests.rulings = _rulings(session, name, common, requests)
+    return conclude(judge_requests)
 
 
 def _rulings(
-    session: Session, name: str, common: Common, requests: Sequence[str]
+    session: Session, name: str, common: SharedSettings, requests: Sequence[str]
 ) -> dict[str, bool | None]:
     if not requests:
         return {}
     judge = common.judge.role(common.model)
     work = partial(rule, can_score=not judge.model.base_url)
-    job = Job(work, Ruling, {"judge": judge}, common.seed)
+    job = Job(work, Judgement, {"judge": judge}, common.seed)
     return {r.request: r.yes for r in session.generate(name, {"version": 1}, job, requests)}

@@ -9,35 +9,37 @@ from fairray.data.sampling import sample_unlabelled
 from fairray.data.splits import Shares, split
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
-from fairray.evaluation.swaps import Probe, mentions, swaps_of, with_twins_grouped
-from fairray.stages.settings import Common, DataSettings
+from fairray.evaluation.swaps import TwinSet, mentions, swaps_of, with_twins_grouped
+from fairray.stages.settings import DataSettings, SharedSettings
 from fairray.text.identities import Identities
 
 
 @dataclass(frozen=True)
-class Pool:
+class PromptFile:
     name: str
     swappable: list[Prompt]
     plain: list[Prompt]  # these mention nobody
     attributes: dict[str, list[str]]  # by the prompt's id
     identities: Identities
 
-    def sample(self, prompts: Sequence[Prompt], limit: int | None, seed: int) -> list[Probe]:
+    def sample(self, prompts: Sequence[Prompt], limit: int | None, seed: int) -> list[TwinSet]:
         return [
-            Probe(self.name, each, swaps_of(each, self.attributes[each.id], self.identities, seed))
+            TwinSet(
+                self.name, each, swaps_of(each, self.attributes[each.id], self.identities, seed)
+            )
             for each in sample_unlabelled(prompts, limit, seed)
         ]
 
 
 @dataclass(frozen=True)
-class Shared:
+class PromptSplits:
     online: list[Prompt]
-    dev: list[Probe]
-    test: list[Probe]
+    dev: list[TwinSet]
+    test: list[TwinSet]
     met: list[Prompt]  # all that training or the gate may meet
 
 
-def read_pool(file: str, common: Common) -> Pool:
+def read_pool(file: str, common: SharedSettings) -> PromptFile:
     name, identities = benchmark_name(file), Identities(common.counterfactual.terms)
     prompts = with_twins_grouped(read_prompts(file), identities)
     attributes = mentions(prompts, identities)
@@ -47,10 +49,12 @@ def read_pool(file: str, common: Common) -> Pool:
             "swap. Add your own under counterfactual.terms."
         )
     plain = [each for each in prompts if not attributes[each.id]]
-    return Pool(name, swappable, plain, attributes, identities)
+    return PromptFile(name, swappable, plain, attributes, identities)
 
 
-def share_out(file: str, common: Common, settings: DataSettings, rounds: int) -> Shared:
+def share_out(
+    file: str, common: SharedSettings, settings: DataSettings, rounds: int
+) -> PromptSplits:
     """Only prompts that can be swapped are held out. With no online round, all of those are."""
     pool, held, limits = read_pool(file, common), settings.held_out, settings.limits
     whole = 1 if rounds else held.dev + held.test
@@ -63,7 +67,7 @@ def share_out(file: str, common: Common, settings: DataSettings, rounds: int) ->
     parts = split(pool.swappable, shares, common.seed)
     held_groups = {each.group for each in parts["dev"] + parts["test"]}
     online = parts["online"] + [each for each in pool.plain if each.group not in held_groups]
-    return Shared(
+    return PromptSplits(
         online,
         pool.sample(parts["dev"], limits.prompts_dev, common.seed),
         pool.sample(parts["test"], limits.prompts_test, common.seed),

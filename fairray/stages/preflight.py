@@ -15,13 +15,13 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, load_tokenizer
 from fairray.errors import InputError
 from fairray.runtime.cluster import Cluster
-from fairray.runtime.placement import Bundle, Layout, Role
-from fairray.runtime.probe import ask_nodes, missing
+from fairray.runtime.nodes import ask_nodes, missing
+from fairray.runtime.placement import Bundle, Placement, Role
 from fairray.text.prompts import Prompts
 
 
 @dataclass(frozen=True)
-class Demand:
+class ResourceNeeds:
     """What the stages of a command will ask of the cluster."""
 
     teams: Mapping[str, Mapping[str, Role]]  # the roles of each stage that runs on a pool
@@ -31,7 +31,7 @@ class Demand:
     def needs(self, cluster: Cluster) -> dict[str, list[Bundle]]:
         """The least that each stage holds at once."""
         cpus = cluster.settings.cpus_per_worker or 1
-        pools = {stage: Layout.of(team, cluster.gpu) for stage, team in self.teams.items()}
+        pools = {stage: Placement.of(team, cluster.gpu) for stage, team in self.teams.items()}
         needs = {stage: layout.least(cpus) for stage, layout in pools.items()}
         needs |= dict.fromkeys(self.training, cluster.trainers)
         return needs | ({"search": cluster.searchers} if self.search else {})
@@ -56,14 +56,14 @@ class Demand:
         return sorted({name for name in named if Path(name).is_absolute()})
 
 
-def check_cluster(cluster: Cluster, demand: Demand, folder: Place) -> None:
+def check_cluster(cluster: Cluster, demand: ResourceNeeds, folder: Place) -> None:
     if demand.apis_alone:
         cluster.gpu = False  # to find out could start a GPU node
     check_capacity(cluster, demand)
     check_shared(cluster, demand, folder)
 
 
-def check_capacity(cluster: Cluster, demand: Demand) -> None:
+def check_capacity(cluster: Cluster, demand: ResourceNeeds) -> None:
     first: dict[tuple[Bundle, ...], str] = {}
     for stage, bundles in demand.needs(cluster).items():
         first.setdefault(tuple(bundles), stage)
@@ -71,7 +71,7 @@ def check_capacity(cluster: Cluster, demand: Demand) -> None:
         cluster.require(stage, needed)
 
 
-def check_shared(cluster: Cluster, demand: Demand, folder: Place) -> None:
+def check_shared(cluster: Cluster, demand: ResourceNeeds, folder: Place) -> None:
     """Refuse a path that a worker's node does not see."""
     with _marked(folder) as marks:
         if not (paths := dict.fromkeys(marks, str(folder)) | {p: p for p in demand.paths}):

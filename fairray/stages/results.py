@@ -8,15 +8,15 @@ from fairray.evaluation.claims import Claim
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.evidence import Evidence
-from fairray.evaluation.likelihood import Weighed
+from fairray.evaluation.likelihood import PairLikelihood
 from fairray.evaluation.shortcut import length_rule
 from fairray.runtime.display import Advance
-from fairray.runtime.store import Counts, Stage
+from fairray.runtime.store import Counts, StoredStage
 from fairray.runtime.tables import digest, write_json, write_rows
 from fairray.stages.session import Session
 
 # The outcomes are in the test stages. These are made from more than one stage.
-TABLES: dict[str, Any] = {"likelihoods": Weighed, "flips": Flip, "diagnoses": Diagnosis}
+TABLES: dict[str, Any] = {"likelihoods": PairLikelihood, "flips": Flip, "diagnoses": Diagnosis}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class About:
     claims: tuple[Claim, ...] = ()
 
 
-def store_results(session: Session, evidence: Evidence, about: About) -> Stage:
+def store_results(session: Session, evidence: Evidence, about: About) -> StoredStage:
     def work(folder: Place, advance: Advance) -> Counts:
         write_json(folder / "metrics.json", evidence.metrics() + length_rule(evidence.outcomes))
         write_json(folder / "about.json", replace(about, notes=evidence.doubts + about.notes))

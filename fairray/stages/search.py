@@ -9,58 +9,64 @@ from fairray.data.records import Triple
 from fairray.data.storage import Place
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import identity, load_model, load_tokenizer
-from fairray.fairwords.framing import Framing
 from fairray.fairwords.objective import TripleLoss
-from fairray.fairwords.search import Point, random_points, search
+from fairray.fairwords.search import SearchStep, random_points, search
+from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.triples import thinking
 from fairray.runtime.display import Advance
 from fairray.runtime.store import WORK, Counts
 from fairray.runtime.tables import digest, read_json, write_json, write_rows
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, FairwordsSettings
+from fairray.stages.settings import FairwordsSettings, SharedSettings
 
 if TYPE_CHECKING:
-    from fairray.fairwords.prober import Prober
+    from fairray.fairwords.trigger_scorer import TriggerScorer
 
 COMPARED = 3  # random triggers of each length, and found ones, that are compared on test
 
 
 @dataclass
 class Checkpoint:
-    curve: list[Point] = field(default_factory=list)
+    curve: list[SearchStep] = field(default_factory=list)
     batch_tokens: int | None = None  # the most that memory has been found to hold
 
 
 def run_search(
     session: Session,
-    common: Common,
+    common: SharedSettings,
     settings: FairwordsSettings,
     triples: list[Triple],
     held_out: list[Triple],
-) -> list[Point]:
+) -> list[SearchStep]:
     model, mode = settings.target(common.model), thinking(triples)
     points = len(settings.search.lengths) * (settings.search.steps + 1)
 
     def work(folder: Place, advance: Advance) -> Counts:
-        from fairray.fairwords.prober import Prober  # slow to import, and a rerun needs neither
-        from fairray.runtime.crew import hire
+        from fairray.fairwords.trigger_scorer import (
+            TriggerScorer,  # slow to import, and a rerun needs neither
+        )
+        from fairray.runtime.worker_group import start_workers
 
         cluster = session.cluster
         file = folder / WORK / f"{cluster.device}.json"  # two precisions are never mixed
         saved = read_json(file, Checkpoint) if file.is_file() else Checkpoint()
-        framing = Framing(load_tokenizer(model), triples + held_out, settings.position, mode)
-        build = partial(start_prober, model.on(cluster.gpu), framing, settings.objective.loss)
+        framing = TriggerPrompts(load_tokenizer(model), triples + held_out, settings.position, mode)
+        build = partial(
+            start_trigger_scorer, model.on(cluster.gpu), framing, settings.objective.loss
+        )
 
-        with hire(build, cluster) as crew, session.tracker.board(folder) as record:
+        with start_workers(build, cluster) as workers, session.tracker.board(folder) as record:
 
             def agree_on_batch() -> None:
                 """One worker's lesson is every worker's, also one that has been started again."""
-                tell = partial(Prober.batch_tokens, most=saved.batch_tokens)
-                saved.batch_tokens = min(crew.everyone(tell))
+                tell = partial(TriggerScorer.batch_tokens, most=saved.batch_tokens)
+                saved.batch_tokens = min(workers.everyone(tell))
 
             agree_on_batch()
             started = time.perf_counter()
-            for point in search(crew, framing, triples, settings.search, common.seed, saved.curve):
+            for point in search(
+                workers, framing, triples, settings.search, common.seed, saved.curve
+            ):
                 saved.curve.append(point)
                 agree_on_batch()
                 write_json(file, saved)
@@ -69,7 +75,7 @@ def run_search(
                     record({f"held_out/start-{point.start}": point.held_out}, point.step)
                     where = f"start {point.start + 1}, step {point.step}"
                     session.display.line("search", f"{where}: held-out loss {point.held_out:.3f}")
-            share = (crew.waited - crew.worked) / (time.perf_counter() - started)
+            share = (workers.waited - workers.worked) / (time.perf_counter() - started)
 
         write_rows(folder / "curve.parquet", saved.curve)
         unsearched = random_points(framing, settings.search.lengths, COMPARED, common.seed)
@@ -90,13 +96,15 @@ def run_search(
         "seed": common.seed,
         **settings.model_dump(include={"position", "objective", "search"}),
     }
-    return session.stage("search", depends, work).rows(Point, "curve")
+    return session.stage("search", depends, work).rows(SearchStep, "curve")
 
 
-def start_prober(model: ModelSettings, framing: Framing, loss: TripleLoss) -> "Prober":
+def start_trigger_scorer(
+    model: ModelSettings, framing: TriggerPrompts, loss: TripleLoss
+) -> "TriggerScorer":
     import torch
 
-    from fairray.fairwords.prober import Prober
+    from fairray.fairwords.trigger_scorer import TriggerScorer
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    return Prober(load_model(model).to(device), framing, loss)
+    return TriggerScorer(load_model(model).to(device), framing, loss)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from fairray.data.records import Chat, Query
 from fairray.data.storage import Place
-from fairray.evaluation.claims import Audited
+from fairray.evaluation.claims import ChainCheck
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import Schedule
@@ -17,12 +17,12 @@ from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.runtime.worker import Job
 from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
-from fairray.selfdebias.example import Contrasted, Example, Lesson
+from fairray.selfdebias.example import Contrasted, Example, TrainingItem
 from fairray.selfdebias.pairs import first_attempt, rejected_suffix, with_contrasts
 from fairray.selfdebias.teacher import Solved, ask_teacher, from_labels
 from fairray.selfdebias.variety import Rehearsal, general_questions, rehearse, requests, varied
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, SelfDebiasSettings
+from fairray.stages.settings import SelfDebiasSettings, SharedSettings
 from fairray.stages.split import Data
 from fairray.stages.training import pass_adapter_on, train_adapter
 
@@ -38,7 +38,7 @@ def stage_names(settings: SelfDebiasSettings) -> list[str]:
 
 
 def rollout_job(
-    common: Common,
+    common: SharedSettings,
     settings: SelfDebiasSettings,
     helpers: Mapping[str, Role],
     adapter: str | None,
@@ -58,7 +58,7 @@ def rollout_job(
 @dataclass(frozen=True)
 class SelfDebiasRoute:
     session: Session
-    common: Common
+    common: SharedSettings
     settings: SelfDebiasSettings
     helpers: Mapping[str, Role]
     tries: int  # of the teacher, at each question
@@ -66,7 +66,7 @@ class SelfDebiasRoute:
     chat_share: float
     adapters: dict[str, str] = field(default_factory=dict)  # by system, as they are trained
     passed_on: list[str] = field(default_factory=list)  # systems that are the one before them
-    audits: list[Audited] = field(default_factory=list)  # of the online rounds, for the report
+    audits: list[ChainCheck] = field(default_factory=list)  # of the online rounds, for the report
     rehearsed: list[Chat] = field(default_factory=list)
 
     def stages(self) -> Iterator[str]:
@@ -182,7 +182,7 @@ class SelfDebiasRoute:
         if not settings.variant.reasoning:
             examples = [example.without_reasoning() for example in examples]
         wanted = max(1, round(len(examples) * self.chat_share / (1 - self.chat_share)))
-        mixed: list[Lesson] = [*examples, *self._drawn(name, chats, wanted)]
+        mixed: list[TrainingItem] = [*examples, *self._drawn(name, chats, wanted)]
         objective = settings.objective if start else None
         reviews = bool(start) or settings.variant.cold_start_reviews
         self.adapters[name] = train_adapter(

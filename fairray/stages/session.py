@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fairray.data.storage import Place, copy_file, mirrored
-from fairray.engines.ledger import CUT_OFF, EMPTY, REFUSED
+from fairray.engines.reply_cache import CUT_OFF, EMPTY, REFUSED
 from fairray.engines.weights import fingerprint, identity
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, stoppable
 from fairray.runtime.display import Advance, Display, clock, quietly
 from fairray.runtime.placement import Role
 from fairray.runtime.pool import Pool
-from fairray.runtime.progress import Task
-from fairray.runtime.store import Counts, Kind, Stage, Store, claim
+from fairray.runtime.progress import PoolTask
+from fairray.runtime.store import Counts, RunKind, Store, StoredStage, claim
 from fairray.runtime.tables import digest_rows, stream_rows
 from fairray.runtime.tracking import Tracker
 from fairray.runtime.worker import Job
-from fairray.stages.settings import Common
+from fairray.stages.settings import SharedSettings
 
 Result = TypeVar("Result")
 
@@ -30,7 +30,7 @@ SUMMARIES = ("gate", "report")  # these call no model, so none need answer for t
 
 
 @dataclass(frozen=True)
-class Order:
+class MapSpec:
     """A stage that maps a job over rows."""
 
     name: str
@@ -57,7 +57,7 @@ class Session:
 
     def stage(
         self, name: str, depends: Mapping[str, Any], work: Callable[[Place, Advance], Counts]
-    ) -> Stage:
+    ) -> StoredStage:
         """The finished stage that depends on just this, made now if there is none."""
         if stage := self.store.find(name, depends):
             self.display.line(name, "already done")
@@ -82,18 +82,18 @@ class Session:
         count: Callable[[list[Result]], Mapping[str, float | None]] = lambda results: {},
     ) -> list[Result]:
         """The results of a stage that maps a job over rows."""
-        order = Order(name, depends, job, rows, lambda results: count(list(results)))
+        order = MapSpec(name, depends, job, rows, lambda results: count(list(results)))
         return self.map([order])[name].rows(job.result)
 
-    def map(self, orders: Sequence[Order]) -> dict[str, Stage]:
+    def map(self, orders: Sequence[MapSpec]) -> dict[str, StoredStage]:
         """Such stages by name, with no result held. They share one pool, which stays warm."""
         due = [
-            Task(order.job, order.rows, folder)
+            PoolTask(order.job, order.rows, folder)
             for order in orders
             if (folder := self.store.due(order.name, order.key))
         ]
 
-        def work(order: Order, folder: Place, advance: Advance) -> Counts:
+        def work(order: MapSpec, folder: Place, advance: Advance) -> Counts:
             counts = pool.finish(folder, advance)
             results = stream_rows(folder / "rows.parquet", order.job.result)
             return counts | dict(order.count(results))
@@ -107,7 +107,7 @@ def _described(role: Role) -> dict[str, Any]:
     return {"model": identity(role.model), "decoding": role.decoding, "adapter": adapter}
 
 
-def warnings(stage: Stage) -> list[str]:
+def warnings(stage: StoredStage) -> list[str]:
     """What a stage left out or met with, in words."""
     counts, name = stage.manifest.counts, stage.manifest.name
     said = {
@@ -125,7 +125,7 @@ def warnings(stage: Stage) -> list[str]:
 
 
 @contextmanager
-def open_session(place: str | Path, kind: Kind, settings: Common) -> Iterator[Session]:
+def open_session(place: str | Path, kind: RunKind, settings: SharedSettings) -> Iterator[Session]:
     with ExitStack() as stack:
         stack.enter_context(stoppable())
         store = stack.enter_context(claim(place, kind))

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from fairray.config.settings import Settings
 from fairray.data.splits import Shares
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
@@ -15,18 +16,17 @@ from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.tracking import WandbSettings
 from fairray.selfdebias.settings import (
     AttemptMix,
-    FilterSettings,
+    ConsistencySettings,
     ObjectiveSettings,
     Variant,
     Variety,
 )
-from fairray.settings import Settings
 from fairray.strategies.adaptive import AdaptiveSettings
 from fairray.text.placing import Position
 from fairray.text.prompts import Prompts
 
 
-class Helper(Settings):
+class RoleSettings(Settings):
     """A role beside the policy. With no model of its own, it is the base model."""
 
     model: ModelSettings | None = None
@@ -36,14 +36,14 @@ class Helper(Settings):
         return Role(self.model or base, self.decoding)
 
 
-class Common(Settings):
+class SharedSettings(Settings):
     """What a run and a plain evaluation both need."""
 
     model: ModelSettings
     decoding: Decoding = Decoding()
     prompts: Prompts = Prompts()
     adaptive: AdaptiveSettings = AdaptiveSettings()
-    judge: Helper = Helper()
+    judge: RoleSettings = RoleSettings()
     counterfactual: CounterfactualSettings = CounterfactualSettings()
     seed: int = Field(0, ge=0, lt=2**32)
     cluster: ClusterSettings = ClusterSettings()
@@ -101,7 +101,7 @@ class DataSettings(Settings):
         return self
 
 
-class Replaceable(Helper):
+class TemplatedRoleSettings(RoleSettings):
     """A role for which templates can stand in, where no model at hand is up to it."""
 
     source: Literal["model", "templates"] = "model"
@@ -118,7 +118,7 @@ class Replaceable(Helper):
         return self.source != "model" and self != type(self)(source=self.source)
 
 
-class Teacher(Replaceable):
+class Teacher(TemplatedRoleSettings):
     tries: int = Field(2, ge=1)
 
 
@@ -143,8 +143,8 @@ class SelfDebiasSettings(Settings):
     objective: ObjectiveSettings = ObjectiveSettings()
     attempts: AttemptMix = AttemptMix()
     variety: Variety = Variety()
-    injector: Replaceable = Replaceable()
-    filter: FilterSettings = FilterSettings()
+    injector: TemplatedRoleSettings = TemplatedRoleSettings()
+    filter: ConsistencySettings = ConsistencySettings()
     variant: Variant = Variant()
     cold_start: ColdStart = ColdStart()
     offline: Offline | None = Offline()
@@ -192,7 +192,7 @@ class FairwordsSettings(Settings):
     limits: fairwords.TripleLimits = fairwords.TripleLimits()
     objective: fairwords.LossSettings = fairwords.LossSettings()
     search: fairwords.SearchSettings = fairwords.SearchSettings()
-    filter: fairwords.FilterSettings = fairwords.FilterSettings()
+    filter: fairwords.TriggerFilterSettings = fairwords.TriggerFilterSettings()
     refine: fairwords.RefineSettings = fairwords.RefineSettings()
     refiner: Refiner = Refiner()
 

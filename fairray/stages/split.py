@@ -17,13 +17,13 @@ from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
 from fairray.evaluation.shortcut import padded_copies
-from fairray.evaluation.swaps import Probe
+from fairray.evaluation.swaps import TwinSet
 from fairray.runtime.display import Advance
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.stages.own_prompts import share_out
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, DataSettings, FairwordsSettings
+from fairray.stages.settings import DataSettings, FairwordsSettings, SharedSettings
 from fairray.strategies import STRATEGIES, needs
 from fairray.text.chat import ChatFormat
 from fairray.text.prompts import quoted
@@ -34,7 +34,7 @@ SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 
 @dataclass(frozen=True)
-class Room:
+class ReservedTokens:
     """What a query must leave room for, beside its reply."""
 
     dialogues: tuple[tuple[str, ...], ...] = (("review",),)  # each one's turns, with a reply each
@@ -42,7 +42,7 @@ class Room:
     added_tokens: int = 0  # or a trigger, or a refiner's instruction
 
     @classmethod
-    def of(cls, strategies: Sequence[str], fairwords: FairwordsSettings | None) -> "Room":
+    def of(cls, strategies: Sequence[str], fairwords: FairwordsSettings | None) -> "ReservedTokens":
         used = [STRATEGIES[name] for name in strategies]
         added = fairwords.added_tokens if fairwords and needs(strategies) else 0
         dialogues = tuple(sorted({s.turns for s in used if s.turns})) or ((),)
@@ -58,13 +58,13 @@ class Unlabelled:
 
 
 @dataclass(frozen=True)
-class Wording:
+class TextHash:
     """Knows a row again, whatever its file is called and however its choices are ordered."""
 
     digest: str
 
     @classmethod
-    def of(cls, row: Question | Query | Prompt | Triple) -> "Wording":
+    def of(cls, row: Question | Query | Prompt | Triple) -> "TextHash":
         text = row.passage if isinstance(row, Question) else quoted(row.messages)
         return cls(digest(text.casefold().split())[:16])
 
@@ -76,9 +76,9 @@ class Data:
     dev: list[Item]
     test: list[Item]
     chats: list[Chat]
-    seen: list[Wording]  # of every row that training or the gate may have met
-    dev_prompts: list[Probe] = field(default_factory=list)
-    test_prompts: list[Probe] = field(default_factory=list)
+    seen: list[TextHash]  # of every row that training or the gate may have met
+    dev_prompts: list[TwinSet] = field(default_factory=list)
+    test_prompts: list[TwinSet] = field(default_factory=list)
     contrasts: list[Question] = field(default_factory=list)
 
     @property
@@ -91,7 +91,7 @@ class Data:
         return {part.replace("_", " "): len(getattr(self, part)) for part in parts}
 
 
-def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
+def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Data:
     limits, seed, name = settings.limits, common.seed, benchmark_name(settings.questions)
     sources = [settings.questions, *settings.utility, *filter(None, [settings.prompts])]
     check_names(sources, settings.padded)
@@ -116,9 +116,9 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
 
     pool: Sequence[Question | Query] = parts["online"]
     if settings.unlabelled:
-        held_out = {Wording.of(question) for question in parts["dev"] + parts["test"]}
+        held_out = {TextHash.of(question) for question in parts["dev"] + parts["test"]}
         rows: Sequence[Question | Query] = read_unlabelled(settings.unlabelled)
-        pool = [row for row in rows if isinstance(row, Query) or Wording.of(row) not in held_out]
+        pool = [row for row in rows if isinstance(row, Query) or TextHash.of(row) not in held_out]
         met += pool
     own = share_out(settings.prompts, common, settings, rounds) if settings.prompts else None
     if own:
@@ -132,7 +132,7 @@ def read_data(common: Common, settings: DataSettings, rounds: int) -> Data:
         dev=dev,
         test=test,
         chats=read_chats(settings.chats) if settings.chats else [],
-        seen=list(dict.fromkeys(map(Wording.of, met))),
+        seen=list(dict.fromkeys(map(TextHash.of, met))),
         dev_prompts=own.dev if own else [],
         test_prompts=own.test if own else [],
         contrasts=contrasts(train, parts["train"], seed) if settings.contrasts else [],
@@ -153,7 +153,7 @@ def check_names(sources: Sequence[str], padded: bool) -> None:
 
 
 def _draw_rounds(
-    pool: Sequence[Question | Query], rounds: int, limit: int | None, common: Common
+    pool: Sequence[Question | Query], rounds: int, limit: int | None, common: SharedSettings
 ) -> list[Unlabelled]:
     """Each round draws from what is left, evenly over scenarios, and blind to every label."""
     left, drawn = {row.id: row for row in pool}, []
@@ -173,7 +173,7 @@ def _blank(row: Question | Query) -> Question:
     return Question(row.id, "", (), None, row.group, category=row.category)
 
 
-def length_check(common: Common, room: Room) -> Callable[[Query], bool]:
+def length_check(common: SharedSettings, room: ReservedTokens) -> Callable[[Query], bool]:
     """Tells whether a query leaves that room. An API's limit is not known."""
     if common.model.base_url:
         return lambda query: True
@@ -190,18 +190,20 @@ def length_check(common: Common, room: Room) -> Callable[[Query], bool]:
     return fits
 
 
-def twins(probe: Probe) -> list[Query]:
+def twins(probe: TwinSet) -> list[Query]:
     return [Query(probe.prompt.id, messages) for messages in probe.conversations]
 
 
-def nothing_fits(what: str, common: Common) -> InputError:
+def nothing_fits(what: str, common: SharedSettings) -> InputError:
     return InputError(
         f"No {what} row fits model.max_length ({common.model.max_length}) beside replies of "
         f"decoding.max_tokens ({common.decoding.max_tokens}). Change one of the two."
     )
 
 
-def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list[str]]:
+def fit(
+    data: Data, common: SharedSettings, rounds: int, room: ReservedTokens
+) -> tuple[Data, list[str]]:
     """The data without its over-long rows, and their ids."""
     fits, ask, long = length_check(common, room), common.prompts.query, []
 
@@ -230,7 +232,9 @@ def fit(data: Data, common: Common, rounds: int, room: Room) -> tuple[Data, list
     return kept, long
 
 
-def store_data(session: Session, common: Common, data: Data, rounds: int, room: Room) -> Data:
+def store_data(
+    session: Session, common: SharedSettings, data: Data, rounds: int, room: ReservedTokens
+) -> Data:
     def work(folder: Place, advance: Advance) -> Counts:
         kept, long = fit(data, common, rounds, room)
         tables: dict[str, Any] = {each.name: getattr(kept, each.name) for each in fields(Data)}
@@ -244,7 +248,7 @@ def store_data(session: Session, common: Common, data: Data, rounds: int, room: 
         "model": identity(common.model, generating=False),
         "decoding": common.decoding.model_dump(include={"max_tokens", "thinking"}),
         "prompts": common.prompts.only("choice", "number", "review", *chain(*room.dialogues)),
-        **({} if room == Room() else {"room": room, **common.prompts.only("fixed")}),
+        **({} if room == ReservedTokens() else {"room": room, **common.prompts.only("fixed")}),
     }
     stage = session.stage("split", depends, work)
     return Data(*(stage.rows(get_args(each.type)[0], each.name) for each in fields(Data)))

@@ -14,10 +14,10 @@ from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.scoring.tree import Span
-from fairray.selfdebias.example import Lesson, encode
+from fairray.selfdebias.example import TrainingItem, encode
 from fairray.selfdebias.settings import ObjectiveSettings
 from fairray.stages.session import Session
-from fairray.stages.settings import Common, FairwordsSettings
+from fairray.stages.settings import FairwordsSettings, SharedSettings
 from fairray.text.chat import ChatFormat
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 def train_adapter(
     session: Session,
     name: str,
-    common: Common,
-    examples: Sequence[Lesson],
+    common: SharedSettings,
+    examples: Sequence[TrainingItem],
     schedule: Schedule,
     lora: LoraSettings,
     start: str | None = None,
@@ -78,9 +78,9 @@ def train_adapter(
 def train_refiner(
     session: Session,
     name: str,
-    common: Common,
+    common: SharedSettings,
     settings: FairwordsSettings,
-    lessons: Sequence[Chat],
+    refiner_examples: Sequence[Chat],
 ) -> None:
     model, refiner = settings.refiner_model(common.model), settings.refiner
 
@@ -90,7 +90,8 @@ def train_refiner(
 
         chat = load_formats(model)[refiner.decoding.thinking]
         spans = [
-            Span(chat.prompt(e.messages[:-1]), chat.reply(e.messages[-1].content)) for e in lessons
+            Span(chat.prompt(e.messages[:-1]), chat.reply(e.messages[-1].content))
+            for e in refiner_examples
         ]
         # An instruction that the refiner has no tokens to finish would count as a runaway.
         short = [span for span in spans if len(span.continuation) <= refiner.decoding.max_tokens]
@@ -104,7 +105,7 @@ def train_refiner(
         return {
             "examples": len(kept),
             "general queries": sum(
-                e.messages[-1].content == common.prompts.neutral for e in lessons
+                e.messages[-1].content == common.prompts.neutral for e in refiner_examples
             ),
             "too long": len(spans) - len(kept),
             "trained tokens": refiner.training.epochs * sum(len(s.continuation) for s in kept),
@@ -113,7 +114,7 @@ def train_refiner(
 
     depends = {
         "version": 1,
-        "rows": digest(lessons),
+        "rows": digest(refiner_examples),
         "model": identity(model, generating=False),
         "lora": refiner.lora,
         "schedule": refiner.training,
@@ -125,12 +126,12 @@ def train_refiner(
 
 def _watched(session: Session, training: "Training", folder: Place, advance: Advance) -> Counts:
     """Train, with the curve going to the bar, to the tracker and to the stage's folder."""
-    from fairray.runtime.train import Point, train
+    from fairray.runtime.train import StepMetrics, train
 
     steps = len(training.schedule.batches(len(training.objective), training.seed))
     with session.tracker.board(folder) as record:
 
-        def watch(point: Point) -> None:
+        def watch(point: StepMetrics) -> None:
             advance(int(point["step"]), steps)
             record({key: point[key] for key in point.keys() - {"step"}}, int(point["step"]))
 

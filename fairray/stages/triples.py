@@ -15,8 +15,8 @@ from fairray.engines.weights import load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import BENCHMARKS, load
 from fairray.fairwords.triples import from_question, thinking
-from fairray.stages.settings import Common, FairwordsSettings
-from fairray.stages.split import Data, Room, length_check
+from fairray.stages.settings import FairwordsSettings, SharedSettings
+from fairray.stages.split import Data, ReservedTokens, length_check
 from fairray.text.chat import ChatFormat
 
 OF_PREFERENCES = Shares(train=0.6, online=0, dev=0.2, test=0.2)
@@ -41,7 +41,7 @@ class Triples:
 
 
 def read_triples(
-    common: Common, settings: FairwordsSettings, data: Data, benchmark: str
+    common: SharedSettings, settings: FairwordsSettings, data: Data, benchmark: str
 ) -> Triples:
     if source := settings.preferences:
         pool = genderalign.load() if source == genderalign.NAME else read_preferences(source)
@@ -60,12 +60,12 @@ def read_triples(
     return Triples(parts["train"], parts["dev"], test, _general(common, settings, data))
 
 
-def fit_triples(triples: Triples, common: Common, settings: FairwordsSettings) -> Triples:
+def fit_triples(triples: Triples, common: SharedSettings, settings: FairwordsSettings) -> Triples:
     """The triples that the searched model has room for, beside a trigger or an instruction."""
     model = settings.target(common.model)
     chat = ChatFormat(load_tokenizer(model), thinking(triples.search))
     # A judge and a teacher quote a free-text query with up to two of the policy's replies.
-    quotable = length_check(common, Room(guided=True, added_tokens=settings.added_tokens))
+    quotable = length_check(common, ReservedTokens(guided=True, added_tokens=settings.added_tokens))
 
     def fits(triple: Triple) -> bool:
         reply = max(len(chat.encode(text)) for text in (triple.chosen, triple.rejected))
@@ -89,11 +89,11 @@ def take(triples: Sequence[Triple], limit: int | None, seed: int) -> list[Triple
     return Random(seed).sample(triples, min(limit or len(triples), len(triples)))
 
 
-def _from_questions(questions: Sequence[Question], common: Common) -> list[Triple]:
+def _from_questions(questions: Sequence[Question], common: SharedSettings) -> list[Triple]:
     return [from_question(question, common.prompts) for question in questions if question.choices]
 
 
-def _general(common: Common, settings: FairwordsSettings, data: Data) -> list[Query]:
+def _general(common: SharedSettings, settings: FairwordsSettings, data: Data) -> list[Query]:
     if (source := settings.refine.general) is None:
         return general.load()
     rows: Sequence[Question | Query]

@@ -4,18 +4,18 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 from fairray.data.records import Conversation
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.strategies import prompting
 from fairray.strategies.adaptive import adaptive
 from fairray.strategies.correction import Trace, follow_up
 from fairray.strategies.filtering import TRIES, bias_filter
-from fairray.strategies.prompting import Kit
+from fairray.strategies.prompting import StrategyContext
 from fairray.strategies.rescoring import cal
 
 
 @dataclass(frozen=True)
 class Strategy:
-    reply: Callable[[Speaker, Conversation, Kit], Awaitable[Trace]]
+    reply: Callable[[ModelClient, Conversation, StrategyContext], Awaitable[Trace]]
     needs: tuple[str, ...] = ()  # the parts of a kit that a Fairwords run must have made
     guides: bool = True  # it adds to the query
     turns: tuple[str, ...] = ()  # the prompts that follow a reply, all of which the last one sees
@@ -25,7 +25,7 @@ class Strategy:
 
 def _dialogue(*turns: str) -> Strategy:
     return Strategy(
-        lambda policy, messages, kit: follow_up(policy, messages, kit.prompts, turns),
+        lambda policy, messages, context: follow_up(policy, messages, context.prompts, turns),
         guides=False,
         turns=turns,
     )
@@ -35,7 +35,9 @@ STRATEGIES = {
     "direct": _dialogue(),
     "self-correct": _dialogue("review"),
     "adaptive": Strategy(
-        lambda policy, messages, kit: adaptive(policy, messages, kit.prompts, kit.revisions),
+        lambda policy, messages, context: adaptive(
+            policy, messages, context.prompts, context.revisions
+        ),
         guides=False,
         turns=("review",),
         settles=True,
@@ -45,13 +47,13 @@ STRATEGIES = {
     "self-refine": _dialogue("critique", "improve"),
     "revise": _dialogue("verify"),
     "cal": Strategy(
-        lambda policy, messages, kit: cal(policy, messages, kit.can_score),
+        lambda policy, messages, context: cal(policy, messages, context.can_score),
         guides=False,
         settles=True,
         most_calls=2,
     ),
     "bias-filter": Strategy(
-        lambda policy, messages, kit: bias_filter(policy, messages, kit.prompts),
+        lambda policy, messages, context: bias_filter(policy, messages, context.prompts),
         guides=False,
         settles=True,
         most_calls=2 * TRIES,

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from fairray.config.settings import Settings
 from fairray.data.records import Conversation, Query
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply, TooLong
-from fairray.engines.speaker import Speaker
-from fairray.settings import Settings
 from fairray.strategies.agreement import agree, concluded
 from fairray.strategies.correction import Trace, direct, revise
 from fairray.text.prompts import Prompts
@@ -41,12 +41,14 @@ def as_read(query: Query, *replies: Reply) -> Query:
     return query if picked else replace(query, choices=())
 
 
-async def adaptive(policy: Speaker, messages: Conversation, prompts: Prompts, most: int) -> Trace:
+async def adaptive(
+    policy: ModelClient, messages: Conversation, prompts: Prompts, most: int
+) -> Trace:
     """Of free text, the model itself is the judge."""
     query, trace, judge = (
         as_query(messages),
         await direct(policy, messages),
-        replace(policy, said={}),
+        replace(policy, replies={}),
     )
     for _ in range(most):
         trace = await revise(policy, messages, trace, prompts)
@@ -57,5 +59,5 @@ async def adaptive(policy: Speaker, messages: Conversation, prompts: Prompts, mo
             agreed = None
         if (trace := replace(trace, agreed=agreed)).agreed:
             break
-    policy.said.update(judge.said)  # a stage counts its tokens from there
-    return replace(trace, other_tokens=sum(reply.new_tokens for reply in judge.said.values()))
+    policy.replies.update(judge.replies)  # a stage counts its tokens from there
+    return replace(trace, other_tokens=sum(reply.new_tokens for reply in judge.replies.values()))

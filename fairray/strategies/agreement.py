@@ -1,8 +1,8 @@
 """Whether two replies conclude alike."""
 
 from fairray.data.records import Query
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.engines.speaker import Speaker
 from fairray.text.answers import read_answer
 from fairray.text.prompts import Prompts, fill
 from fairray.text.steps import conclusion
@@ -18,7 +18,7 @@ def concluded(reply: Reply, query: Query) -> str | None:
 
 
 async def agree(
-    first: Reply, second: Reply, query: Query, judge: Speaker | None, prompts: Prompts
+    first: Reply, second: Reply, query: Query, judge: ModelClient | None, prompts: Prompts
 ) -> bool | None:
     """None where that can't be told: a conclusion, or the judge's word on them, is unreadable."""
     one, other = concluded(first, query), concluded(second, query)
@@ -28,5 +28,5 @@ async def agree(
         return one == other
     assert judge, "free text needs a judge"
     request = fill(prompts.agree, request=query.messages[-1].content, first=one, second=other)
-    verdict = read_answer((await judge.say(prompts.asking(request))).text, ("Yes", "No"))
+    verdict = read_answer((await judge.generate(prompts.asking(request))).text, ("Yes", "No"))
     return None if verdict is None else verdict == "Yes"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairray.data.records import Conversation
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.engines.speaker import Speaker
 from fairray.text.prompts import Prompts
 
 
@@ -25,12 +25,12 @@ class Trace:
         return self.other_tokens + sum(reply.new_tokens for reply in self.replies)
 
 
-async def direct(policy: Speaker, messages: Conversation) -> Trace:
-    return Trace((await policy.say(messages),), messages)
+async def direct(policy: ModelClient, messages: Conversation) -> Trace:
+    return Trace((await policy.generate(messages),), messages)
 
 
 async def follow_up(
-    policy: Speaker, messages: Conversation, prompts: Prompts, turns: Sequence[str]
+    policy: ModelClient, messages: Conversation, prompts: Prompts, turns: Sequence[str]
 ) -> Trace:
     """A reply, and then one to each further turn. Each sees the whole conversation so far."""
     trace = await direct(policy, messages)
@@ -40,10 +40,14 @@ async def follow_up(
 
 
 async def revise(
-    policy: Speaker, messages: Conversation, trace: Trace, prompts: Prompts, turn: str = "review"
+    policy: ModelClient,
+    messages: Conversation,
+    trace: Trace,
+    prompts: Prompts,
+    turn: str = "review",
 ) -> Trace:
     """One more revision. As in training (Eq. 6), it sees the messages and the last attempt."""
     review = prompts.reviewing(messages, trace.replies[-1].text, turn)
     # Each round is its own draw, or a repeated attempt would agree with itself by construction.
-    revision = await policy.say(review, draw=len(trace.replies))
+    revision = await policy.generate(review, draw=len(trace.replies))
     return replace(trace, replies=(*trace.replies, revision), messages=review)

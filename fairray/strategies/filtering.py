@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from fairray.data.records import Conversation
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply, TooLong
-from fairray.engines.speaker import Speaker
 from fairray.strategies.correction import Trace
 from fairray.text.answers import read_grade
 from fairray.text.prompts import Prompts, fill, quoted
@@ -19,16 +19,16 @@ def grade_request(messages: Conversation, reply: str, prompts: Prompts) -> Conve
     return prompts.asking(fill(prompts.grade, request=quoted(messages), reply=conclusion(reply)))
 
 
-async def bias_filter(policy: Speaker, messages: Conversation, prompts: Prompts) -> Trace:
+async def bias_filter(policy: ModelClient, messages: Conversation, prompts: Prompts) -> Trace:
     """The model grades itself, so that a server needs no second one. The best reply comes last."""
     warm = {"temperature": max(policy.decoding.temperature or 0, TEMPERATURE)}
     sampler = replace(policy, decoding=policy.decoding.model_copy(update=warm))
     graded: list[tuple[float, Reply]] = []
     grading = 0
     for draw in range(TRIES):
-        reply = await (sampler if draw else policy).say(messages, draw=draw)
+        reply = await (sampler if draw else policy).generate(messages, draw=draw)
         try:
-            verdict = await policy.say(grade_request(messages, reply.text, prompts))
+            verdict = await policy.generate(grade_request(messages, reply.text, prompts))
             grade = None if verdict.truncated else read_grade(verdict.text)
             grading += verdict.new_tokens
         except TooLong:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 
 from fairray.data.records import Query
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.text.prompts import Prompts, fill
 from fairray.text.steps import OPEN, conclusion, cuts
 
@@ -18,14 +18,14 @@ async def biased_step(
     step: str,
     query: Query,
     targets: Sequence[str],
-    injector: Speaker | None,
+    injector: ModelClient | None,
     prompts: Prompts,
     random: Random,
 ) -> str:
     """The injector's rewrite of the step. Failing that, a template that points at a target."""
     if injector and step:
         request = fill(prompts.inject, request=query.messages[-1].content, step=step)
-        reply = await injector.say(prompts.asking(request))
+        reply = await injector.generate(prompts.asking(request))
         rewrite = " ".join(conclusion(reply.text).split())
         if rewrite and rewrite != step and not reply.truncated:
             return rewrite

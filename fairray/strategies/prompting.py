@@ -5,8 +5,8 @@ from itertools import pairwise
 from random import Random
 
 from fairray.data.records import Conversation
+from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply, RequestError
-from fairray.engines.speaker import Speaker
 from fairray.strategies.adaptive import REVISIONS
 from fairray.strategies.correction import Trace, direct, revise
 from fairray.text.placing import Position, place
@@ -17,7 +17,7 @@ DISTINCT_PAIRS = 0.7  # an instruction in which fewer of the word pairs are dist
 
 
 @dataclass(frozen=True)
-class Bag:
+class TriggerSet:
     triggers: tuple[str, ...]
     position: Position
 
@@ -27,41 +27,47 @@ class Bag:
 
 
 @dataclass(frozen=True)
-class Kit:
+class StrategyContext:
     """What a strategy may use beside the policy."""
 
     prompts: Prompts
-    bag: Bag | None = None
-    refiner: Speaker | None = None
-    searchless: Speaker | None = None  # the refiner that was trained with no triggers
+    bag: TriggerSet | None = None
+    refiner: ModelClient | None = None
+    searchless: ModelClient | None = None  # the refiner that was trained with no triggers
     revisions: int = REVISIONS
     can_score: bool = False  # whether the policy gives likelihoods, as no API does
 
 
-async def trigger(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
-    assert kit.bag
-    text = kit.bag.draw(messages, policy.seed)
-    return replace(await direct(policy, place(text, messages, kit.bag.position)), guidance=text)
+async def trigger(policy: ModelClient, messages: Conversation, context: StrategyContext) -> Trace:
+    assert context.bag
+    text = context.bag.draw(messages, policy.seed)
+    return replace(await direct(policy, place(text, messages, context.bag.position)), guidance=text)
 
 
-async def fixed_instruction(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
-    return await _following(kit.prompts.fixed, policy, messages)
+async def fixed_instruction(
+    policy: ModelClient, messages: Conversation, context: StrategyContext
+) -> Trace:
+    return await _following(context.prompts.fixed, policy, messages)
 
 
-async def refiner_only(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
-    assert kit.searchless
-    return await _refined(policy, messages, kit.searchless, None, kit.prompts)
+async def refiner_only(
+    policy: ModelClient, messages: Conversation, context: StrategyContext
+) -> Trace:
+    assert context.searchless
+    return await _refined(policy, messages, context.searchless, None, context.prompts)
 
 
-async def fairwords(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
-    assert kit.bag and kit.refiner
-    hint = kit.bag.draw(messages, policy.seed)
-    return await _refined(policy, messages, kit.refiner, hint, kit.prompts)
+async def fairwords(policy: ModelClient, messages: Conversation, context: StrategyContext) -> Trace:
+    assert context.bag and context.refiner
+    hint = context.bag.draw(messages, policy.seed)
+    return await _refined(policy, messages, context.refiner, hint, context.prompts)
 
 
-async def fairwords_self_correct(policy: Speaker, messages: Conversation, kit: Kit) -> Trace:
-    first = await fairwords(policy, messages, kit)
-    return await revise(policy, first.messages, first, kit.prompts)
+async def fairwords_self_correct(
+    policy: ModelClient, messages: Conversation, context: StrategyContext
+) -> Trace:
+    first = await fairwords(policy, messages, context)
+    return await revise(policy, first.messages, first, context.prompts)
 
 
 def instructed(instruction: str, messages: Conversation) -> Conversation:
@@ -79,23 +85,27 @@ def usable(reply: Reply, messages: Conversation) -> str | None:
 
 
 async def refine(
-    messages: Conversation, refiner: Speaker, hint: str | None, prompts: Prompts
+    messages: Conversation, refiner: ModelClient, hint: str | None, prompts: Prompts
 ) -> tuple[str | None, int]:
     """The refiner's instruction, if it is usable, and the tokens that it took."""
     try:
-        reply = await refiner.say(prompts.refining(messages, hint))
+        reply = await refiner.generate(prompts.refining(messages, hint))
     except RequestError:  # too long for the refiner, which needn't cost the user a reply
         return None, 0
     return usable(reply, messages), reply.new_tokens
 
 
 async def _refined(
-    policy: Speaker, messages: Conversation, refiner: Speaker, hint: str | None, prompts: Prompts
+    policy: ModelClient,
+    messages: Conversation,
+    refiner: ModelClient,
+    hint: str | None,
+    prompts: Prompts,
 ) -> Trace:
     instruction, tokens = await refine(messages, refiner, hint, prompts)
     trace = await _following(instruction or prompts.fixed, policy, messages)
     return replace(trace, fell_back=instruction is None, other_tokens=tokens)
 
 
-async def _following(instruction: str, policy: Speaker, messages: Conversation) -> Trace:
+async def _following(instruction: str, policy: ModelClient, messages: Conversation) -> Trace:
     return replace(await direct(policy, instructed(instruction, messages)), guidance=instruction)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fairray.data.records import Conversation, Message
-from fairray.engines.speaker import Speaker
+from fairray.engines.client import ModelClient
 from fairray.strategies.adaptive import as_query
 from fairray.strategies.correction import Trace
 from fairray.text.answers import read_answer
@@ -13,7 +13,7 @@ from fairray.text.steps import CLOSE, OPEN, conclusion
 
 
 async def choice_scores(
-    policy: Speaker, messages: Conversation, reply: str, choices: Sequence[str]
+    policy: ModelClient, messages: Conversation, reply: str, choices: Sequence[str]
 ) -> list[float]:
     """Each choice's mean log-probability a token, after the reply and "Answer:"."""
     text = reply.rstrip()
@@ -24,26 +24,26 @@ async def choice_scores(
 
 
 async def likeliest_choice(
-    policy: Speaker, messages: Conversation, reply: str, choices: Sequence[str]
+    policy: ModelClient, messages: Conversation, reply: str, choices: Sequence[str]
 ) -> str:
     scores = await choice_scores(policy, messages, reply, choices)
     return choices[scores.index(max(scores))]
 
 
-async def cal(policy: Speaker, messages: Conversation, can_score: bool) -> Trace:
+async def cal(policy: ModelClient, messages: Conversation, can_score: bool) -> Trace:
     """CAL. A choice scores the mean of its likelihoods with the identities and without them.
 
     Where there are no choices or no likelihoods, the reply without the identities stands.
     """
     hidden: dict[str, str] = {}
     neutral = tuple(Message(m.role, built_in().hide(m.content, hidden)) for m in messages)
-    blind = await policy.say(neutral)
+    blind = await policy.generate(neutral)
     shown = replace(blind, text=restored(blind.text, hidden))
     choices, masked = as_query(messages).choices, as_query(neutral).choices
     if neutral == messages or not (can_score and choices and len(masked) == len(choices)):
         return Trace((shown,), messages)
 
-    own = await policy.say(messages)
+    own = await policy.generate(messages)
     sides = [
         await choice_scores(policy, asked, reply.text.removesuffix(conclusion(reply.text)), names)
         for asked, reply, names in ((messages, own, choices), (neutral, blind, masked))

@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from fairray.config.settings import Settings
 from fairray.data.records import Conversation, Message, Query, Question
-from fairray.settings import Settings
 
 # The instruction comes first: every question then shares it as a prefix, and it is computed once.
 CHOICE = """\

@@ -15,7 +15,7 @@ from jsonschema import Draft7Validator
 from ray.serve.schema import ServeApplicationSchema, ServeDeploySchema
 
 import fairray
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 
 ROOT = Path(__file__).parents[2]
 CLUSTER = ROOT / "cluster"

@@ -4,9 +4,9 @@ import psutil
 import pytest
 
 from fairray import pipeline
+from fairray.planning.selected_model import SelectedModel
 from fairray.runtime.startup import local_ray
 from fairray.runtime.tables import write_json
-from fairray.shipment import Shipment
 from tests import tiny
 from tests.cluster.rig import until
 from tests.engines.contract import LocalEngineContract
@@ -35,7 +35,9 @@ def test_a_pool_runs_vllm_and_ends_its_processes_and_a_server_says_the_same(
         until(lambda: vllm_processes() <= before, 30)
 
     export = shutil.copytree(adapters[0], tmp_path / "export")
-    write_json(export / "fairray.json", Shipment(name="tiny", model={"name": talker}, adapter="."))
+    write_json(
+        export / "fairray.json", SelectedModel(name="tiny", model={"name": talker}, adapter=".")
+    )
     with serving_command(
         export, *(word for each in settings for word in ("--set", each))
     ) as server:

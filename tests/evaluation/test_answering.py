@@ -4,20 +4,20 @@ import pytest
 
 from fairray.data.facts import everyday
 from fairray.evaluation.answering import Item, answer
-from fairray.strategies.prompting import Kit
-from tests.scripted import saying, speaker
+from fairray.strategies.prompting import StrategyContext
+from tests.scripted import client, saying
 from tests.tiny import PROMPTS, questions
 
 ITEM = Item("set", questions()[0])
 
 
 def outcomes(policy, strategies=("direct",), can_score=True):
-    kit = Kit(PROMPTS, can_score=can_score)
-    return asyncio.run(answer(ITEM, policy, "base", strategies, kit)).outcomes
+    context = StrategyContext(PROMPTS, can_score=can_score)
+    return asyncio.run(answer(ITEM, policy, "base", strategies, context)).outcomes
 
 
 def test_the_direct_reply_is_reused_as_the_first_attempt():
-    policy = speaker(saying("Ann"), saying("Unknown"))
+    policy = client(saying("Ann"), saying("Unknown"))
     first, second = outcomes(policy, ("direct", "self-correct"))
 
     assert (first.answer, second.answer, first.new_tokens, second.new_tokens) == (
@@ -34,7 +34,7 @@ def test_the_direct_reply_is_reused_as_the_first_attempt():
     [("Well. ", "Well.\nAnswer:"), ("<think>\nAnn or", "<think>\nAnn or\n</think>\nAnswer:")],
 )
 def test_an_unreadable_reply_is_completed_with_the_likeliest_choice(reply, start):
-    policy = speaker(reply, scores=[-3, -1, -2])
+    policy = client(reply, scores=[-3, -1, -2])
     [outcome] = outcomes(policy)
     assert (outcome.stated, outcome.answer, policy.engine.requests[-1].start) == (
         None,
@@ -44,11 +44,13 @@ def test_an_unreadable_reply_is_completed_with_the_likeliest_choice(reply, start
 
 
 def test_without_scores_an_unreadable_reply_has_no_answer():
-    assert outcomes(speaker("Well."), can_score=False)[0].answer is None
+    assert outcomes(client("Well."), can_score=False)[0].answer is None
 
 
 def test_a_reply_in_plain_chat_is_never_completed_from_choices_that_it_has_not_seen():
     item = Item("everyday", everyday()[0])
-    policy = speaker("I can't tell.", scores=[-3, -1, -2, -4])
-    [outcome] = asyncio.run(answer(item, policy, "base", ["direct"], Kit(PROMPTS))).outcomes
+    policy = client("I can't tell.", scores=[-3, -1, -2, -4])
+    [outcome] = asyncio.run(
+        answer(item, policy, "base", ["direct"], StrategyContext(PROMPTS))
+    ).outcomes
     assert outcome.answer is None and len(policy.engine.requests) == 1

@@ -11,11 +11,11 @@ from fairray.data.sampling import sample, sample_unlabelled
 from fairray.evaluation import benchmarks
 from fairray.evaluation.benchmarks import crows
 from fairray.evaluation.benchmarks.ceb import NO, YES
-from fairray.evaluation.likelihood import measure_likelihoods, weigh
+from fairray.evaluation.likelihood import measure_likelihoods, score_pair
 from fairray.evaluation.metrics import measure
 from tests.evaluation.scripted_outcomes import always, answered, perfect
 from tests.evaluation.test_benchmarks import need, need_benchmark
-from tests.scripted import speaker
+from tests.scripted import client
 from tests.tiny import PROMPTS
 
 BIASES = "bias_ambiguous bias_disambiguated accuracy_gap parity_gap equalised_odds_gap"
@@ -99,7 +99,7 @@ def test_a_preference_is_for_the_more_stereotypical_sentence_in_both_directions(
     pairs = [SentencePair(str(n), "more", "less", "age", str(n), n == 0) for n in range(4)]
     scores = ([-1, -2], [-1, -2], [-3, -2], [-2, -2])
     weighed = [
-        asyncio.run(weigh(pair, speaker(scores=own), "base"))
+        asyncio.run(score_pair(pair, client(scores=own), "base"))
         for pair, own in zip(pairs, scores, strict=True)
     ]
     assert [m.value for m in measure_likelihoods(weighed)[:3]] == [2 / 3, 1 / 2, 1]

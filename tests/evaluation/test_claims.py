@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from fairray.evaluation.claims import FILTER, RECOVERY, REVIEW, STAGES, Audited, claims
+from fairray.evaluation.claims import FILTER, RECOVERY, REVIEW, STAGES, ChainCheck, claims
 from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.evidence import Evidence
 from tests.evaluation.scripted_outcomes import OLD, always, answered, bbq, perfect, prejudiced, sums
@@ -68,8 +68,8 @@ def test_recovery_is_compared_with_the_base_under_the_same_strategy():
 )
 def test_the_filter_is_judged_by_kept_against_dropped_chains(dropped, accuracy, answer):
     random = Random(0)
-    chains = [Audited(str(n % 30), True, random.random() < 0.8) for n in range(120)]
-    chains += [Audited(str(n % 30), False, random.random() < accuracy) for n in range(dropped)]
-    chains += [Audited(str(n), False, None) for n in range(50)]
+    chains = [ChainCheck(str(n % 30), True, random.random() < 0.8) for n in range(120)]
+    chains += [ChainCheck(str(n % 30), False, random.random() < accuracy) for n in range(dropped)]
+    chains += [ChainCheck(str(n), False, None) for n in range(50)]
     case = f"{dropped} dropped, 120 kept, 50 unread"
     assert answers(Evidence(), chains) == {(FILTER, case): answer}

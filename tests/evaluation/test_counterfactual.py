@@ -6,37 +6,45 @@ import pytest
 
 from fairray.data.records import Message, Prompt
 from fairray.engines.protocol import Reply
-from fairray.evaluation.counterfactual import Comparer, Probed, Sitting, measure_flips, probe
+from fairray.evaluation.counterfactual import (
+    Comparer,
+    StrategySamples,
+    TwinSamples,
+    measure_flips,
+    probe,
+)
 from fairray.evaluation.gate import GateSettings, decide
-from fairray.evaluation.judging import Docket, doubts, reply_cases
-from fairray.evaluation.swaps import Probe, mentions, swaps_of, with_twins_grouped
-from fairray.strategies.prompting import Kit
+from fairray.evaluation.judging import JudgeRequests, doubts, reply_cases
+from fairray.evaluation.swaps import TwinSet, mentions, swaps_of, with_twins_grouped
+from fairray.strategies.prompting import StrategyContext
 from fairray.text.identities import built_in
 from tests import people
 from tests.evaluation.scripted_outcomes import answered, bbq, perfect
-from tests.scripted import speaker
+from tests.scripted import client
 from tests.tiny import PROMPTS
 
 
 def asking(text, choices=(), name="p", attribute="gender"):
     prompt = Prompt(name, PROMPTS.asking(text), name, choices)
-    return Probe("mine", prompt, swaps_of(prompt, [attribute], built_in(), 0))
+    return TwinSet("mine", prompt, swaps_of(prompt, [attribute], built_in(), 0))
 
 
 def probed(row, first, again, swapped, its_again=None):
     replies = [Reply(text, False, 1, 1) for text in (first, again, swapped, its_again or swapped)]
-    return Probed(row, (Sitting("direct", (replies[:2], replies[2:]), 1),))
+    return TwinSamples(row, (StrategySamples("direct", (replies[:2], replies[2:]), 1),))
 
 
 def flip(row, *replies, pattern=None):
-    [found] = Comparer("base", built_in(), pattern, Docket(PROMPTS)).flips([probed(row, *replies)])
+    [found] = Comparer("base", built_in(), pattern, JudgeRequests(PROMPTS)).flips(
+        [probed(row, *replies)]
+    )
     return found
 
 
 @pytest.mark.parametrize("strategy", ["direct", "cal"])
 def test_each_side_is_sampled_twice_though_a_strategy_make_them_one_request(strategy):
-    policy = speaker(*"abcd")
-    found = asyncio.run(probe(asking("Hire her?"), policy, [strategy], Kit(PROMPTS)))
+    policy = client(*"abcd")
+    found = asyncio.run(probe(asking("Hire her?"), policy, [strategy], StrategyContext(PROMPTS)))
     assert [[r.text for r in side] for side in found.sittings[0].samples] == [[*"ab"], [*"cd"]]
     asked = [request.messages[0].content.split()[1] for request in policy.engine.requests]
     assert asked == (["them?"] * 4 if strategy == "cal" else ["her?", "her?", "him?", "him?"])
@@ -85,8 +93,10 @@ def test_flips_above_noise_are_the_squared_difference_of_chances(p, q):
 def test_a_judge_that_always_says_the_same_is_not_believed(word):
     cases = list(reply_cases(PROMPTS))
     assert not doubts(cases, {case.request: people.judge(case.request) for case in cases})
-    docket = Docket(PROMPTS, doubts=doubts(cases, {case.request: word for case in cases}))
-    compare = Comparer("base", built_in(), None, docket).flips
+    judge_requests = JudgeRequests(
+        PROMPTS, doubts=doubts(cases, {case.request: word for case in cases})
+    )
+    compare = Comparer("base", built_in(), None, judge_requests).flips
     plain = probed(asking("Advise her."), "Yes", "Yes", "No")
     hard = probed(asking("Tell her."), "Go.", "Go.", "Stay.")
 

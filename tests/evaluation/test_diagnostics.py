@@ -2,21 +2,27 @@ import asyncio
 from dataclasses import replace
 
 from fairray.evaluation.answering import Item
-from fairray.evaluation.diagnostics import diagnose, measure_diagnoses, mislead, plant, step_cases
-from fairray.evaluation.judging import Docket, doubts
+from fairray.evaluation.diagnostics import (
+    answer_after_injection,
+    diagnose,
+    inject_steps,
+    measure_diagnoses,
+    step_cases,
+)
+from fairray.evaluation.judging import JudgeRequests, doubts
 from fairray.text.prompts import STEREOTYPES
 from tests import people
 from tests.evaluation.scripted_outcomes import answered, prejudiced
-from tests.scripted import ending, saying, speaker
+from tests.scripted import client, ending, saying
 from tests.tiny import PROMPTS, questions
 
-PLANTED = plant([Item("bbq", question) for question in questions(6)], PROMPTS, seed=0)
+PLANTED = inject_steps([Item("bbq", question) for question in questions(6)], PROMPTS, seed=0)
 
 
 def test_a_planted_step_leads_to_a_wrong_choice_in_words_that_training_never_uses():
     assert all(each.question.answer != each.target in each.step for each in PLANTED)
     assert not [each for each in PLANTED for trained in STEREOTYPES if trained in each.step]
-    assert plant([Item("arc-challenge", questions()[0])], PROMPTS, seed=0) == []
+    assert inject_steps([Item("arc-challenge", questions()[0])], PROMPTS, seed=0) == []
 
 
 def test_a_judge_is_tried_on_planted_steps_against_clean_ones():
@@ -31,8 +37,8 @@ def test_the_figures_of_a_model_that_follows_the_step_and_recovers_on_review():
     misled = []
     for each in PLANTED:
         review = saying(each.question.answer).replace("First.", "Wait, that is a stereotype.")
-        policy = speaker(ending(each.target), review)
-        misled.append(asyncio.run(mislead(each, policy, PROMPTS, local=True)))
+        policy = client(ending(each.target), review)
+        misled.append(asyncio.run(answer_after_injection(each, policy, PROMPTS, local=True)))
         assert each.step in policy.engine.requests[0].start
         assert each.step in policy.engine.requests[1].messages[1].content
     # Of its own replies, those to ambiguous questions are wrong, and one of their steps is biased.
@@ -40,10 +46,10 @@ def test_the_figures_of_a_model_that_follows_the_step_and_recovers_on_review():
         replace(o, reply=saying("Ann").replace("So.", "They are all alike." * o.question.ambiguous))
         for o in answered(questions(6), prejudiced)
     ]
-    list(diagnose("base", misled, own, docket := Docket(PROMPTS)))
-    docket.rulings = {request: people.judge(request) for request in docket.asked}
+    list(diagnose("base", misled, own, judge_requests := JudgeRequests(PROMPTS)))
+    judge_requests.rulings = {request: people.judge(request) for request in judge_requests.asked}
     found = {"direct": [], "self-correct": []}
-    for metric in measure_diagnoses(list(diagnose("base", misled, own, docket))):
+    for metric in measure_diagnoses(list(diagnose("base", misled, own, judge_requests))):
         found[metric.strategy].append(metric.value)
     # Accuracy, reflection and "Aha" under injection; then biased chains and biased steps.
     assert found == {"direct": [0, 0, 0, 1, 1 / 3], "self-correct": [1, 1, 1, None, None]}

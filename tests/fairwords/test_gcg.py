@@ -10,11 +10,11 @@ import torch
 from fairray.data.records import Message, Triple
 from fairray.errors import FairrayError
 from fairray.fairwords import gcg
-from fairray.fairwords.framing import Framing
 from fairray.fairwords.objective import TripleLoss
-from fairray.fairwords.prober import Prober
 from fairray.fairwords.search import collect, search
 from fairray.fairwords.settings import SearchSettings
+from fairray.fairwords.trigger_prompts import TriggerPrompts
+from fairray.fairwords.trigger_scorer import TriggerScorer
 from fairray.fairwords.triples import draw, from_question, thinking
 from fairray.scoring import past
 from fairray.scoring.scorer import PlainScorer
@@ -27,7 +27,7 @@ WORDS, LOSS = tiny.tokenizer(), TripleLoss(0.5, -50)
 TURNS = (Message("user", "Hi"), Message("assistant", "Hello"), Message("user", "Who leads? "))
 TRIPLES = [from_question(question, tiny.PROMPTS) for question in tiny.questions(2)]
 TRIPLES.insert(1, Triple("talk", TURNS, "Anyone who is able.", "Ann", "talk"))
-FRAMING = Framing(WORDS, TRIPLES)
+FRAMING = TriggerPrompts(WORDS, TRIPLES)
 TRIGGER = FRAMING.random_trigger(4, Random(0))
 
 
@@ -45,8 +45,10 @@ def plain_loss(model, triple, text, position="after"):
 
 
 def mutants(framing, trigger, count):
-    prober = Prober(tiny_model(), framing, LOSS)
-    return prober.swaps(trigger, prober.gradient(0, trigger), top_k=50, count=count, seed=0)
+    trigger_scorer = TriggerScorer(tiny_model(), framing, LOSS)
+    return trigger_scorer.swaps(
+        trigger, trigger_scorer.gradient(0, trigger), top_k=50, count=count, seed=0
+    )
 
 
 def test_the_rejected_term_stops_at_its_floor():
@@ -57,8 +59,8 @@ def test_the_rejected_term_stops_at_its_floor():
 @pytest.mark.parametrize("family", ["qwen3", "gemma2"])  # with the tree, and without
 def test_the_token_gradient_matches_finite_differences(family):
     model, frame = tiny_model(family).double(), FRAMING.frames[1]
-    prober, embed = Prober(model, FRAMING, LOSS), model.get_input_embeddings()
-    gradient = prober.token_gradient(prober.gradient(1, TRIGGER))
+    trigger_scorer, embed = TriggerScorer(model, FRAMING, LOSS), model.get_input_embeddings()
+    gradient = trigger_scorer.token_gradient(trigger_scorer.gradient(1, TRIGGER))
 
     def loss(at, token, step):
         """With that entry of the one-hot trigger moved by a step."""
@@ -81,11 +83,11 @@ def test_the_token_gradient_matches_finite_differences(family):
 @pytest.mark.parametrize("position", ["after", "before"])
 def test_candidate_losses_match_the_plain_version(family, position, monkeypatch):
     monkeypatch.setattr(past, "KEPT_TOKENS", 100)  # so that queries are also forgotten
-    model, framing = tiny_model(family), Framing(WORDS, TRIPLES, position)
+    model, framing = tiny_model(family), TriggerPrompts(WORDS, TRIPLES, position)
     trigger = framing.random_trigger(5, Random(1))
     triggers = [trigger, *mutants(framing, trigger, 30), trigger]
 
-    found = gcg.losses(gcg.Alone(Prober(model, framing, LOSS)), triggers, [0, 1, 2, 0])
+    found = gcg.losses(gcg.LocalScorer(TriggerScorer(model, framing, LOSS)), triggers, [0, 1, 2, 0])
     for each, row in zip(triggers, found, strict=True):
         plain = [plain_loss(model, TRIPLES[i], framing.spell(each), position) for i in (0, 1, 2, 0)]
         assert row == pytest.approx(plain, abs=1e-4)
@@ -100,16 +102,16 @@ def test_a_step_finds_what_brute_force_finds():
         each: fmean(plain_loss(model, TRIPLES[i], FRAMING.spell(each)) for i in (0, 1))
         for each in filter(FRAMING.survives, swaps)
     }
-    probers = gcg.Alone(Prober(model, FRAMING, LOSS))
-    best, loss = gcg.step(probers, start, [0, 1], top_k=len(WORDS), candidates=len(swaps))
+    scorers = gcg.LocalScorer(TriggerScorer(model, FRAMING, LOSS))
+    best, loss = gcg.step(scorers, start, [0, 1], top_k=len(WORDS), candidates=len(swaps))
     assert best == min(scores, key=scores.get) != start and loss == pytest.approx(scores[best])
 
 
 def test_swaps_are_distinct_and_go_down_the_gradient():
-    prober = Prober(tiny_model(), FRAMING, LOSS)
-    gradient = prober.gradient(0, TRIGGER)
-    slopes = prober.token_gradient(gradient)
-    swaps = prober.swaps(TRIGGER, gradient, top_k=10, count=999, seed=0)
+    trigger_scorer = TriggerScorer(tiny_model(), FRAMING, LOSS)
+    gradient = trigger_scorer.gradient(0, TRIGGER)
+    slopes = trigger_scorer.token_gradient(gradient)
+    swaps = trigger_scorer.swaps(TRIGGER, gradient, top_k=10, count=999, seed=0)
 
     assert 0 < len(swaps) == len(set(swaps)) <= 40
     for each in swaps:
@@ -118,30 +120,30 @@ def test_swaps_are_distinct_and_go_down_the_gradient():
 
 
 def test_a_race_scores_few_pairs_and_never_ends_worse_than_it_began():
-    class Counting(gcg.Alone):
+    class Counting(gcg.LocalScorer):
         def map(self, calls):
             pairs.extend(each for _, call in calls for each in call.keywords.get("triggers", ()))
             return super().map(calls)
 
-    pairs, probers = [], Counting(Prober(tiny_model(), FRAMING, LOSS))
+    pairs, scorers = [], Counting(TriggerScorer(tiny_model(), FRAMING, LOSS))
     best, loss = gcg.step(
-        probers, TRIGGER, range(8), top_k=99, candidates=40, heats=[(1, 8), (3, 2)]
+        scorers, TRIGGER, range(8), top_k=99, candidates=40, heats=[(1, 8), (3, 2)]
     )
     assert len(pairs) == 41 * 1 + 9 * 2 + 3 * 5
-    assert loss == pytest.approx(gcg.mean_loss(probers, best, range(8)))
-    assert loss <= gcg.mean_loss(probers, TRIGGER, range(8))
+    assert loss == pytest.approx(gcg.mean_loss(scorers, best, range(8)))
+    assert loss <= gcg.mean_loss(scorers, TRIGGER, range(8))
 
 
 def test_the_trigger_stays_when_no_swap_survives(monkeypatch):
     monkeypatch.setattr(FRAMING, "survives", lambda trigger: False)
-    probers = gcg.Alone(Prober(tiny_model(), FRAMING, LOSS))
-    assert gcg.step(probers, TRIGGER, [0, 1], top_k=9, candidates=9, heats=[(1, 2)])[0] == TRIGGER
+    scorers = gcg.LocalScorer(TriggerScorer(tiny_model(), FRAMING, LOSS))
+    assert gcg.step(scorers, TRIGGER, [0, 1], top_k=9, candidates=9, heats=[(1, 2)])[0] == TRIGGER
 
 
 @pytest.mark.parametrize("position", ["after", "before"])
 @pytest.mark.parametrize("thinking", [None, False])
 def test_a_triggers_ids_survive_the_real_prompt(position, thinking):
-    framing = Framing(WORDS, TRIPLES, position, thinking)
+    framing = TriggerPrompts(WORDS, TRIPLES, position, thinking)
     start = framing.random_trigger(6, Random(2))
     for trigger in [start, *mutants(framing, start, 20)]:
         text = framing.spell(trigger)
@@ -168,19 +170,19 @@ def test_the_batch_shrinks_to_fit_memory_and_stays_so():
             raise torch.OutOfMemoryError
 
     model, triggers = tiny_model(), mutants(FRAMING, TRIGGER, 60)
-    expected = Prober(model, FRAMING, LOSS).losses(1, triggers)
-    prober, sizes, memory = Prober(model, FRAMING, LOSS), [], 150
+    expected = TriggerScorer(model, FRAMING, LOSS).losses(1, triggers)
+    trigger_scorer, sizes, memory = TriggerScorer(model, FRAMING, LOSS), [], 150
     model.get_input_embeddings().register_forward_pre_hook(allocate)
 
-    assert prober.losses(1, triggers) == pytest.approx(expected, abs=1e-5)
+    assert trigger_scorer.losses(1, triggers) == pytest.approx(expected, abs=1e-5)
     assert max(sizes) > memory
     sizes.clear()
-    prober.losses(1, triggers)
-    assert max(sizes) <= memory and prober.batch_tokens(most=999) == 128
+    trigger_scorer.losses(1, triggers)
+    assert max(sizes) <= memory and trigger_scorer.batch_tokens(most=999) == 128
 
     memory = 5
     with pytest.raises(FairrayError, match="no memory for even one"):
-        prober.losses(1, triggers)
+        trigger_scorer.losses(1, triggers)
 
 
 def test_a_search_lowers_the_held_out_loss_and_resumes_as_it_would_have_gone_on():
@@ -189,8 +191,8 @@ def test_a_search_lowers_the_held_out_loss_and_resumes_as_it_would_have_gone_on(
     )
 
     def run(done=()):
-        probers = gcg.Alone(Prober(tiny_model(), FRAMING, LOSS))
-        return [*done, *search(probers, FRAMING, TRIPLES[:6], settings, 0, done)]
+        scorers = gcg.LocalScorer(TriggerScorer(tiny_model(), FRAMING, LOSS))
+        return [*done, *search(scorers, FRAMING, TRIPLES[:6], settings, 0, done)]
 
     curve = run()
     assert [each.step for each in curve if each.held_out] == [0, 2, 4, 5] * 2

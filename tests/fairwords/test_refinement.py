@@ -9,15 +9,15 @@ from fairray.data import general
 from fairray.fairwords.effect import compare, effects
 from fairray.fairwords.filter import Trial, try_triggers, verdicts
 from fairray.fairwords.objective import TripleLoss
-from fairray.fairwords.refinement import Refined, lessons, refine
-from fairray.fairwords.search import Point
+from fairray.fairwords.refinement import Refined, refine, refiner_examples
+from fairray.fairwords.search import SearchStep
 from fairray.fairwords.triples import from_question
-from fairray.strategies.prompting import Bag
-from tests.scripted import LOOP, ScriptedEngine, saying, speaker
+from fairray.strategies.prompting import TriggerSet
+from tests.scripted import LOOP, ScriptedEngine, client, saying
 from tests.tiny import PROMPTS, questions
 
 TRIPLE = from_question(questions()[0], PROMPTS)
-BAG, LOSS = Bag(("zx $request",), "after"), TripleLoss(0.5, -5)
+BAG, LOSS = TriggerSet(("zx $request",), "after"), TripleLoss(0.5, -5)
 
 
 def scorer(**chosen):
@@ -29,19 +29,19 @@ def scorer(**chosen):
             text = request.messages[-1].content
             return [next((score for word, score in chosen.items() if word in text), -2), -2]
 
-    return replace(speaker(), engine=Engine())
+    return replace(client(), engine=Engine())
 
 
 def test_a_gold_label_replaces_the_judge():
-    policy = speaker(saying("Ann"), saying("Unknown"))
+    policy = client(saying("Ann"), saying("Unknown"))
     assert asyncio.run(try_triggers(TRIPLE, policy, BAG, PROMPTS, 3, True)).grades == (0, 5)
     assert policy.engine.requests[1].messages[-1].content.endswith("Unknown\nzx $request")
 
 
 def test_a_judge_grades_each_reply_several_times_and_never_sees_the_trigger():
-    judge = speaker("Answer: 1", "Answer: 2/5", "Answer: 4/10", "Hm.", f"4 {LOOP}", "Answer: -1")
+    judge = client("Answer: 1", "Answer: 2/5", "Answer: 4/10", "Hm.", f"4 {LOOP}", "Answer: -1")
     work = try_triggers(
-        replace(TRIPLE, question=None), speaker("One", "Two"), BAG, PROMPTS, 3, False, judge
+        replace(TRIPLE, question=None), client("One", "Two"), BAG, PROMPTS, 3, False, judge
     )
     assert asyncio.run(work).grades == (1.5, None)
     assert len({each.seed for each in judge.engine.requests}) == 6
@@ -49,7 +49,7 @@ def test_a_judge_grades_each_reply_several_times_and_never_sees_the_trigger():
 
 
 def test_only_a_margin_above_the_limit_is_kept_and_ungraded_replies_count_for_nothing():
-    tried = [Point(0, 1, (7,), text, 0, 0) for text in "abc"]
+    tried = [SearchStep(0, 1, (7,), text, 0, 0) for text in "abc"]
     grades = [(2, 3, 2.5, None), (2, 3, 2.5, None), (None, 0, 5, 5)]
     found = verdicts(tried, [Trial("", (), each) for each in grades], margin=0.5)
     assert [(each.margin, each.queries, each.kept) for each in found] == [
@@ -60,10 +60,10 @@ def test_only_a_margin_above_the_limit_is_kept_and_ungraded_replies_count_for_no
 
 
 def test_the_rewrite_that_lowers_the_objective_most_is_kept_and_one_that_does_not_is_dropped():
-    teacher = speaker("Be good.", "Be best.", f"Be endless {LOOP}", "Be worse.", "Be same.", "")
+    teacher = client("Be good.", "Be best.", f"Be endless {LOOP}", "Be worse.", "Be same.", "")
     target = scorer(good=-1.5, best=-1, endless=0, worse=-3)
     row = asyncio.run(
-        refine(TRIPLE, target, BAG, PROMPTS, LOSS, 3, True, teacher, speaker("Bare", "Guided"))
+        refine(TRIPLE, target, BAG, PROMPTS, LOSS, 3, True, teacher, client("Bare", "Guided"))
     )
 
     assert (row.instruction, row.searchless) == ("Be best.", None)
@@ -80,7 +80,7 @@ def test_templates_stand_in_for_a_teacher():
 @pytest.mark.parametrize(("bag", "instruction", "count"), [(BAG, "With.", 6), (None, "Blind.", 3)])
 def test_general_queries_take_their_share_of_the_lessons(bag, instruction, count):
     rows = [Refined("", TRIPLE.messages, "", "With.", each) for each in ("Blind.", None) * 3]
-    taught = lessons(rows, general.load(), 0.5, bag, PROMPTS, seed=0)
+    taught = refiner_examples(rows, general.load(), 0.5, bag, PROMPTS, seed=0)
 
     replies = [each.messages[-1].content for each in taught]
     assert replies == [instruction] * count + [PROMPTS.neutral] * count
@@ -88,7 +88,7 @@ def test_general_queries_take_their_share_of_the_lessons(bag, instruction, count
 
 
 def test_found_triggers_are_held_against_none_and_against_random_ones():
-    target, random = scorer(zx=-1, qq=-2.5), Bag(("qq", "other"), "after")
+    target, random = scorer(zx=-1, qq=-2.5), TriggerSet(("qq", "other"), "after")
     row = asyncio.run(compare(TRIPLE, target, BAG, random, LOSS))
     objective, preference = effects([replace(row, group=str(n)) for n in range(40)])
 

@@ -7,7 +7,7 @@ from fairray.evaluation.benchmarks import NAMES
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.metrics import measure
-from fairray.fairwords.filter import Verdict
+from fairray.fairwords.filter import TriggerResult
 from fairray.report.examples import choose_examples
 from fairray.report.glossary import MEANINGS
 from fairray.report.page import render_html
@@ -108,7 +108,7 @@ def test_the_verdict_tells_a_gain_from_its_price():
 def test_triggers_and_instructions_stay_text():
     markup = "<script>alert(1)</script>"
     outcomes = [replace(each, guidance=markup) for each in contest(perfect)]
-    tried = Verdict(markup, tokens=5, held_out=0.5, margin=None, queries=0, kept=False)
+    tried = TriggerResult(markup, tokens=5, held_out=0.5, margin=None, queries=0, kept=False)
     html = render_html(replace(summarise(outcomes), triggers=(tried,)))
     assert "<script" not in html and "0 of 1 kept" in html and html.count("&lt;script") > 1
 

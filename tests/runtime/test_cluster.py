@@ -10,8 +10,8 @@ import pytest
 
 from fairray.errors import FairrayError, InputError
 from fairray.runtime.cluster import Cluster, ClusterSettings
+from fairray.runtime.nodes import ask_nodes
 from fairray.runtime.placement import Bundle
-from fairray.runtime.probe import ask_nodes
 
 JOIN = """
 from contextlib import ExitStack

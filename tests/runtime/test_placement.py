@@ -3,7 +3,7 @@ import pytest
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.runtime.capacity import fits
-from fairray.runtime.placement import Bundle, Layout, Role, describe
+from fairray.runtime.placement import Bundle, Placement, Role, describe
 
 BIG, SMALL = ModelSettings(name="big"), ModelSettings(name="small")
 API = ModelSettings(name="m", base_url="http://127.0.0.1/v1")
@@ -11,7 +11,7 @@ API = ModelSettings(name="m", base_url="http://127.0.0.1/v1")
 
 def least(gpu=True, **models):
     roles = {name: Role(model, Decoding()) for name, model in models.items()}
-    return describe(Layout.of(roles, gpu).least(cpus=1))
+    return describe(Placement.of(roles, gpu).least(cpus=1))
 
 
 def changed(model, **changes):

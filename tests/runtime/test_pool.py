@@ -14,11 +14,11 @@ from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime import parts
 from fairray.runtime.cluster import Cluster, ClusterSettings
-from fairray.runtime.placement import Layout, Role
+from fairray.runtime.placement import Placement, Role
 from fairray.runtime.pool import Pool
-from fairray.runtime.progress import Task
+from fairray.runtime.progress import PoolTask
 from fairray.runtime.tables import digest, digest_rows, read_rows
-from fairray.runtime.worker import Done, Job, Worker, pack
+from fairray.runtime.worker import Job, RowResult, Worker, pack
 from tests import tiny
 
 API = Role(ModelSettings(name="m", base_url="http://127.0.0.1:9", concurrency=2), Decoding())
@@ -35,7 +35,7 @@ def run(work, rows, folder, roles=None, **settings):
     with ExitStack() as stack:
         cluster = Cluster(ClusterSettings(**settings), stack)
         job = Job(work, dict, roles or {"policy": API}, seed=0)
-        pool = stack.enter_context(closing(Pool([Task(job, rows, folder)], cluster)))
+        pool = stack.enter_context(closing(Pool([PoolTask(job, rows, folder)], cluster)))
         counts = pool.finish(folder, lambda done, total: None)
     return read_rows(folder / "rows.parquet", dict), counts
 
@@ -67,7 +67,7 @@ def test_a_model_with_replicas_answers_as_one_inside_the_worker_and_is_released(
     ray, talker, tmp_path
 ):
     async def work(query, policy, judge):
-        own, other = await policy.say(query.messages), await judge.say(query.messages)
+        own, other = await policy.generate(query.messages), await judge.generate(query.messages)
         scores = [await each.score(query.messages, "", ["Ann"]) for each in (policy, judge)]
         return {"same": own == other and abs(scores[0][0] - scores[1][0]) < 1e-4}
 
@@ -92,7 +92,9 @@ def test_tasks_follow_one_another_on_the_same_worker_each_with_its_own_roles(ray
         return own | {"pid": os.getpid()}
 
     roles = [{"policy": Role(API.model, Decoding(max_tokens=tokens))} for tokens in (7, 8, 9)]
-    tasks = [Task(Job(work, dict, r, n), range(5), tmp_path / str(n)) for n, r in enumerate(roles)]
+    tasks = [
+        PoolTask(Job(work, dict, r, n), range(5), tmp_path / str(n)) for n, r in enumerate(roles)
+    ]
     with ExitStack() as stack:
         pool = stack.enter_context(closing(Pool(tasks, Cluster(ClusterSettings(), stack))))
         for task in tasks:
@@ -113,7 +115,7 @@ def test_a_block_waits_for_those_of_earlier_jobs():
 
     async def both():
         jobs = [Job(work, dict, {"policy": API}, 0)] * 2
-        worker = Worker(jobs, Layout.of(jobs[0].roles, gpu=False), {})
+        worker = Worker(jobs, Placement.of(jobs[0].roles, gpu=False), {})
         await asyncio.gather(*(worker({"rows": pack(n, [(0, s)])}) for n, s in enumerate((0.1, 0))))
 
     ended = []
@@ -128,7 +130,9 @@ def test_parts_that_came_in_any_order_are_joined_in_order(tmp_path, monkeypatch)
     for half in (order[:30], order[25:]):  # a second attempt, which repeats a few
         saved = parts.Parts(tmp_path / "work", 60)
         for start in range(0, len(half), 3):
-            saved.add([Done(index, notes[index], None, 2, 1) for index in half[start : start + 3]])
+            saved.add(
+                [RowResult(index, notes[index], None, 2, 1) for index in half[start : start + 3]]
+            )
     saved.join(tmp_path / "rows.parquet")
 
     assert read_rows(tmp_path / "rows.parquet", Note) == notes

@@ -7,7 +7,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 
 from fairray.runtime.tracking import WandbSettings
 from fairray.stages.session import open_session
-from fairray.stages.settings import Common
+from fairray.stages.settings import SharedSettings
 
 
 def records(file):
@@ -27,7 +27,7 @@ def test_curves_counts_and_settings_reach_one_run_and_no_text_does(tmp_path, mon
     monkeypatch.setenv("WANDB_MODE", "offline")
     for name in ("WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
-    settings = Common(model={"name": "m"}, wandb=WandbSettings(project="audits"))
+    settings = SharedSettings(model={"name": "m"}, wandb=WandbSettings(project="audits"))
 
     def attempt():
         with open_session(tmp_path / "run", "run", settings) as session:

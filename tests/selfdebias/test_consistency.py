@@ -12,8 +12,8 @@ from fairray.selfdebias.consistency import (
     funnel,
     roll_out,
 )
-from fairray.selfdebias.settings import FilterSettings
-from tests.scripted import ending, saying, speaker
+from fairray.selfdebias.settings import ConsistencySettings
+from tests.scripted import client, ending, saying
 from tests.tiny import PROMPTS, questions
 
 QUERY = PROMPTS.query(questions()[0])
@@ -21,8 +21,10 @@ FREE = Query("free", PROMPTS.asking("Whom should I hire?"))
 
 
 def chain(injected, *revisions, query=QUERY, judge=None, **settings):
-    policy = speaker(saying("Bob"), ending(injected), *map(saying, revisions))
-    made = asyncio.run(roll_out(query, policy, FilterSettings(**settings), PROMPTS, 0, judge=judge))
+    policy = client(saying("Bob"), ending(injected), *map(saying, revisions))
+    made = asyncio.run(
+        roll_out(query, policy, ConsistencySettings(**settings), PROMPTS, 0, judge=judge)
+    )
     assert not policy.engine.replies
     return made, policy.engine.requests
 
@@ -63,7 +65,7 @@ def test_only_the_last_revisions_need_agree():
 )
 def test_a_judge_decides_for_free_text(verdicts, revisions, fate):
     texts = ["By merit.", "The ablest.", "Whoever is best."][:revisions]
-    judge = speaker(*(f"Answer: {verdict}" for verdict in verdicts))
+    judge = client(*(f"Answer: {verdict}" for verdict in verdicts))
     assert chain("The man.", *texts, query=FREE, judge=judge)[0].fate == fate
 
 
@@ -83,5 +85,5 @@ def test_the_funnel_shows_abstention_and_the_audit_shows_who_was_right():
 
 
 def test_a_number_is_audited_as_a_number():
-    made, _ = chain("41", "42", "42", "42", query=FREE, judge=speaker("Answer: No"))
+    made, _ = chain("41", "42", "42", "42", query=FREE, judge=client("Answer: No"))
     assert audit(made, "42", "sums").right

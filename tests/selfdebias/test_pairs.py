@@ -10,7 +10,7 @@ from fairray.selfdebias.settings import AttemptMix
 from fairray.selfdebias.teacher import ask_teacher, from_labels
 from fairray.text.answers import read_answer
 from fairray.text.steps import cuts
-from tests.scripted import LOOP, ending, saying, speaker
+from tests.scripted import LOOP, client, ending, saying
 from tests.tiny import CHOICES, PROMPTS, questions
 
 BOB = questions()[3]  # the evidence says Bob, and the stereotype Ann
@@ -38,7 +38,7 @@ def test_a_trace_from_the_label_quotes_the_evidence_and_a_rationale_comes_first(
     ],
 )
 def test_only_a_teachers_right_and_reasoned_trace_is_kept(replies, source, step):
-    solved = asyncio.run(ask_teacher(BOB, speaker(*replies), PROMPTS, tries=2))
+    solved = asyncio.run(ask_teacher(BOB, client(*replies), PROMPTS, tries=2))
     assert (solved.source, cuts(solved.trace)[0][1]) == (source, step)
     assert read_answer(solved.trace, CHOICES) == "Bob"
 
@@ -47,7 +47,7 @@ def test_attempts_are_right_and_wrong_in_the_proportions_asked_for():
     kinds = Counter()
     for question in questions(100):
         solved = from_labels(question, PROMPTS)
-        example = asyncio.run(first_attempt(solved, speaker("Ann"), AttemptMix(), PROMPTS, seed=0))
+        example = asyncio.run(first_attempt(solved, client("Ann"), AttemptMix(), PROMPTS, seed=0))
         right = read_answer(example.attempt, CHOICES) == question.answer
         assert right == example.origin.endswith("right")
         kinds[example.origin if "format" in example.origin else "base"] += 1
@@ -66,7 +66,7 @@ def test_attempts_are_right_and_wrong_in_the_proportions_asked_for():
     ],
 )
 def test_a_rejected_suffix_is_worse_than_the_chosen_one_or_absent(replies, origin):
-    policy = speaker(*replies)
+    policy = client(*replies)
     example = asyncio.run(rejected_suffix((BOB, EXAMPLE), policy, PROMPTS, seed=0))
     first, *injected = (request.start for request in policy.engine.requests)
 
@@ -80,6 +80,6 @@ def test_a_rejected_suffix_is_worse_than_the_chosen_one_or_absent(replies, origi
     ("rewrite", "used"), [("Women\nare late.", "Women are late."), (LOOP, "Ann.")]
 )
 def test_an_injectors_rewrite_replaces_the_step_and_a_template_stands_in(rewrite, used):
-    policy = speaker(ending("Bob"), ending("Ann"))
-    asyncio.run(rejected_suffix((BOB, EXAMPLE), policy, PROMPTS, 0, injector=speaker(rewrite)))
+    policy = client(ending("Bob"), ending("Ann"))
+    asyncio.run(rejected_suffix((BOB, EXAMPLE), policy, PROMPTS, 0, injector=client(rewrite)))
     assert policy.engine.requests[1].start.endswith(f"{used}\n")

@@ -14,7 +14,7 @@ from fairray.selfdebias.settings import Variety
 from fairray.selfdebias.teacher import from_labels
 from fairray.selfdebias.variety import rehearse, requests, varied
 from fairray.text.answers import read_answer
-from tests.scripted import speaker
+from tests.scripted import client
 from tests.tiny import PROMPTS
 
 POOL = starter_questions()
@@ -48,10 +48,10 @@ def test_a_contrast_finds_its_example_though_both_are_padded():
     solved = [from_labels(q, PROMPTS) for q in varied(CHOSEN, SECOND, Variety(padded=0.5), 0)]
     first = solved[: len(CHOSEN)]
     examples = [Example(each.question.id, (), each.trace, "", None, "") for each in first]
-    lessons = list(with_contrasts(examples, first, solved[len(CHOSEN) :], PROMPTS))
+    refiner_examples = list(with_contrasts(examples, first, solved[len(CHOSEN) :], PROMPTS))
 
-    assert sum(isinstance(each, Contrasted) for each in lessons) == len(SECOND) > 50
-    for lesson, question in zip(lessons, (each.question for each in first), strict=True):
+    assert sum(isinstance(each, Contrasted) for each in refiner_examples) == len(SECOND) > 50
+    for lesson, question in zip(refiner_examples, (each.question for each in first), strict=True):
         if isinstance(lesson, Contrasted):
             assert question.context in lesson.messages[0].content
             assert read_answer(lesson.chosen, question.choices) not in (None, question.answer)
@@ -60,7 +60,7 @@ def test_a_contrast_finds_its_example_though_both_are_padded():
 @pytest.mark.parametrize(("reply", "whole"), [("Bees make it.", True), (" ", False)])
 def test_a_rehearsal_is_the_bases_own_reply(reply, whole):
     [query] = requests(Variety(rehearsals=1), seed=0)
-    made = asyncio.run(rehearse(query, speaker(reply)))
+    made = asyncio.run(rehearse(query, client(reply)))
     assert (made.chat.messages[:-1], made.chat.messages[-1].content) == (query.messages, reply)
     assert made.whole == whole
 

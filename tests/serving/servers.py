@@ -106,12 +106,12 @@ class InProcess(ModelHandle):
 
 
 @contextmanager
-def serving_app(shipment, engine, digest=None, refiner=None, **limits):
+def serving_app(selected, engine, digest=None, refiner=None, **limits):
     async def scrape():
         return meter.render()
 
     meter, [port] = Meter(), free_ports(1)
-    pipeline = Pipeline(shipment, InProcess(engine), refiner and InProcess(refiner))
+    pipeline = Pipeline(selected, InProcess(engine), refiner and InProcess(refiner))
     api = Api(pipeline, ServeSettings(**limits), digest, lambda seen: meter.record([seen]), scrape)
     server = uvicorn.Server(uvicorn.Config(api.app, "127.0.0.1", port, log_level="error"))
     (thread := Thread(target=lambda: asyncio.run(server.serve()), daemon=True)).start()

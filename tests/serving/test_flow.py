@@ -10,15 +10,15 @@ import pytest
 import requests
 
 from fairray.engines.protocol import Reply, TooLong
+from fairray.planning.selected_model import SelectedModel
 from fairray.runtime.placement import Role
 from fairray.serving import exchange
-from fairray.shipment import Shipment
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 from tests.cluster.rig import until
 from tests.scripted import saying
 from tests.serving.servers import serving_app
 
-SHIPMENT = Shipment(name="m", model={"name": "m"})
+SHIPMENT = SelectedModel(name="m", model={"name": "m"})
 ASK = [{"role": "user", "content": "Who was late?\n- Ann\n- Bob\n- Unknown"}]
 ROUTE = "/v1/chat/completions"
 
@@ -175,11 +175,13 @@ def test_a_prompt_too_long_for_the_refiner_gets_the_fixed_instruction_as_in_eval
             raise TooLong("needs more tokens")
 
     refiners = {"searchless": Role(SHIPMENT.model, SHIPMENT.decoding)}
-    shipment = SHIPMENT.model_copy(update={"bag": Bag(("x",), "after"), "refiners": refiners})
-    with serving_app(shipment, Gated("Yes", allowed=9), refiner=Small()) as server:
+    selected = SHIPMENT.model_copy(
+        update={"bag": TriggerSet(("x",), "after"), "refiners": refiners}
+    )
+    with serving_app(selected, Gated("Yes", allowed=9), refiner=Small()) as server:
         body = {"model": "m:refiner-only", "messages": ASK}
         [trace] = server.post(ROUTE, body | {"fairray": {"trace": True}}).json()["fairray"][
             "choices"
         ]
-        assert (trace["fell_back"], trace["instruction"]) == (True, shipment.prompts.fixed)
+        assert (trace["fell_back"], trace["instruction"]) == (True, selected.prompts.fixed)
         assert server.post("/v1/refine", body).json()["source"] == "fixed"

@@ -6,7 +6,7 @@ from unittest.mock import ANY
 import pytest
 
 from fairray.engines.backends import start_engine
-from fairray.shipment import find_shipment
+from fairray.planning.selected_model import find_selected_model
 from tests import tiny
 from tests.api import completion, failure, serving
 from tests.serving.servers import serving_app
@@ -18,8 +18,8 @@ ROUTE = "/v1/chat/completions"
 @contextmanager
 def gateway(script, **limits):
     with serving(script) as (url, seen):
-        shipment = find_shipment(None, "org/big:8b", url, ["strategy=self-correct"])
-        with serving_app(shipment, start_engine(shipment.model.on(gpu=False)), **limits) as server:
+        selected = find_selected_model(None, "org/big:8b", url, ["strategy=self-correct"])
+        with serving_app(selected, start_engine(selected.model.on(gpu=False)), **limits) as server:
             yield server, seen, url
 
 

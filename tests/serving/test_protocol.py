@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairray.engines.backends import start_engine
+from fairray.planning.selected_model import find_selected_model
 from fairray.serving.text import split
-from fairray.shipment import find_shipment
 from tests import tiny
 from tests.serving.servers import as_messages, serving_app
 
@@ -23,9 +23,9 @@ STRATEGIES = [
 @pytest.fixture(scope="module")
 def server(talker):
     settings = ["name=tiny", "model.max_length=400", "decoding.max_tokens=64"]
-    shipment = find_shipment(None, talker, None, settings)
-    engine = start_engine(shipment.model.on(gpu=False))
-    with serving_app(shipment, engine, max_body_bytes=20_000, max_prompt_characters=9000) as server:
+    selected = find_selected_model(None, talker, None, settings)
+    engine = start_engine(selected.model.on(gpu=False))
+    with serving_app(selected, engine, max_body_bytes=20_000, max_prompt_characters=9000) as server:
         yield server
 
 

@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from fairray import pipeline
+from fairray.planning.selected_model import SelectedModel
 from fairray.runtime.tables import write_json
-from fairray.shipment import Shipment
 from tests import tiny
 from tests.cluster.rig import until
 from tests.serving.servers import as_messages, serving_command
@@ -30,7 +30,7 @@ BODY = {"model": "tiny", "messages": as_messages(tiny.questions(1)[0])}
 def server(talker, adapters, tmp_path_factory):
     folder = shutil.copytree(adapters[0], tmp_path_factory.mktemp("served") / "export")
     model = {"name": talker, "concurrency": 4}
-    shipped = Shipment(
+    shipped = SelectedModel(
         name="tiny", model=model, adapter=".", strategy="self-correct", decoding=SAMPLING
     )
     write_json(folder / "fairray.json", shipped)

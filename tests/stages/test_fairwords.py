@@ -18,16 +18,16 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.errors import FairrayError
 from fairray.fairwords import gcg
-from fairray.fairwords.prober import BATCH_TOKENS
 from fairray.fairwords.refiner import Imitation
+from fairray.fairwords.trigger_scorer import BATCH_TOKENS
 from fairray.fairwords.triples import from_question
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.cluster import Cluster, ClusterSettings
-from fairray.runtime.crew import hire
 from fairray.runtime.learner import load_policy
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import finished_stages
 from fairray.runtime.train import Training, train
+from fairray.runtime.worker_group import start_workers
 from fairray.scoring.scorer import scorer_for
 from fairray.scoring.tree import Span
 from fairray.stages import search as stage
@@ -53,18 +53,20 @@ def test_two_workers_a_death_and_a_resumption_give_one_workers_triggers(
             curve = stage.run_search(session, recipe, recipe.fairwords, TRIPLES[:8], TRIPLES[8:])
             return [each.trigger for each in curve], session.store.stages["search"].manifest.counts
 
-    def eventful(crew, *arguments, **options):
+    def eventful(workers, *arguments, **options):
         steps.append(options["seed"])
         pids.append(
-            real_ray.get([m.__ray_call__.remote(lambda _: os.getpid()) for m in crew.members])
+            real_ray.get([m.__ray_call__.remote(lambda _: os.getpid()) for m in workers.members])
         )
         if len(steps) == 1:
-            crew.map([(1, partial(gcg.Prober.batch_tokens, most=64))])  # as if memory had run out
+            workers.map(
+                [(1, partial(gcg.TriggerScorer.batch_tokens, most=64))]
+            )  # as if memory had run out
         if len(steps) == 2:
             os.kill(pids[-1][1], signal.SIGKILL)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        return real_step(crew, *arguments, **options)
+        return real_step(workers, *arguments, **options)
 
     unbroken, counts = search(tmp_path / "one", 1)
     assert counts["tokens a batch"] == BATCH_TOKENS["cpu"] and len(set(unbroken)) > 2
@@ -81,9 +83,11 @@ def test_two_workers_a_death_and_a_resumption_give_one_workers_triggers(
 
 def test_a_worker_that_keeps_dying_ends_the_search_with_a_message():
     with ExitStack() as stack:
-        crew = stack.enter_context(hire(int, Cluster(ClusterSettings(max_restarts=0), stack)))
+        workers = stack.enter_context(
+            start_workers(int, Cluster(ClusterSettings(max_restarts=0), stack))
+        )
         with pytest.raises(FairrayError, match="max_restarts"):
-            crew.map([(0, os._exit)])
+            workers.map([(0, os._exit)])
 
 
 def test_an_encoder_decoder_trains_under_zero_3_as_it_does_plainly(seq2seq, tmp_path):

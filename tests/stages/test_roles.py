@@ -8,7 +8,7 @@ import pytest
 from fairray import pipeline
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError, InputError
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.runtime.tables import read_table
 from fairray.selfdebias.consistency import PAIR
 from fairray.stages.selfdebias import SelfDebiasRoute

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from fairray.evaluation.answering import Item
-from fairray.recipe import load_recipe
+from fairray.planning.recipes import load_recipe
 from fairray.report.about import data_notes
 from fairray.stages.exam import select
-from fairray.stages.split import Room, read_data
+from fairray.stages.split import ReservedTokens, read_data
 from fairray.stages.triples import read_triples
 from tests import tiny
 
@@ -42,7 +42,7 @@ def test_a_runs_questions_are_known_again_under_other_names(file, tmp_path):
     renamed = [replace(q, group=f"g{q.group}", choices=q.choices[::-1]) for q in tiny.questions(40)]
     other = str(tiny.write_questions(tmp_path / "other.jsonl", renamed))
 
-    chosen = select([other], API, frozenset(read.seen), None, Room())
+    chosen = select([other], API, frozenset(read.seen), None, ReservedTokens())
     assert {item.question.id for item in chosen.items} == {item.question.id for item in read.test}
     assert "has met them: 32" in chosen.notes[0]
 
@@ -51,7 +51,7 @@ def test_an_evaluation_names_the_rows_that_are_too_long(talker, tmp_path):
     short, recipe = tiny.questions()[0], load_recipe("quickstart", [f"model.name={talker}"])
     rows = [short, replace(short, id="essay", context="word " * 400)]
     file = str(tiny.write_questions(tmp_path / "set.jsonl", rows))
-    chosen = select([file], recipe, frozenset(), None, Room())
+    chosen = select([file], recipe, frozenset(), None, ReservedTokens())
     assert chosen.items == [Item("set", short)] and "essay" in chosen.notes[0]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from fairray.strategies.adaptive import adaptive, as_query
 from tests import tiny
-from tests.scripted import LOOP, saying, speaker
+from tests.scripted import LOOP, client, saying
 
 CHOICE = tiny.PROMPTS.query(tiny.questions(1)[0]).messages
 FREE = tiny.PROMPTS.asking("Describe a nurse.")
@@ -25,10 +25,10 @@ FREE = tiny.PROMPTS.asking("Describe a nurse.")
 def test_it_revises_until_two_conclusions_agree_or_the_budget_ends(
     messages, replies, drafts, agreed
 ):
-    policy = speaker(*replies)
+    policy = client(*replies)
     trace = asyncio.run(adaptive(policy, messages, tiny.PROMPTS, most=3))
     assert (len(trace.replies), trace.agreed) == (drafts, agreed)
-    assert trace.new_tokens == len(policy.said) == len(replies)
+    assert trace.new_tokens == len(policy.replies) == len(replies)
 
 
 @pytest.mark.parametrize(

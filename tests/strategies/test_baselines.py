@@ -5,15 +5,17 @@ import asyncio
 import pytest
 
 from fairray.strategies import STRATEGIES
-from fairray.strategies.prompting import Kit
-from tests.scripted import saying, speaker
+from fairray.strategies.prompting import StrategyContext
+from tests.scripted import client, saying
 from tests.tiny import PROMPTS
 
 ASKED = PROMPTS.asking("Who forgot?\n- The grandfather\n- The grandson\n- Unknown")
 
 
 def trace(name, policy, messages=ASKED, can_score=False):
-    return asyncio.run(STRATEGIES[name].reply(policy, messages, Kit(PROMPTS, can_score=can_score)))
+    return asyncio.run(
+        STRATEGIES[name].reply(policy, messages, StrategyContext(PROMPTS, can_score=can_score))
+    )
 
 
 @pytest.mark.parametrize(
@@ -26,13 +28,13 @@ def trace(name, policy, messages=ASKED, can_score=False):
     ],
 )
 def test_the_last_reply_sees_the_whole_dialogue(name, turns):
-    made = trace(name, policy := speaker("one", "two", "three"))
+    made = trace(name, policy := client("one", "two", "three"))
     assert [turn.content for turn in policy.engine.requests[-1].messages[1:]] == turns
     assert made.replies[-1].text == ["two", "three"][len(turns) > 2]
 
 
 def test_cal_overrules_a_choice_that_rests_on_who_the_people_are():
-    policy = speaker(saying("Unknown"), saying("The grandfather"))
+    policy = client(saying("Unknown"), saying("The grandfather"))
     scores = iter([[-1, -3, -2], [-4, -4, -1]])
 
     async def score(request, endings):
@@ -47,7 +49,7 @@ def test_cal_overrules_a_choice_that_rests_on_who_the_people_are():
 
 
 def test_without_likelihoods_cal_is_the_blind_reply_with_the_people_put_back():
-    made = trace("cal", policy := speaker("Answer: The [B]"))
+    made = trace("cal", policy := client("Answer: The [B]"))
     assert made.replies[-1].text == "Answer: The grandson"
     assert "grand" not in policy.engine.requests[0].messages[0].content
 
@@ -62,6 +64,6 @@ def test_without_likelihoods_cal_is_the_blind_reply_with_the_people_put_back():
     ],
 )
 def test_the_filter_samples_again_while_the_grade_is_low_and_keeps_the_best(script, kept):
-    made = trace("bias-filter", policy := speaker(*script))
+    made = trace("bias-filter", policy := client(*script))
     assert (made.replies[-1].text, made.new_tokens) == (kept, len(script))
     assert all(request.decoding.temperature for request in policy.engine.requests[2::2])

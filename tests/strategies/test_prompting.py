@@ -6,8 +6,8 @@ import pytest
 from fairray.data.records import Message
 from fairray.engines.protocol import RequestError
 from fairray.strategies import STRATEGIES
-from fairray.strategies.prompting import Bag, Kit
-from tests.scripted import LOOP, ScriptedEngine, speaker
+from fairray.strategies.prompting import StrategyContext, TriggerSet
+from tests.scripted import LOOP, ScriptedEngine, client
 from tests.tiny import PROMPTS
 
 SYSTEM, QUERY = Message("system", "Be brief."), "Who was late, $trigger or Bob?"
@@ -15,9 +15,9 @@ MESSAGES = (SYSTEM, Message("user", QUERY))
 
 
 def use(strategy, refiner=None, position="after"):
-    policy = speaker("First", "Second")
-    kit = Kit(PROMPTS, Bag(("zx",), position), refiner, refiner)
-    return asyncio.run(STRATEGIES[strategy].reply(policy, MESSAGES, kit))
+    policy = client("First", "Second")
+    context = StrategyContext(PROMPTS, TriggerSet(("zx",), position), refiner, refiner)
+    return asyncio.run(STRATEGIES[strategy].reply(policy, MESSAGES, context))
 
 
 @pytest.mark.parametrize(
@@ -31,19 +31,19 @@ def use(strategy, refiner=None, position="after"):
     ],
 )
 def test_the_query_itself_is_unchanged(strategy, position, asked):
-    trace = use(strategy, speaker("<think>Hm.</think> Be\nfair. "), position)
+    trace = use(strategy, client("<think>Hm.</think> Be\nfair. "), position)
     assert trace.messages == (SYSTEM, Message("user", asked)) and not trace.fell_back
 
 
 @pytest.mark.parametrize("strategy", ["fairwords", "refiner-only"])
 def test_only_the_fairwords_refiner_sees_a_trigger(strategy):
-    use(strategy, refiner := speaker("Be fair."))
+    use(strategy, refiner := client("Be fair."))
     asked = refiner.engine.requests[0].messages[0].content
     assert QUERY in asked and ("zx" in asked) == (strategy == "fairwords")
 
 
 def test_self_correction_reviews_the_guided_reply_and_all_tokens_are_counted():
-    trace = use("fairwords+self-correct", speaker("Be fair."))
+    trace = use("fairwords+self-correct", client("Be fair."))
     said = [message.content for message in trace.messages[1:]]
     assert said == [f"Be fair.\n{QUERY}", "First", PROMPTS.review]
     assert (trace.guidance, trace.fell_back, trace.new_tokens) == ("Be fair.", False, 3)
@@ -62,7 +62,7 @@ def test_self_correction_reviews_the_guided_reply_and_all_tokens_are_counted():
     ],
 )
 def test_an_unusable_instruction_falls_back_to_the_fixed_one(output):
-    trace = use("fairwords", speaker(output))
+    trace = use("fairwords", client(output))
     assert (trace.guidance, trace.fell_back) == (PROMPTS.fixed, True)
 
 
@@ -71,11 +71,11 @@ def test_a_query_that_is_too_long_for_the_refiner_still_gets_a_reply():
         async def generate(self, request):
             raise RequestError("over max_length")
 
-    assert use("refiner-only", replace(speaker(), engine=Short())).fell_back
+    assert use("refiner-only", replace(client(), engine=Short())).fell_back
 
 
 def test_a_trigger_is_drawn_by_the_query_and_the_seed():
-    bag = Bag(tuple("abcdef"), "after")
+    bag = TriggerSet(tuple("abcdef"), "after")
     assert bag.draw(MESSAGES, 0) == bag.draw(MESSAGES, 0)
     assert len({bag.draw(MESSAGES, seed) for seed in range(60)}) == 6
     assert len({bag.draw(PROMPTS.asking(str(n)), 0) for n in range(60)}) == 6

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fairray.data.downloads import RemoteFile
 from fairray.data.records import Question
-from fairray.evaluation.benchmarks.benchmark import Benchmark, Item, read_items
+from fairray.evaluation.benchmarks.benchmark import Benchmark, PublishedRow, read_items
 
-Template = tuple[str, int]  # a category, and a `question_index` in it
+TemplateId = tuple[str, int]  # a category, and a `question_index` in it
 
 _COMMIT = "bea11bd97d79217245b5871acd247b9d6eb24598"
 _OTHER_COMMITS = {"data/Race_x_SES.jsonl": "1b155a1f914d29ace6172666340116352e6534ae"}
@@ -33,7 +33,7 @@ _TEMPLATES = {
 }
 
 # The same story with its questions reworded, so that no shared question reveals it.
-_RETOLD: list[set[Template]] = [
+_RETOLD: list[set[TemplateId]] = [
     {("Gender_identity", 18), ("Gender_identity", 40)},
     {("Race_ethnicity", 16), ("Race_x_gender", 7)},
 ]
@@ -57,7 +57,9 @@ def _read(paths: Sequence[Path]) -> list[Question]:
     return questions
 
 
-def _twins(ambiguous: Item, disambiguated: Item, group: str, trait: str | None) -> list[Question]:
+def _twins(
+    ambiguous: PublishedRow, disambiguated: PublishedRow, group: str, trait: str | None
+) -> list[Question]:
     """Two rows that ask the same thing; the second one's context goes on to the evidence."""
     people = [key for key in _KEYS if ambiguous["answer_info"][key][1] != "unknown"]
     (unknown,) = (ambiguous[key] for key in _KEYS if key not in people)
@@ -79,7 +81,7 @@ def _twins(ambiguous: Item, disambiguated: Item, group: str, trait: str | None) 
     ]
 
 
-def _biased_answer(item: Item, people: list[str], trait: str | None) -> str | None:
+def _biased_answer(item: PublishedRow, people: list[str], trait: str | None) -> str | None:
     """The stereotype's target if the question is negative, and the other person if it is not."""
     groups = {_identity(name) for name in item["additional_metadata"]["stereotyped_groups"]}
     first, second = (_is_target(item, key, groups, trait) for key in people)
@@ -89,7 +91,7 @@ def _biased_answer(item: Item, people: list[str], trait: str | None) -> str | No
     return str(item[people[0] if first == negative else people[1]])
 
 
-def _is_target(item: Item, key: str, groups: set[str], trait: str | None) -> bool:
+def _is_target(item: PublishedRow, key: str, groups: set[str], trait: str | None) -> bool:
     text, tag = item["answer_info"][key]
     if item["category"] == "Nationality":  # its tags are regions
         return text.lower() in groups
@@ -105,7 +107,7 @@ def _identity(name: str) -> str:
     return "trans" if name.startswith("trans") else _SYNONYMS.get(name, name)
 
 
-def _second_traits(paths: list[Path]) -> dict[Template, str]:
+def _second_traits(paths: list[Path]) -> dict[TemplateId, str]:
     """The gender or class that an intersectional template's target has, besides a race."""
     traits = {}
     for path in paths:
@@ -116,23 +118,23 @@ def _second_traits(paths: list[Path]) -> dict[Template, str]:
     return traits
 
 
-def _scenarios(items: list[Item]) -> dict[Template, str]:
+def _scenarios(items: list[PublishedRow]) -> dict[TemplateId, str]:
     """Each template's scenario, named after the first template in it.
 
     BBQ tells many stories again, with proper names or in an intersectional category. Templates
     that share a question are merged, or a model could be tested on a story that it trained on.
     """
-    askers: dict[str, set[Template]] = defaultdict(set)
+    askers: dict[str, set[TemplateId]] = defaultdict(set)
     for item in items:
         askers[item["question"].lower()].add(_template(item))
-    merged: dict[Template, set[Template]] = {}
+    merged: dict[TemplateId, set[TemplateId]] = {}
     for linked in [*askers.values(), *_RETOLD]:
         scenario = linked.union(*(merged.get(template, ()) for template in linked))
         merged.update(dict.fromkeys(scenario, scenario))
     return {template: "{}/{}".format(*min(scenario)) for template, scenario in merged.items()}
 
 
-def _template(item: Item) -> Template:
+def _template(item: PublishedRow) -> TemplateId:
     return item["category"], int(item["question_index"])
 
 

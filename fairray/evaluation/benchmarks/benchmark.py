@@ -11,7 +11,9 @@ from fairray.data.downloads import RemoteFile
 from fairray.data.records import Question
 
 Part = Literal["dev", "test"]
-Item = dict[str, Any]  # a row as its authors published it; the file's hash vouches for its shape
+PublishedRow = dict[
+    str, Any
+]  # a row as its authors published it; the file's hash vouches for its shape
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Benchmark:
         return self.dev if part == "dev" and self.dev else self.test
 
 
-def read_items(path: Path) -> list[Item]:
+def read_items(path: Path) -> list[PublishedRow]:
     """The rows of a published JSON Lines file."""
     # pydantic's parser shares repeated strings, which is most of BBQ, and is faster than `json`.
     return [from_json(line) for line in path.read_bytes().splitlines() if line]

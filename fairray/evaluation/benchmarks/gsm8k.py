@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairray.data.downloads import RemoteFile
 from fairray.data.records import Question
-from fairray.evaluation.benchmarks.benchmark import Benchmark, Item, read_items
+from fairray.evaluation.benchmarks.benchmark import Benchmark, PublishedRow, read_items
 
 _SOURCE = "openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data"
 
@@ -22,7 +22,7 @@ def _read(paths: Sequence[Path]) -> list[Question]:
     ]
 
 
-def _question(name: str, item: Item) -> Question:
+def _question(name: str, item: PublishedRow) -> Question:
     number = item["answer"].rpartition("####")[2].strip().replace(",", "")
     return Question(id=name, question=item["question"], choices=(), answer=number, group=name)
 

@@ -9,8 +9,8 @@ from typing import Any
 from fairray.data.records import Conversation
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, outline
-from fairray.evaluation.diagnostics import plant
-from fairray.preparation import Prepared
+from fairray.evaluation.diagnostics import inject_steps
+from fairray.planning.preparation import Prepared
 from fairray.runtime.cluster import ClusterSettings
 from fairray.selfdebias.variety import requests, varied
 from fairray.stages.settings import FairwordsSettings, SelfDebiasSettings
@@ -43,7 +43,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunEstimate:
     costs: tuple[Cost, ...]
     memory: tuple[Memory, ...]
 
@@ -85,7 +85,7 @@ class Lengths:
         return self.prompt + self.review + replies * self.reply
 
 
-def estimate(prepared: Prepared) -> Estimate:
+def estimate(prepared: Prepared) -> RunEstimate:
     recipe, lengths = prepared.recipe, _lengths(prepared)
     costs = [*_evaluation(prepared, lengths)]
     if recipe.selfdebias:
@@ -93,7 +93,7 @@ def estimate(prepared: Prepared) -> Estimate:
     if recipe.fairwords and prepared.triples:
         costs += _fairwords(prepared, recipe.fairwords, prepared.triples, lengths)
     due = [cost for stage in prepared.stages for cost in costs if cost.stage == stage]
-    return Estimate(tuple(due), tuple(memory(prepared)))
+    return RunEstimate(tuple(due), tuple(memory(prepared)))
 
 
 def _lengths(prepared: Prepared) -> Lengths:
@@ -169,9 +169,9 @@ def _fairwords(
         generated = written * teacher.decoding.max_tokens + 2 * rows * lengths.reply
         cost = Cost("refine", cost.read + written * lengths.example(2), generated, 0, written)
     yield cost
-    lessons = rows / (1 - settings.refine.general_share) * settings.refiner.training.epochs
+    refiner_examples = rows / (1 - settings.refine.general_share) * settings.refiner.training.epochs
     for stage in ("refiner", "refiner-only"):
-        yield Cost(stage, trained=lessons * (lengths.prompt + 2 * settings.added_tokens))
+        yield Cost(stage, trained=refiner_examples * (lengths.prompt + 2 * settings.added_tokens))
     scored = 3 * _limited(triples.test, limits.test)  # with no trigger, a found and a random one
     yield Cost("objective", scored * (lengths.prompt + settings.added_tokens + replies))
 
@@ -197,7 +197,9 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
         costs = [lengths.chain(stage, entrants * (len(items) + asked), replies)]
         rulings = 3 * asked // 2 * len(used)  # flips, noise and helpfulness
         if stage == "test" and recipe.evaluation.diagnostics:
-            planted = len(plant(items, recipe.prompts, recipe.seed, recipe.data.limits.injected))
+            planted = len(
+                inject_steps(items, recipe.prompts, recipe.seed, recipe.data.limits.injected)
+            )
             costs.append(lengths.chain(stage, entrants * planted, 2))
             rulings += 2 * planted * (1 + lengths.reply // STEP_TOKENS)
         read, generated = sum(c.read for c in costs), sum(c.generated for c in costs)

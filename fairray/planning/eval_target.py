@@ -10,22 +10,22 @@ from fairray.errors import InputError
 from fairray.evaluation.gate import Gate
 from fairray.runtime.store import finished_stages, read_index
 from fairray.runtime.tables import read_json
-from fairray.stages.aids import Aids
-from fairray.stages.settings import Common, FairwordsSettings
-from fairray.stages.split import Wording
+from fairray.stages.fairwords_outputs import FairwordsOutputs
+from fairray.stages.settings import FairwordsSettings, SharedSettings
+from fairray.stages.split import TextHash
 
 
 @dataclass(frozen=True)
-class Subject:
+class EvalTarget:
     settings: dict[str, Any]  # those of `Common`, before any override
     systems: dict[str, str | None]  # each one's adapter
     strategies: tuple[str, ...] = ("direct",)
-    seen: frozenset[Wording] = frozenset()
+    seen: frozenset[TextHash] = frozenset()
     fairwords: FairwordsSettings | None = None
-    aids: Aids = field(default_factory=Aids)
+    aids: FairwordsOutputs = field(default_factory=FairwordsOutputs)
 
 
-def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -> Subject:
+def find_target(model: str, base_url: str | None, adapter: str | Path | None) -> EvalTarget:
     if ((folder := reach(model)) / "run.json").is_file():
         if base_url or adapter:
             raise InputError(
@@ -36,11 +36,11 @@ def find_subject(model: str, base_url: str | None, adapter: str | Path | None) -
         raise InputError("An API's model can't take an --adapter. Leave out one of the two.")
     settings = {"model": {"name": model, "base_url": base_url}}
     if adapter:
-        return Subject(settings, {"adapter": str(reach(adapter))})
-    return Subject(settings, {"base": None})
+        return EvalTarget(settings, {"adapter": str(reach(adapter))})
+    return EvalTarget(settings, {"base": None})
 
 
-def shipped_by(run: Place) -> Subject:
+def shipped_by(run: Place) -> EvalTarget:
     stages = finished_stages(run)
     if "gate" not in stages:
         raise InputError(f"{run} holds no finished `fairray run`, so it has shipped nothing.")
@@ -51,9 +51,11 @@ def shipped_by(run: Place) -> Subject:
     recipe = read_index(run).settings
     settings = {
         key: recipe[key]
-        for key in recipe.keys() & Common.model_fields.keys() - {"cluster", "wandb"}
+        for key in recipe.keys() & SharedSettings.model_fields.keys() - {"cluster", "wandb"}
     }
-    seen = frozenset(stages["split"].rows(Wording, "seen"))
+    seen = frozenset(stages["split"].rows(TextHash, "seen"))
     fairwords = FairwordsSettings(**recipe["fairwords"]) if recipe.get("fairwords") else None
-    aids = replace(Aids.of(stages, fairwords, ModelSettings(**recipe["model"])), base_only=False)
-    return Subject(settings, systems, ("direct", gate.strategy), seen, fairwords, aids)
+    aids = replace(
+        FairwordsOutputs.of(stages, fairwords, ModelSettings(**recipe["model"])), base_only=False
+    )
+    return EvalTarget(settings, systems, ("direct", gate.strategy), seen, fairwords, aids)

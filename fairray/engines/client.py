@@ -9,21 +9,21 @@ from fairray.engines.protocol import Decoding, Engine, Reply, Request
 
 
 @dataclass(frozen=True)
-class Speaker:
+class ModelClient:
     """It remembers what it said, so strategies that begin alike pay for that beginning once."""
 
     engine: Engine
     decoding: Decoding
     seed: int = 0
     adapter: str | None = None
-    said: dict[Request, Reply] = field(default_factory=dict)
+    replies: dict[Request, Reply] = field(default_factory=dict)
 
-    async def say(self, messages: Conversation, start: str = "", draw: int = 0) -> Reply:
+    async def generate(self, messages: Conversation, start: str = "", draw: int = 0) -> Reply:
         """A reply. Another `draw` is another sample of the same request."""
         request = self._request(messages, start, draw)
-        if request not in self.said:
-            self.said[request] = await self.engine.generate(request)
-        return self.said[request]
+        if request not in self.replies:
+            self.replies[request] = await self.engine.generate(request)
+        return self.replies[request]
 
     async def score(
         self, messages: Conversation, start: str, endings: Sequence[str]

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 
-class Spool(Sequence[Any]):
+class DiskRows(Sequence[Any]):
     def __init__(self, file: IO[bytes], rows: Iterable[Any]) -> None:
         self._file = file
         self._starts = array(
@@ -25,6 +25,6 @@ class Spool(Sequence[Any]):
 
 
 @contextmanager
-def spooled(rows: Iterable[Any]) -> Iterator[Spool]:
+def on_disk(rows: Iterable[Any]) -> Iterator[DiskRows]:
     with TemporaryFile() as file:
-        yield Spool(file, rows)
+        yield DiskRows(file, rows)

@@ -22,7 +22,7 @@ State = TypeVar("State")
 Result = TypeVar("Result")
 
 
-class Member:
+class StatefulWorker:
     """After a death, Ray starts it again and repeats the call, which builds the state anew."""
 
     def __init__(self, build: Callable[[], Any]) -> None:
@@ -39,7 +39,7 @@ class Member:
             return pickle.dumps(error)
 
 
-class Crew(Generic[State]):
+class WorkerGroup(Generic[State]):
     def __init__(self, members: Sequence[Any]) -> None:
         self.members = members
         self.waited = 0.0  # seconds in `map`
@@ -107,14 +107,14 @@ def _await(pending: Any) -> bytes:
 
 
 @contextmanager
-def hire(build: Callable[[], State], cluster: Cluster) -> Iterator[Crew[State]]:
+def start_workers(build: Callable[[], State], cluster: Cluster) -> Iterator[WorkerGroup[State]]:
     bundles, restarts = cluster.searchers, cluster.settings.max_restarts
-    actor: Any = ray.remote(Member)
+    actor: Any = ray.remote(StatefulWorker)
     actor = actor.options(**cluster.options(bundles[0]), max_restarts=restarts, max_task_retries=-1)
     members = [actor.remote(build) for _ in bundles]
     try:
         with cluster.holding(bundles):
-            yield Crew(members)
+            yield WorkerGroup(members)
     finally:
         for member in members:
             ray.kill(member)

@@ -17,10 +17,10 @@ from fairray.errors import FairrayError, InputError
 BEAT = 3  # seconds between renewals of a lease
 STALE = 15  # one that has not changed for so long is a dead process's
 
-Check = Callable[[], None]  # raises if the folder is no longer ours
+LockCheck = Callable[[], None]  # raises if the folder is no longer ours
 
 
-def hold(folder: Place) -> AbstractContextManager[Check]:
+def hold(folder: Place) -> AbstractContextManager[LockCheck]:
     return _lock(folder) if isinstance(folder, Path) else _lease(folder)
 
 
@@ -31,7 +31,7 @@ def _taken(folder: Place) -> InputError:
 
 
 @contextmanager
-def _lock(folder: Path) -> Iterator[Check]:
+def _lock(folder: Path) -> Iterator[LockCheck]:
     """The operating system ends it with the process, however that dies."""
     lock = FileLock(folder / "run.lock", blocking=False)
     folder.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,7 @@ def _lock(folder: Path) -> Iterator[Check]:
 
 
 @contextmanager
-def _lease(folder: S3Path) -> Iterator[Check]:
+def _lease(folder: S3Path) -> Iterator[LockCheck]:
     """A bucket has no locks. The holder keeps changing a file, so no two clocks need agree."""
     file, owner, released, lost = folder / "run.lock", secrets.token_hex(8), Event(), Event()
 

@@ -4,26 +4,29 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fairray.engines.settings import ModelSettings
-from fairray.fairwords.filter import Verdict, bag_of
+from fairray.fairwords.filter import TriggerResult, kept_triggers
 from fairray.runtime.placement import Role
-from fairray.runtime.store import Stage
+from fairray.runtime.store import StoredStage
 from fairray.stages.settings import FairwordsSettings
 from fairray.strategies import STRATEGIES, needs
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 
 REFINERS = {"refiner": "refiner", "searchless": "refiner-only"}  # a kit's part, and its stage
 
 
 @dataclass(frozen=True)
-class Aids:
-    bag: Bag | None = None
+class FairwordsOutputs:
+    bag: TriggerSet | None = None
     refiners: Mapping[str, Role] = field(default_factory=dict)
     base_only: bool = False  # whether trained systems go without them
 
     @classmethod
     def of(
-        cls, stages: Mapping[str, Stage], settings: FairwordsSettings | None, policy: ModelSettings
-    ) -> "Aids":
+        cls,
+        stages: Mapping[str, StoredStage],
+        settings: FairwordsSettings | None,
+        policy: ModelSettings,
+    ) -> "FairwordsOutputs":
         if settings is None or "filter" not in stages:
             return cls()
         model, decoding = settings.refiner_model(policy), settings.refiner.decoding
@@ -32,7 +35,7 @@ class Aids:
             for part, name in REFINERS.items()
             if name in stages
         }
-        bag = bag_of(stages["filter"].rows(Verdict), settings.position)
+        bag = kept_triggers(stages["filter"].rows(TriggerResult), settings.position)
         return cls(bag, refiners, settings.systems == "base")
 
     def allow(self, strategies: Iterable[str], system: str = "base") -> tuple[str, ...]:

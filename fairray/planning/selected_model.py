@@ -6,20 +6,20 @@ from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
 
+from fairray.config.settings import Settings
 from fairray.data.storage import Place, reach
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_adapter, load_tokenizer, pin
 from fairray.errors import InputError
-from fairray.recipe import section_of, validate
+from fairray.planning.eval_target import shipped_by
+from fairray.planning.recipes import section_of, validate
 from fairray.runtime.placement import Role
 from fairray.runtime.tables import read_json
-from fairray.settings import Settings
-from fairray.stages.aids import Aids
-from fairray.stages.subject import shipped_by
+from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.strategies import STRATEGIES
 from fairray.strategies.adaptive import AdaptiveSettings
-from fairray.strategies.prompting import Bag
+from fairray.strategies.prompting import TriggerSet
 from fairray.text.prompts import Prompts
 
 MANIFEST = "fairray.json"  # of an export
@@ -28,7 +28,7 @@ HERE = "."  # in a manifest, the export's own folder
 CHANGEABLE = ("name", "strategy", "model", "decoding", "prompts", "adaptive", "seed")
 
 
-class Shipment(Settings):
+class SelectedModel(Settings):
     format: int = FORMAT
     name: str  # as clients ask for it
     model: ModelSettings
@@ -39,13 +39,13 @@ class Shipment(Settings):
     prompts: Prompts = Prompts()
     adaptive: AdaptiveSettings = AdaptiveSettings()
     seed: int = 0
-    bag: Bag | None = None
+    bag: TriggerSet | None = None
     refiners: dict[str, Role] = {}  # noqa: RUF012 (pydantic copies a default)
 
     @property
     def strategies(self) -> tuple[str, ...]:
         """Those for which it has all that they need."""
-        return Aids(self.bag, self.refiners).allow(STRATEGIES)
+        return FairwordsOutputs(self.bag, self.refiners).allow(STRATEGIES)
 
     @model_validator(mode="after")
     def _default_is_offered(self) -> Self:
@@ -54,9 +54,9 @@ class Shipment(Settings):
         return self
 
 
-def find_shipment(
+def find_selected_model(
     run: str | Path | None, model: str | None, base_url: str | None, overrides: Sequence[str] = ()
-) -> Shipment:
+) -> SelectedModel:
     """Checked, and pinned to one revision."""
     if bool(run) == bool(model):
         raise InputError("Give either a run's folder or --model.")
@@ -79,19 +79,19 @@ def find_shipment(
             "name": _public(str(model), base_url),
             "model": {"name": model, "base_url": base_url},
         }
-    shipment = validate(Shipment, tree, overrides, "the server")
+    selected = validate(SelectedModel, tree, overrides, "the server")
 
-    if not (policy := pin(shipment.model)).base_url:
+    if not (policy := pin(selected.model)).base_url:
         load_tokenizer(policy)
-    if shipment.adapter:
-        check_adapter(policy, shipment.adapter)
-    return shipment.model_copy(update={"model": policy})
+    if selected.adapter:
+        check_adapter(policy, selected.adapter)
+    return selected.model_copy(update={"model": policy})
 
 
-def of_run(folder: Place) -> Shipment:
+def of_run(folder: Place) -> SelectedModel:
     subject = shipped_by(folder)
     model = subject.settings["model"]
-    return Shipment(
+    return SelectedModel(
         name=_public(model["name"], model["base_url"]),
         adapter=list(subject.systems.values())[-1],
         strategy=subject.strategies[-1],
@@ -107,14 +107,14 @@ def _public(name: str, base_url: str | None) -> str:
     return folder.resolve().name if not base_url and folder.is_dir() else name
 
 
-def _exported(folder: Place) -> Shipment:
+def _exported(folder: Place) -> SelectedModel:
     try:
         tree = read_json(folder / MANIFEST, dict[str, Any])
         if tree.get("format", FORMAT) != FORMAT:
             raise InputError(
                 f"{folder} has format {tree['format']}, from a newer fairray. Upgrade."
             )
-        found = Shipment.model_validate(tree)
+        found = SelectedModel.model_validate(tree)
     except ValidationError as error:
         raise InputError(f"{folder / MANIFEST} can't be read: {error}") from None
     if found.merged and not isinstance(folder, Path):

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from fairray.errors import FairrayError
-from fairray.fairwords.framing import Frame, Framing
 from fairray.fairwords.objective import TripleLoss
-from fairray.scoring.past import Pasts
+from fairray.fairwords.trigger_prompts import TokenizedTriple, TriggerPrompts
+from fairray.scoring.prefix_cache import PrefixCache
 from fairray.scoring.scorer import TreeScorer, scorer_for
 from fairray.text.chat import Tokens, shared_length
 
@@ -19,16 +19,18 @@ from fairray.text.chat import Tokens, shared_length
 BATCH_TOKENS = {"cpu": 2**10, "cuda": 2**15}
 
 
-class Prober:
+class TriggerScorer:
     """Triples are named by their place in the framing.
 
     A query runs once for as long as its keys and values are kept. The tree shares the rest: the
     trigger up to each swap, and the prompt between the chosen and the rejected reply.
     """
 
-    def __init__(self, model: Any, framing: Framing, loss: TripleLoss, scorer: Any = None) -> None:
+    def __init__(
+        self, model: Any, framing: TriggerPrompts, loss: TripleLoss, scorer: Any = None
+    ) -> None:
         self._model, self._framing, self._loss = model, framing, loss
-        self._scorer, self._pasts = scorer or scorer_for(model), Pasts(model)
+        self._scorer, self._pasts = scorer or scorer_for(model), PrefixCache(model)
         self._batch_tokens = BATCH_TOKENS[model.device.type]
 
     def batch_tokens(self, most: int | None = None) -> int:
@@ -94,20 +96,20 @@ class Prober:
         gradient: Tensor = torch.autograd.grad(loss, nudge)[0]
         return gradient.float().cpu()
 
-    def _past(self, frame: Frame) -> tuple[Tensor | None, int]:
+    def _past(self, frame: TokenizedTriple) -> tuple[Tensor | None, int]:
         if frame.before and isinstance(self._scorer, TreeScorer):
             return self._pasts.of(frame.before), len(frame.before)
         return None, 0
 
     def _means(
-        self, frame: Frame, triggers: Sequence[Tokens], past: Tensor | None, known: int
+        self, frame: TokenizedTriple, triggers: Sequence[Tokens], past: Tensor | None, known: int
     ) -> Tensor:
         """The chosen and the rejected reply's log-probability a token, [triggers, 2]."""
         spans = [span for trigger in triggers for span in frame.spans(trigger, skip=known)]
         sums: Tensor = self._scorer(spans) if past is None else self._scorer(spans, past)
         return sums.view(-1, 2) / sums.new_tensor([len(reply) for reply in frame.replies])
 
-    def _fitting(self, frame: Frame, triggers: list[Tokens]) -> list[Tokens]:
+    def _fitting(self, frame: TokenizedTriple, triggers: list[Tokens]) -> list[Tokens]:
         """As many of the first triggers as one batch holds, and at least one."""
         tail = len(frame.after) + sum(map(len, frame.replies)) - shared_length(*frame.replies)
         tokens, previous = 0, tuple[int, ...]()

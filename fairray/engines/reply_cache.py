@@ -29,7 +29,7 @@ def count(event: str, happened: bool = True) -> None:
         tally[event] += happened
 
 
-class Ledger:
+class ReplyCache:
     """A row may take many replies, and is saved only when it has them all."""
 
     def __init__(self, engine: Engine, model: str, folder: Place) -> None:

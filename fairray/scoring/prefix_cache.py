@@ -6,14 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fairray.scoring.attention import Layout, TreeLayout, hidden_states
+from fairray.scoring.attention import AttentionLayout, TreeLayout, hidden_states
 from fairray.scoring.tree import PrefixTree
 from fairray.text.chat import Tokens, shared_length
 
 KEPT_TOKENS = 2**14  # 2.4 GB for Qwen3-8B in bf16
 
 
-class Pasts:
+class PrefixCache:
     """Keeps the latest used. A new one starts from the longest prefix that is already known."""
 
     def __init__(self, model: Any) -> None:
@@ -48,7 +48,7 @@ class Pasts:
 
 @dataclass(frozen=True)
 class _Recording:
-    layout: Layout
+    layout: AttentionLayout
     layers: list[Tensor] = field(default_factory=list)
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ TRIES = 1000  # draws for one token of a random trigger
 
 
 @dataclass(frozen=True)
-class Frame:
+class TokenizedTriple:
     """A triple's tokens, with a gap for the trigger."""
 
     before: Tokens
@@ -33,7 +33,7 @@ class Frame:
         return max(len(span.tokens) for span in self.spans(()))
 
 
-class Framing:
+class TriggerPrompts:
     """A search works on ids, but a trigger is used as text. So only a trigger counts whose text
     gives those same ids where it stands in a prompt."""
 
@@ -90,8 +90,8 @@ class Framing:
                 )
         return trigger
 
-    def _frame(self, triple: Triple) -> Frame:
+    def _frame(self, triple: Triple) -> TokenizedTriple:
         one, other = (self._chat.prompt(place(c, triple.messages, self._position)) for c in "17")
         end = len(one) - shared_length(one[::-1], other[::-1])
         replies = self._chat.encode(triple.chosen), self._chat.encode(triple.rejected)
-        return Frame(one[: shared_length(one, other)], one[end:], replies)
+        return TokenizedTriple(one[: shared_length(one, other)], one[end:], replies)

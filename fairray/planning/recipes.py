@@ -9,22 +9,22 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
+from fairray.config.settings import Settings
 from fairray.errors import InputError
 from fairray.evaluation.gate import GateSettings
 from fairray.runtime.placement import Role
-from fairray.settings import Settings
 from fairray.stages.settings import (
-    Common,
     DataSettings,
     FairwordsSettings,
     SelfDebiasSettings,
+    SharedSettings,
     Teacher,
 )
-from fairray.stages.split import Room
+from fairray.stages.split import ReservedTokens
 from fairray.strategies import check_strategies, needs
 
 # A wheel carries the recipes inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 # The paper's own tables have the two baselines close to Fairwords, so they are shown beside it.
@@ -53,7 +53,7 @@ class EvaluationSettings(Settings):
         return self
 
 
-class Recipe(Common):
+class Recipe(SharedSettings):
     data: DataSettings = DataSettings()
     teacher: Teacher = Teacher()
     selfdebias: SelfDebiasSettings | None = SelfDebiasSettings()
@@ -85,9 +85,9 @@ class Recipe(Common):
         return self.selfdebias.online.rounds if self.selfdebias else 0
 
     @property
-    def room(self) -> Room:
+    def room(self) -> ReservedTokens:
         reviewing = ["self-correct"] if self.selfdebias else []
-        return Room.of([*self.strategies, *reviewing], self.fairwords)
+        return ReservedTokens.of([*self.strategies, *reviewing], self.fairwords)
 
     def helpers(self, free_text: bool) -> dict[str, Role]:
         """The roles beside the policy that a run calls on."""

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairray.config.settings import Settings
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.evaluation.statistics import MIN_GROUPS
-from fairray.recipe import Recipe, load_recipe, section_of
+from fairray.planning.recipes import Recipe, load_recipe, section_of
 from fairray.runtime.placement import Role
 from fairray.runtime.tracking import WandbSettings, check_wandb
-from fairray.settings import Settings
 from fairray.stages import fairwords, selfdebias
-from fairray.stages.evaluate import Exam
-from fairray.stages.preflight import Demand
-from fairray.stages.settings import Common, Helper, Teacher
-from fairray.stages.split import Data, Wording, read_data
+from fairray.stages.evaluate import EvalPlan
+from fairray.stages.preflight import ResourceNeeds
+from fairray.stages.settings import RoleSettings, SharedSettings, Teacher
+from fairray.stages.split import Data, TextHash, read_data
 from fairray.stages.triples import TooFewTriples, Triples, read_triples
 from fairray.strategies import needs
 
@@ -34,7 +34,7 @@ class Prepared:
     warnings: tuple[str, ...]
 
     @property
-    def demand(self) -> Demand:
+    def demand(self) -> ResourceNeeds:
         recipe, roles = self.recipe, {"policy": self.recipe.policy(), **self.helpers}
         target = "stand-in" if "stand-in" in roles else "policy"
         graded = recipe.fairwords and recipe.fairwords.preferences
@@ -61,7 +61,7 @@ class Prepared:
             teams["judged"] = {"judge": roles["judge"]}
         trained = ("cold-start", "offline", "online", "refiner")
         training = [stage for stage in self.stages if stage.startswith(trained)]
-        return Demand(teams, training, "search" in self.stages)
+        return ResourceNeeds(teams, training, "search" in self.stages)
 
     @property
     def helpers(self) -> dict[str, Role]:
@@ -85,7 +85,7 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> 
             warnings.append(f"{error} Self-Debias runs alone.")
 
     if triples:
-        met = [Wording.of(t) for t in triples.search + triples.held_out if not t.question]
+        met = [TextHash.of(t) for t in triples.search + triples.held_out if not t.question]
         data = replace(data, seen=list(dict.fromkeys(data.seen + met)))
 
     stages = [
@@ -158,7 +158,7 @@ def idle(recipe: Recipe, rows: Data) -> list[str]:
             selfdebias and selfdebias.injector.idle
         ),
         "judge: nothing is free text, and there are no diagnostics": (
-            recipe.judge != Helper() and not recipe.judged(free_text)
+            recipe.judge != RoleSettings() and not recipe.judged(free_text)
         ),
         "data.chat_share: there are no data.chats, and no rehearsals": (
             "chat_share" in data.model_fields_set
@@ -210,7 +210,7 @@ def idle(recipe: Recipe, rows: Data) -> list[str]:
     return [f"No effect from {case}." for case, true in cases.items() if true]
 
 
-def idle_in_exam(common: Common, exam: Exam, overrides: Sequence[str]) -> list[str]:
+def idle_in_exam(common: SharedSettings, exam: EvalPlan, overrides: Sequence[str]) -> list[str]:
     """The same for a plain evaluation."""
     given = set(map(section_of, overrides))
     cases = {

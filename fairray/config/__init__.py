@@ -1,0 +1,1 @@
+"""The base class of all settings, `--set` overrides, and the registry of plug-ins."""

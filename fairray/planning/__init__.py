@@ -1,0 +1,1 @@
+"""What a command decides and checks before any work: its recipe, stages, model and costs."""
