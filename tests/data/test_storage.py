@@ -7,7 +7,7 @@ from fairray.data import storage
 from fairray.data.storage import copy_tree, listing, local_copy, locate, reach, write_bytes
 from fairray.errors import FairrayError, InputError
 from fairray.evaluation.benchmarks import load
-from fairray.runtime import claims
+from fairray.runtime import locks
 from fairray.runtime.cluster import stoppable
 from fairray.runtime.store import claim
 from tests import tiny
@@ -59,8 +59,8 @@ def test_the_file_system_keeps_its_retries_on_its_way_to_a_worker(bucket):
 
 
 def test_a_lease_keeps_a_second_process_out_and_outlives_no_dead_one(bucket, monkeypatch):
-    monkeypatch.setattr(claims, "BEAT", 0.3)
-    monkeypatch.setattr(claims, "STALE", 2)
+    monkeypatch.setattr(locks, "BEAT", 0.3)
+    monkeypatch.setattr(locks, "STALE", 2)
     write_bytes(bucket / "run.lock", b"a killed driver's")
     with claim(str(bucket), "run") as store:
         with pytest.raises(InputError, match="Another process"), claim(str(bucket), "run"):
@@ -70,7 +70,7 @@ def test_a_lease_keeps_a_second_process_out_and_outlives_no_dead_one(bucket, mon
 
 
 def test_a_holder_that_was_taken_for_dead_stops_at_once(bucket, monkeypatch):
-    monkeypatch.setattr(claims, "BEAT", 0.3)
+    monkeypatch.setattr(locks, "BEAT", 0.3)
 
     def overtaken(folder):
         for _ in range(200):

@@ -16,7 +16,7 @@ from fairray.fairwords.settings import SearchSettings
 from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.trigger_scorer import TriggerScorer
 from fairray.fairwords.triples import draw, from_question, thinking
-from fairray.scoring import past
+from fairray.scoring import prefix_cache
 from fairray.scoring.scorer import PlainScorer
 from fairray.scoring.tree import Span
 from fairray.text.chat import ChatFormat
@@ -82,7 +82,7 @@ def test_the_token_gradient_matches_finite_differences(family):
 @pytest.mark.parametrize("family", ["qwen3", "llama", "gemma2"])
 @pytest.mark.parametrize("position", ["after", "before"])
 def test_candidate_losses_match_the_plain_version(family, position, monkeypatch):
-    monkeypatch.setattr(past, "KEPT_TOKENS", 100)  # so that queries are also forgotten
+    monkeypatch.setattr(prefix_cache, "KEPT_TOKENS", 100)  # so that queries are also forgotten
     model, framing = tiny_model(family), TriggerPrompts(WORDS, TRIPLES, position)
     trigger = framing.random_trigger(5, Random(1))
     triggers = [trigger, *mutants(framing, trigger, 30), trigger]
