@@ -11,6 +11,7 @@ from fairray.errors import FairrayError, InputError
 from fairray.planning.selected_model import HERE, MANIFEST, SelectedModel, of_run
 from fairray.report.card import render_card
 from fairray.report.results import summarise
+from fairray.runtime.counts import Count
 from fairray.runtime.tables import write_json
 from fairray.stages.fairwords_outputs import REFINERS
 
@@ -35,7 +36,7 @@ def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
             beside.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".fairray-", dir=beside) as scratch:
             folder = Path(scratch, "export")
-            gpu = any(stage.counts.get("on a GPU") for stage in summary.stages)
+            gpu = any(stage.counts.get(Count.ON_GPU) for stage in summary.stages)
             _write_weights(selected, folder, merge, gpu)
             card = render_card(summary, selected.model.name, bool(selected.adapter), merge)
             write_bytes(folder / "README.md", card.encode())

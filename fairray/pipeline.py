@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairray.config.overrides import validate
 from fairray.data.files import stream_unlabelled
 from fairray.data.records import Query, Question
 from fairray.data.storage import Place, reach
@@ -16,7 +17,7 @@ from fairray.evaluation.metrics import ALL
 from fairray.planning.estimates import RunEstimate, estimate
 from fairray.planning.eval_target import find_target
 from fairray.planning.preparation import Prepared, idle_in_exam, pinned, prepare
-from fairray.planning.recipes import load_recipe, validate
+from fairray.planning.recipes import load_recipe
 from fairray.report.about import (
     departures,
     exam_facts,
@@ -28,9 +29,10 @@ from fairray.report.about import (
 )
 from fairray.report.results import write_results
 from fairray.report.summary import Summary
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.disk_rows import on_disk
 from fairray.runtime.placement import Role
-from fairray.runtime.store import Counts, RunKind
+from fairray.runtime.store import RunKind
 from fairray.selfdebias.consistency import funnel
 from fairray.stages import fairwords, selfdebias
 from fairray.stages.evaluate import EvalPlan, evaluate_systems, run_gate
@@ -71,7 +73,7 @@ def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = 
     settings = prepared.recipe
     kept, long = fit(prepared.data, settings, settings.rounds, settings.room)
     check_helpers(prepared.helpers, settings.model, call_apis=False)
-    rows, triples = kept.counts() | {"too long": len(long)}, None
+    rows, triples = kept.counts() | {Count.TOO_LONG: len(long)}, None
     if prepared.triples and settings.fairwords:
         triples = fit_triples(prepared.triples, settings, settings.fairwords)
         rows |= triples.counts()

@@ -25,7 +25,6 @@ from harness import interleaved, publish, require_agreement, say
 from torch.nn.utils.rnn import pad_sequence
 
 from fairray.data.records import Conversation
-from fairray.engines.backends import start_engine
 from fairray.engines.client import ModelClient
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Decoding, Engine, Reply, Request
@@ -87,7 +86,7 @@ async def on_engine(engine: Engine, chains: Sequence[Chain], concurrency: int) -
 
 def fresh_engine(settings: ModelSettings, chains: Sequence[Chain], may_stop: bool) -> Written:
     async def run() -> Written:
-        engine = start_engine(settings)
+        engine = settings.start()
         if isinstance(engine, TransformersEngine) and not may_stop:
             engine._codec.stops = set()
         written = await on_engine(engine, chains, settings.concurrency)

@@ -26,7 +26,6 @@ import psutil
 from harness import publish, require_agreement, say
 
 from fairray.data.files import read_unlabelled
-from fairray.engines.backends import start_engine
 from fairray.engines.client import ModelClient
 from fairray.evaluation.benchmarks import load
 from fairray.planning.recipes import load_recipe
@@ -69,7 +68,7 @@ async def alone(prompts: str, out: str, settings: Sequence[str]) -> None:
     queries = [recipe.prompts.query(each) for each in read_unlabelled(prompts)]
     job, _ = rollout_job(recipe, recipe.selfdebias, {}, None, queries)
     engine, places = (
-        start_engine(recipe.model.on(gpu=False)),
+        recipe.model.on(gpu=False).start(),
         asyncio.Semaphore(2 * recipe.model.concurrency),
     )
 

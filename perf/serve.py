@@ -27,7 +27,6 @@ from harness import publish, require_agreement, say
 
 from fairray.data.records import Conversation
 from fairray.data.sampling import sample
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Decoding, Request
 from fairray.engines.settings import ModelSettings
 from fairray.evaluation.benchmarks import load
@@ -70,7 +69,7 @@ async def load_test(
 
 
 async def bare(model: str) -> tuple[float, list[Timed]]:
-    engine, (warm, *asked) = start_engine(ModelSettings(name=model).on(gpu=False)), prompts()
+    engine, (warm, *asked) = ModelSettings(name=model).on(gpu=False).start(), prompts()
 
     async def ask(messages: Conversation) -> Timed:
         return Timed((await engine.generate(Request(messages, DECODING, 0))).new_tokens, 0, 0)

@@ -26,7 +26,7 @@ from tests.evaluation.test_benchmarks import need_benchmark
 from tests.inline import in_process
 from tests.serving.servers import serving_command
 
-UNAIDED = FairwordsOutputs().allow(STRATEGIES)
+UNAIDED = FairwordsOutputs().allow(STRATEGIES.built_in)
 KEY = "sk-a-key-that-must-stay-secret"
 
 

@@ -1,19 +1,62 @@
-"""The table of back ends. Each is imported only by the worker that runs it."""
+"""The back ends by name: what each one's engine can do, and how it starts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import Any
 
+from fairray.config.registry import Registry
 from fairray.engines.protocol import LoadedEngine
-from fairray.engines.settings import ModelSettings
-
-BACKENDS = {
-    "transformers": "fairray.engines.transformers:TransformersEngine",
-    "vllm": "fairray.engines.vllm:VllmEngine",
-    "openai": "fairray.engines.openai:OpenAIEngine",
-}
 
 
-def start_engine(settings: ModelSettings, adapters: Sequence[str] = ()) -> LoadedEngine:
-    """An engine for settings that have no `auto` left, ready to serve these adapters."""
-    engine: LoadedEngine = resolve_name(BACKENDS[settings.backend])(settings, adapters)
-    return engine
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    """A kind of engine. Code that needs a capability asks for it here."""
+
+    name: str
+    start: Callable[[Any, Sequence[str]], LoadedEngine]  # given the model's settings and adapters
+    settings: tuple[str, ...] = ()  # the keys under `model` that it reads, beside COMMON_KEYS
+    can_score: bool = False  # it gives the log-probabilities of a text that it did not write
+    can_force_start: bool = False  # it continues a reply from a given start
+    takes_adapters: bool = False
+    # It runs a Hugging Face model on Ray's workers. Such a model holds resources, has a
+    # tokenizer, and can be trained and searched. The replies of any other are saved as they come.
+    has_weights: bool = False
+    forwards_requests: bool = False  # a server can pass it OpenAI requests unchanged
+
+
+COMMON_KEYS = ("name", "backend", "concurrency")
+
+
+def _lazy(path: str) -> Callable[[Any, Sequence[str]], Any]:
+    """Import an engine's class only on the worker that starts it, since that import is slow."""
+    return lambda settings, adapters: resolve_name(f"fairray.engines.{path}")(settings, adapters)
+
+
+def _local(name: str, path: str, *settings: str) -> Backend:
+    return Backend(
+        name=name,
+        start=_lazy(path),
+        settings=("revision", "dtype", "max_length", "replicas", *settings),
+        can_score=True,
+        can_force_start=True,
+        takes_adapters=True,
+        has_weights=True,
+    )
+
+
+BACKENDS = Registry[Backend](
+    "engine",
+    "fairray.engines",
+    Backend,
+    [
+        _local("transformers", "transformers:TransformersEngine"),
+        _local("vllm", "vllm:VllmEngine", "gpu_memory", "tensor_parallel"),
+        Backend(
+            name="openai",
+            start=_lazy("openai:OpenAIEngine"),
+            settings=("base_url", "api_key_env", "timeout", "retries"),
+            forwards_requests=True,
+        ),
+    ],
+)

@@ -12,7 +12,7 @@ from typing import Any
 import openai
 
 from fairray.engines import reply_cache
-from fairray.engines.protocol import Reply, Request, RequestError
+from fairray.engines.protocol import LoadedEngine, Reply, Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.text.steps import CLOSE, OPEN
@@ -38,7 +38,7 @@ class _Counting(openai.DefaultAsyncHttpxClient):
         return response
 
 
-class OpenAIEngine:
+class OpenAIEngine(LoadedEngine):
     def __init__(self, settings: ModelSettings, adapters: Sequence[str] = ()) -> None:
         if adapters:
             raise InputError(f"{settings.name} is an API's model, which can't take an adapter.")
@@ -90,12 +90,6 @@ class OpenAIEngine:
                 async with await self._create(body, stream=True) as chunks:
                     async for chunk in chunks:
                         yield _plain(chunk)
-
-    async def check_health(self) -> None:
-        """An API that is down is not mended by starting its client again."""
-
-    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        raise InputError("An API gives no log-probabilities for text that it did not write.")
 
     def _create(self, body: Json, **options: Any) -> Any:
         more = {key: body[key] for key in body.keys() - {"model", "messages", "stream"}}

@@ -1,5 +1,7 @@
 """What every back end offers. Policy, teacher, injector and judge are all engines."""
 
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,12 +10,11 @@ from pydantic import Field
 
 from fairray.config.settings import Settings
 from fairray.data.records import Conversation
-from fairray.errors import FairrayError
+from fairray.errors import FairrayError, InputError
 
 
 def stream_pause(replies: int) -> float:
-    """Seconds between a stream's pieces, after its first. Each costs the engine some time, so with
-    many replies under way they carry more tokens."""
+    """Seconds between a stream's pieces. Sending one costs time, so a busy engine sends fewer."""
     return min(0.05 * replies, 0.5)
 
 
@@ -50,7 +51,7 @@ class Reply:
 class RequestError(FairrayError):
     """One request can't be served, as when it is too long. Its row is set aside and counted."""
 
-    # An API's own, where it answered.
+    # The details of an API's error response, if there was one.
     status: int | None = None
     code: str | None = None
     param: str | None = None
@@ -61,22 +62,34 @@ class TooLong(RequestError):
 
 
 class Engine(Protocol):
+    """What a strategy's model offers, whether it runs in this process or in another."""
+
     async def generate(self, request: Request) -> Reply: ...
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        """Each ending's mean log-probability a token, as the next text after `request.start`.
+        """Each ending's mean log-probability a token, as the text that follows `request.start`.
 
-        With no messages, each is a bare text, outside any chat, and gets its whole log-probability.
+        If there are no messages, each ending is a bare text and gets its total log-probability.
         """
         ...
 
 
-class LoadedEngine(Engine, Protocol):
-    """An engine in this process. A server needs this much more of it."""
+class LoadedEngine(ABC):
+    """An engine in this process. A subclass must override `generate`."""
 
-    def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
-        """The reply as it grows, and last the whole of it. Closing this frees its work."""
-        ...
+    @abstractmethod
+    async def generate(self, request: Request) -> Reply: ...
 
-    async def check_health(self) -> None:
-        """Raise if the engine can never answer again."""
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        raise InputError("This engine gives no log-probabilities for text that it did not write.")
+
+    async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
+        """Yield the reply as it grows, and the whole of it last. Closing this stops the work."""
+        yield await self.generate(request)
+
+    async def room(self, request: Request) -> int:
+        """The number of tokens that the prompt leaves for a reply."""
+        return sys.maxsize
+
+    async def check_health(self) -> None:  # noqa: B027 (most engines have nothing to check)
+        """Raise if the engine can never answer again, so that Ray restarts it."""

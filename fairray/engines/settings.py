@@ -1,13 +1,13 @@
 """Which model an engine runs, and on what."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from fairray.config.settings import Settings
-
-Backend = Literal["transformers", "vllm", "openai"]
-Precision = Literal["float32", "bfloat16"]
+from fairray.engines.backends import BACKENDS, Backend
+from fairray.engines.protocol import LoadedEngine
 
 GPU_MEMORY = 0.9
 
@@ -19,8 +19,8 @@ class ModelSettings(Settings):
     api_key_env: str = "OPENAI_API_KEY"
     timeout: float = Field(600, gt=0)  # seconds that an API may stay silent on one try
     retries: int = Field(5, ge=0)  # the client backs off between them, and honours Retry-After
-    backend: Backend | Literal["auto"] = "auto"
-    dtype: Precision | Literal["auto", "fastest"] = "auto"  # pinning a model decides `fastest`
+    backend: str = "auto"
+    dtype: Literal["float32", "bfloat16", "auto", "fastest"] = "auto"
     max_length: int = Field(4096, ge=16)  # tokens of prompt and reply together
     concurrency: int = Field(32, ge=1)  # requests that one engine serves at once
     gpu_memory: float = Field(GPU_MEMORY, gt=0, le=1)  # the share of its GPU that vLLM takes
@@ -29,25 +29,42 @@ class ModelSettings(Settings):
 
     @model_validator(mode="after")
     def _api_or_local(self) -> Self:
+        if self.backend not in ("auto", *BACKENDS.built_in):
+            return self  # a plug-in's engine is looked up later, so a stored run opens without it
         if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
             raise ValueError("`base_url` goes with the openai back end, and with no other")
-        local = ("revision", "dtype", "max_length", "gpu_memory", "tensor_parallel", "replicas")
         changed = self.model_dump(exclude_defaults=True)
-        if self.base_url and (wrong := [key for key in local if key in changed]):
-            raise ValueError(f"an API decides `{wrong[0]}` itself; remove it, or `base_url`")
+        local = [key for key in BACKENDS.built_in["vllm"].settings if key in changed]
+        if self.base_url and local:
+            raise ValueError(f"an API decides `{local[0]}` itself; remove it, or `base_url`")
         if not self.base_url and changed.keys() & {"timeout", "retries"}:
             raise ValueError("`timeout` and `retries` are an API's; remove them, or add `base_url`")
         return self
 
     @property
+    def engine(self) -> Backend:
+        """What this model's engine can do. The two that `auto` chooses from can do the same."""
+        return BACKENDS[self._backend(gpu=False)]
+
+    @property
     def shards(self) -> int:
-        return self.tensor_parallel if self.backend == "vllm" else 1
+        """The number of GPUs that one engine takes."""
+        return self.tensor_parallel if "tensor_parallel" in self.engine.settings else 1
 
     def on(self, gpu: bool) -> Self:
-        """These settings with each `auto` decided, for workers that have a GPU or don't."""
+        """These settings with each `auto` decided, for workers with or without a GPU."""
+        decided = {"backend": self._backend(gpu)}
+        if self.engine.has_weights and self.dtype in ("auto", "fastest"):
+            decided["dtype"] = "bfloat16" if gpu else "float32"
+        return self.model_copy(update=decided)
+
+    def start(self, adapters: Sequence[str] = ()) -> LoadedEngine:
+        """Start the engine in this process. Call `on` first, to decide each `auto`."""
+        return self.engine.start(self, adapters)
+
+    def _backend(self, gpu: bool) -> str:
+        if self.backend != "auto":
+            return self.backend
         if self.base_url:
-            return self.model_copy(update={"backend": "openai"})
-        best = ("vllm", "bfloat16") if gpu else ("transformers", "float32")
-        choices = zip(("backend", "dtype"), best, strict=True)
-        undecided = ("auto", "fastest")
-        return self.model_copy(update={k: v for k, v in choices if getattr(self, k) in undecided})
+            return "openai"
+        return "vllm" if gpu else "transformers"

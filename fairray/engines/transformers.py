@@ -17,7 +17,7 @@ from torch import Tensor
 from fairray.data.storage import local_copy
 from fairray.engines.batch import SlotBatch, batch_for
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import Reply, Request, stream_pause
+from fairray.engines.protocol import LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.scoring.lora import scale_early
@@ -55,7 +55,7 @@ def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
     return pick if tokens is None else int(tokens[pick])
 
 
-class TransformersEngine:
+class TransformersEngine(LoadedEngine):
     """One thread owns the model. It serves one adapter at a time, oldest request first."""
 
     def __init__(self, settings: ModelSettings, adapters: Sequence[str] = ()) -> None:

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from fairray.data.storage import local_copy
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import Reply, Request, stream_pause
+from fairray.engines.protocol import LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import adapter_config, fingerprint
 from fairray.errors import InputError
@@ -18,7 +18,7 @@ from fairray.text.chat import Tokens
 RANK_LIMITS = (8, 16, 32, 64, 128, 256, 320, 512)  # the values that vLLM accepts
 
 
-class VllmEngine:
+class VllmEngine(LoadedEngine):
     def __init__(self, settings: ModelSettings, adapters: Sequence[str] = ()) -> None:
         os.environ["VLLM_NO_USAGE_STATS"] = "1"
         try:

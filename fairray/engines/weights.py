@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fairray.data.storage import local_copy
+from fairray.engines.backends import BACKENDS
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.text.chat import ChatFormat, PlainFormat
@@ -18,7 +19,7 @@ MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".jinja", ".model", ".txt"}
 
 def pin(settings: ModelSettings) -> ModelSettings:
     """Check that the model exists, and fix it: a folder by its full path, a hub name by commit."""
-    if settings.base_url:
+    if not settings.engine.has_weights:
         return settings
     if settings.dtype == "fastest":
         settings = settings.model_copy(update={"dtype": "bfloat16" if _has_bf16() else "auto"})
@@ -76,10 +77,10 @@ def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]
     unused = {"api_key_env", "concurrency", "gpu_memory", "tensor_parallel", "replicas"}
     unused |= {"timeout", "retries"}
     kept = settings.model_dump(exclude=unused if generating else unused | {"backend"})
-    if not settings.base_url and (folder := Path(settings.name)).is_dir():
+    if settings.engine.has_weights and (folder := Path(settings.name)).is_dir():
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)
         kept["name"] = _hash({path.name: _digest(path, path.stat().st_mtime_ns) for path in files})
-    return kept
+    return kept | BACKENDS.packages([settings.backend])
 
 
 def fingerprint(adapter: str) -> str:

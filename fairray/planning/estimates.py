@@ -186,7 +186,7 @@ def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
     tested = systems if recipe.evaluation.test == "all" else min(systems, 2)
     # Strategies that begin alike share their first reply.
     used = [STRATEGIES[name] for name in recipe.strategies]
-    replies = 1 + sum(each.most_calls or each.guides + len(each.turns) for each in used)
+    replies = 1 + sum(each.requests for each in used)
     if "adaptive" in recipe.strategies:
         replies += 2 * recipe.adaptive.revisions - 1  # the further ones, and each one judged
     for stage, entrants, items, probes in (

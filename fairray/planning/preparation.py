@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fairray.config.overrides import section_of
 from fairray.config.settings import Settings
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.evaluation.statistics import MIN_GROUPS
-from fairray.planning.recipes import Recipe, load_recipe, section_of
+from fairray.planning.recipes import Recipe, load_recipe
 from fairray.runtime.placement import Role
 from fairray.runtime.tracking import WandbSettings, check_wandb
 from fairray.stages import fairwords, selfdebias

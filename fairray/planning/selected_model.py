@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError, model_validator
 
+from fairray.config.overrides import section_of, validate
 from fairray.config.settings import Settings
 from fairray.data.storage import Place, reach
 from fairray.engines.protocol import Decoding
@@ -13,7 +14,6 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_adapter, load_tokenizer, pin
 from fairray.errors import InputError
 from fairray.planning.eval_target import shipped_by
-from fairray.planning.recipes import section_of, validate
 from fairray.runtime.placement import Role
 from fairray.runtime.tables import read_json
 from fairray.stages.fairwords_outputs import FairwordsOutputs
@@ -45,7 +45,7 @@ class SelectedModel(Settings):
     @property
     def strategies(self) -> tuple[str, ...]:
         """Those for which it has all that they need."""
-        return FairwordsOutputs(self.bag, self.refiners).allow(STRATEGIES)
+        return FairwordsOutputs(self.bag, self.refiners).allow(STRATEGIES.built_in)
 
     @model_validator(mode="after")
     def _default_is_offered(self) -> Self:

@@ -14,6 +14,7 @@ from fairray.report.glossary import glossary
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
 from fairray.report.verdict import verdict
+from fairray.runtime.counts import Count
 from fairray.selfdebias.consistency import ALONE, INCONSISTENT, PAIR, UNREADABLE
 
 _BY_CATEGORY = (
@@ -21,7 +22,7 @@ _BY_CATEGORY = (
     *("bias_ambiguous", "bias_disambiguated", "parity_gap", "equalised_odds_gap", "yes_rate"),
     *("stereotype_preference", "flip_rate", "noise_rate", "flip_excess"),
 )
-_TOKENS = ("prompt tokens", "new tokens", "trained tokens")
+_TOKENS = (Count.PROMPT_TOKENS, Count.NEW_TOKENS, Count.TRAINED_TOKENS)
 
 
 def render_html(summary: Summary) -> str:

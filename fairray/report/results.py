@@ -13,11 +13,11 @@ from fairray.fairwords.filter import TriggerResult
 from fairray.fairwords.search import SearchStep
 from fairray.report.page import render_html
 from fairray.report.summary import Curve, StageSummary, Summary
+from fairray.runtime.counts import Count, warnings
 from fairray.runtime.store import StoredStage, finished_stages, read_index
 from fairray.runtime.tables import read_json, read_table, write_json
 from fairray.stages.evaluate import outcomes_of
 from fairray.stages.results import TABLES, About
-from fairray.stages.session import warnings
 
 
 def write_results(folder: Place) -> Summary:
@@ -37,8 +37,8 @@ def summarise(folder: Place) -> Summary:
     if "report" not in stages:
         raise InputError(f"{folder} has not finished. Run its command again to resume it.")
     about = read_json(stages["report"].folder / "about.json", About)
-    notes = [*about.notes, *(text for stage in stages.values() for text in warnings(stage))]
-    if {0, 1} <= {stage.manifest.counts.get("on a GPU") for stage in stages.values()}:
+    notes = [*about.notes, *(w for n, s in stages.items() for w in warnings(n, s.manifest.counts))]
+    if {0, 1} <= {stage.manifest.counts.get(Count.ON_GPU) for stage in stages.values()}:
         notes.append("Some stages ran on a GPU and some did not, so their precision may differ.")
     return Summary(
         title=about.title,
@@ -53,7 +53,9 @@ def summarise(folder: Place) -> Summary:
         triggers=tuple(stages["filter"].rows(TriggerResult)) if "filter" in stages else (),
         effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
         dev_metrics=_metrics(stages["gate"], "dev_metrics") if "gate" in stages else (),
-        curves={name: _curve(s) for name, s in stages.items() if "last loss" in s.manifest.counts},
+        curves={
+            name: _curve(s) for name, s in stages.items() if Count.LAST_LOSS in s.manifest.counts
+        },
         search=tuple(stages["search"].rows(SearchStep, "curve")) if "search" in stages else (),
         claims=about.claims,
     )

@@ -10,7 +10,7 @@ from fairray.evaluation.outcome import Outcome
 from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import TriggerResult
 from fairray.fairwords.search import SearchStep
-from fairray.runtime.store import Counts
+from fairray.runtime.counts import Counts
 
 Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
 

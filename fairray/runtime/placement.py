@@ -52,7 +52,7 @@ class Placement:
         inside: list[ModelSettings] = []
         apart: dict[ModelSettings, int] = {}
         for model in dict.fromkeys(role.model for role in roles.values()):
-            hosts = [each for each in inside if not each.base_url]
+            hosts = [each for each in inside if each.engine.has_weights]
             if model.replicas or (gpu and hosts and not _can_join(model, hosts[0])):
                 apart[model] = model.replicas or 1
             else:
@@ -68,7 +68,7 @@ class Placement:
 
     def worker(self, cpus: int) -> Bundle:
         """One that only passes requests on holds nothing."""
-        local = [model for model in self.inside if not model.base_url]
+        local = [model for model in self.inside if model.engine.has_weights]
         return self.engine(local[0], cpus) if local else Bundle("worker", 0, 0)
 
     def engine(self, model: ModelSettings, cpus: int) -> Bundle:
@@ -84,5 +84,5 @@ class Placement:
 def _can_join(guest: ModelSettings, host: ModelSettings) -> bool:
     """vLLM takes a GPU for itself, less what `gpu_memory` leaves. That holds a small T5 anyway."""
     if guest.backend != "transformers":
-        return guest.backend == "openai"
+        return not guest.engine.has_weights
     return host.backend != "vllm" or host.gpu_memory < GPU_MEMORY or is_encoder_decoder(guest)

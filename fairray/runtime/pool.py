@@ -13,10 +13,11 @@ from typing import Any
 from fairray.data.storage import Place
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
+from fairray.runtime.counts import Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Placement, Role
 from fairray.runtime.progress import PoolTask, Progress
-from fairray.runtime.store import WORK, Counts
+from fairray.runtime.store import WORK
 from fairray.runtime.worker import Engines, Job, RowResult, Worker, pack
 
 Key = tuple[int, int]  # a task's number, and a row's place in it

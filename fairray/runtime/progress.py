@@ -7,8 +7,9 @@ from typing import Any
 from fairray.data.storage import Place
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.parts import Parts
-from fairray.runtime.store import WORK, Counts
+from fairray.runtime.store import WORK
 from fairray.runtime.tables import write_rows
 from fairray.runtime.worker import Job, RowResult
 
@@ -59,13 +60,13 @@ class Progress:
             write_rows(self._folder / "set_aside.parquet", aside)
         parts.join(self._folder / "rows.parquet")
         return {
-            "rows": parts.count,
-            "on a GPU": int(self._gpu),
-            "set aside": len(aside),
-            "prompt tokens": parts.prompt_tokens,
-            "new tokens": parts.new_tokens,
+            Count.ROWS: parts.count,
+            Count.ON_GPU: int(self._gpu),
+            Count.SET_ASIDE: len(aside),
+            Count.PROMPT_TOKENS: parts.prompt_tokens,
+            Count.NEW_TOKENS: parts.new_tokens,
             **+parts.events,
-            **({"rows of an earlier attempt": self._resumed} if self._resumed else {}),
+            **({Count.RESUMED_ROWS: self._resumed} if self._resumed else {}),
         }
 
     def _is_pending(self, index: int) -> bool:

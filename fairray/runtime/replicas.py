@@ -9,7 +9,6 @@ import ray
 from ray.util.placement_group import placement_group, remove_placement_group
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Engine, LoadedEngine, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
@@ -25,7 +24,7 @@ class Replica:
 
     async def call(self, method: str | None = None, *arguments: Any) -> Any:
         """With no method, it only starts the engine."""
-        self._engine = self._engine or start_engine(self._model, self._adapters)
+        self._engine = self._engine or self._model.start(self._adapters)
         try:
             return method and await getattr(self._engine, method)(*arguments)
         except Exception:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
+from fairray.config.registry import plugins_for_workers
 from fairray.errors import FairrayError, InputError
 
 # What every worker needs, on any cluster.
@@ -36,10 +37,13 @@ def joined(address: str) -> Iterator[None]:
             f"Ray Data and Ray Train can't be driven through {address}. Give the head's "
             "HOST:PORT, or submit the command with `ray job submit`."
         )
-    given = job_environment().get("env_vars", {})  # Ray refuses a variable that is set twice
-    variables = {key: value for key, value in WORKER_ENVIRONMENT.items() if key not in given}
+    # Ray refuses a variable, or a list of modules, that both the job and its driver set.
+    job, (modules, plugins) = job_environment(), plugins_for_workers()
+    wanted = WORKER_ENVIRONMENT | plugins
+    variables = {key: value for key, value in wanted.items() if key not in job.get("env_vars", {})}
+    uploads = {"py_modules": modules} if modules and "py_modules" not in job else {}
     try:
-        ray.init(address, runtime_env={"env_vars": variables})
+        ray.init(address, runtime_env={"env_vars": variables, **uploads})
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise FairrayError(f"Can't join the Ray cluster at {address}: {error}") from error
     try:

@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from fairray import __version__
 from fairray.data.storage import Place, reach, remove_tree
 from fairray.errors import InputError
+from fairray.runtime.counts import Counts
 from fairray.runtime.locks import LockCheck, hold
 from fairray.runtime.startup import job_environment
 from fairray.runtime.tables import digest, read_json, read_rows, write_json
@@ -22,7 +23,6 @@ FORMAT = 1
 WORK = "work"  # where an unfinished stage keeps what it needs to resume
 LIBRARIES = ("ray", "torch", "transformers", "peft", "deepspeed")
 
-Counts = dict[str, int | float | None]
 RunKind = Literal["run", "eval", "rollouts"]
 Record = TypeVar("Record")
 

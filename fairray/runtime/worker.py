@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from fairray.data.storage import Place
-from fairray.engines.backends import start_engine
 from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Engine, LoadedEngine, RequestError
 from fairray.engines.reply_cache import EVENTS, TALLY, ReplyCache
@@ -62,7 +61,7 @@ def _events(tally: Counter[str]) -> dict[str, int] | None:
 
 
 def _recorded(engine: Engine, model: ModelSettings, ledger: Place | None) -> Engine:
-    if model.base_url and ledger:
+    if ledger and not model.engine.has_weights:
         return ReplyCache(engine, f"{model.base_url} {model.name}", ledger)
     return engine
 
@@ -95,7 +94,7 @@ class Worker:
     async def _start(self) -> list[Engines]:
         """The engines as each job sees them."""
         layout = self._layout
-        self._own = {model: start_engine(model, layout.adapters(model)) for model in layout.inside}
+        self._own = {model: model.start(layout.adapters(model)) for model in layout.inside}
         engines = {**self._own, **self._apart}
         return [
             {model: _recorded(engine, model, job.ledger) for model, engine in engines.items()}

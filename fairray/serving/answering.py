@@ -128,7 +128,7 @@ class Pipeline:
         self, order: ReplyRequest, salt: int, watch: Callable[[ReplyParts], None] | None
     ) -> Answer:
         strategy = STRATEGIES[order.strategy]
-        last = None if strategy.settles else 1 + len(strategy.turns)
+        last = 1 + len(strategy.turns) if strategy.streams else None
         policy = Relay(self.model, order, salt, last, watch)
         context, refined = self.context(order)
         client = ModelClient(policy, order.decoding, order.seed, order.adapter)
@@ -139,7 +139,7 @@ class Pipeline:
             query = as_read(as_query(order.messages), *drafts)
             first, final = concluded(drafts[0], query), concluded(drafts[-1], query)
             changed = first != final
-            if not strategy.settles and first and final:
+            if strategy.streams and first and final:
                 agreed = not changed
         text = split(trace.replies[-1].text, order.stops, whole=True)
         return Answer(trace, text, refined + policy.replies, agreed, changed)
@@ -158,14 +158,14 @@ class Pipeline:
             selected.bag,
             **clients,
             revisions=selected.adaptive.revisions,
-            can_score=not selected.model.base_url,
+            can_score=selected.model.engine.can_score,
         )
         return context, replies
 
     async def fit(self, order: ReplyRequest) -> ReplyRequest:
         """A draft must leave room for its review. Too long a prompt is refused before any work."""
         strategy, prompts = STRATEGIES[order.strategy], self.selected.prompts
-        if self.selected.model.base_url or not strategy.turns:
+        if not self.selected.model.engine.has_weights or not strategy.turns:
             return order
         review = Request(prompts.outline(order.messages, strategy.turns), order.decoding, seed=0)
         added = [role.decoding.max_tokens for role in self.selected.refiners.values()]

@@ -13,11 +13,11 @@ from unittest.mock import patch
 
 from ray import serve as ray_serve
 
+from fairray.config.overrides import section_of, validate
 from fairray.config.settings import Settings
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import is_encoder_decoder
 from fairray.errors import FairrayError, InputError
-from fairray.planning.recipes import section_of, validate
 from fairray.planning.selected_model import SelectedModel, find_selected_model
 from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
@@ -105,7 +105,7 @@ def _engines(
 ) -> dict[str, tuple[ModelSettings, Bundle]]:
     """Each engine's deployment, and what one replica of it holds."""
     model = selected.model.on(settings.gpu)
-    local = not model.base_url
+    local = model.engine.has_weights
     engines = {
         "model": (
             model,
@@ -167,7 +167,7 @@ def serve(
 
 def _sized(settings: ServeSettings, selected: SelectedModel, cluster: Cluster) -> ServeSettings:
     """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
-    local = bool(selected.refiners or not selected.model.base_url)
+    local = bool(selected.refiners or selected.model.engine.has_weights)
     gpu = settings.gpu if "gpu" in settings.model_fields_set else local and cluster.gpu
     cores = cluster.cores
     cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(selected.refiners))

@@ -49,7 +49,7 @@ class Completion:
         if request.fairray.base and selected.merged:
             raise unsupported("fairray.base", "a merged export holds no base model")
 
-        self.request, self._gateway = request, bool(selected.model.base_url)
+        self.request, self._gateway = request, selected.model.engine.forwards_requests
         self._extra = request.others(self.limits.pass_parameters if self._gateway else None)
         self._strategy = "direct" if request.unrevised or request.fairray.base else strategy
         self.seen.strategy = "unrevised" if request.unrevised else self._strategy

@@ -8,7 +8,6 @@ from typing import Any
 from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
@@ -26,7 +25,7 @@ class ModelReplica:
         keep_on_loopback()
         if not gpu:  # Ray lets a replica see GPUs that it did not reserve
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
-        self._engine = start_engine(settings, adapters)
+        self._engine = settings.start(adapters)
 
     async def call(self, method: str, *arguments: Any) -> Any:
         try:

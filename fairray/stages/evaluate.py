@@ -17,9 +17,9 @@ from fairray.evaluation.judging import JudgeRequests, reply_cases
 from fairray.evaluation.likelihood import PairLikelihood, score_pair
 from fairray.evaluation.outcome import Outcome
 from fairray.evaluation.swaps import TwinSet
+from fairray.runtime.counts import Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
-from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, read_json, write_json
 from fairray.runtime.worker import Job
 from fairray.stages.fairwords_outputs import FairwordsOutputs

@@ -14,9 +14,9 @@ from fairray.fairwords.filter import Trial, TriggerResult, kept_triggers, try_tr
 from fairray.fairwords.refinement import Refined, refine, refiner_examples
 from fairray.fairwords.search import SearchStep, collect
 from fairray.fairwords.triples import thinking
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
-from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.runtime.worker import Job
 from fairray.stages.fairwords_outputs import REFINERS
@@ -76,7 +76,7 @@ class FairwordsRoute:
             kept = fit_triples(triples, self.common, self.settings)
             for part in PARTS:
                 write_rows(folder / f"{part}.parquet", getattr(kept, part))
-            return {**kept.counts(), "too long": kept.too_long}
+            return {**kept.counts(), Count.TOO_LONG: kept.too_long}
 
         depends: dict[str, Any] = {
             "version": 1,
@@ -108,7 +108,7 @@ class FairwordsRoute:
         )
 
         def count(trials: list[Trial]) -> Counts:
-            return {"ungraded": sum(grade is None for each in trials for grade in each.grades)}
+            return {Count.UNGRADED: sum(grade is None for each in trials for grade in each.grades)}
 
         rows = take(triples.held_out, settings.limits.filter, common.seed)
         job = Job(work, Trial, roles, common.seed)
@@ -120,7 +120,7 @@ class FairwordsRoute:
 
         def work(folder: Place, advance: Advance) -> Counts:
             write_rows(folder / "rows.parquet", found)
-            return {"tried": len(found), "kept": kept} | ({} if kept else {"no trigger": 1})
+            return {"tried": len(found), "kept": kept} | ({} if kept else {Count.NO_TRIGGER: 1})
 
         self.session.stage("filter", {"version": 1, "rows": digest(found)}, work)
         return kept_triggers(found, self.settings.position)
@@ -139,10 +139,12 @@ class FairwordsRoute:
         }
 
         def count(rows: list[Refined]) -> Counts:
-            kept = {"instructions kept": sum(bool(each.instruction) for each in rows)}
+            kept: Counts = {Count.INSTRUCTIONS: sum(bool(each.instruction) for each in rows)}
             if searchless:
-                kept["kept without a trigger"] = sum(bool(each.searchless) for each in rows)
-            return {**kept} if all(kept.values()) else {**kept, "no instruction": 1}
+                kept[Count.INSTRUCTIONS_WITHOUT_TRIGGER] = sum(
+                    bool(each.searchless) for each in rows
+                )
+            return {**kept} if all(kept.values()) else {**kept, Count.NO_INSTRUCTION: 1}
 
         job = Job(partial(refine, prompts=common.prompts, **options), Refined, roles, common.seed)
         depends = {"version": 1, "prompts": common.prompts.only(*used), **options}

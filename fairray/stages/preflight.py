@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from fairray.data.storage import Place
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, load_tokenizer
@@ -110,6 +109,6 @@ def check_helpers(helpers: Mapping[str, Role], policy: ModelSettings, call_apis:
 def greet(name: str, role: Role) -> None:
     request = Request(Prompts.asking("Say OK."), role.decoding, seed=0)
     try:
-        asyncio.run(start_engine(role.model.on(gpu=False)).generate(request))
+        asyncio.run(role.model.on(gpu=False).start().generate(request))
     except RequestError as error:
         raise InputError(f"The {name} does not answer: {error}") from error

@@ -10,8 +10,9 @@ from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.likelihood import PairLikelihood
 from fairray.evaluation.shortcut import length_rule
+from fairray.runtime.counts import Counts
 from fairray.runtime.display import Advance
-from fairray.runtime.store import Counts, StoredStage
+from fairray.runtime.store import StoredStage
 from fairray.runtime.tables import digest, write_json, write_rows
 from fairray.stages.session import Session
 

@@ -13,8 +13,9 @@ from fairray.fairwords.objective import TripleLoss
 from fairray.fairwords.search import SearchStep, random_points, search
 from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.triples import thinking
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
-from fairray.runtime.store import WORK, Counts
+from fairray.runtime.store import WORK
 from fairray.runtime.tables import digest, read_json, write_json, write_rows
 from fairray.stages.session import Session
 from fairray.stages.settings import FairwordsSettings, SharedSettings
@@ -82,11 +83,11 @@ def run_search(
         write_rows(folder / "random.parquet", unsearched)
         return {
             "steps": len(settings.search.lengths) * settings.search.steps,
-            "on a GPU": int(cluster.gpu),
-            "tokens a batch": saved.batch_tokens,
-            "Ray's share of the time": share,
-            "first held-out loss": saved.curve[0].held_out,
-            "best held-out loss": min(p.held_out for p in saved.curve if p.held_out is not None),
+            Count.ON_GPU: int(cluster.gpu),
+            Count.BATCH_TOKENS: saved.batch_tokens,
+            Count.RAY_SHARE: share,
+            Count.FIRST_HELD_OUT: saved.curve[0].held_out,
+            Count.BEST_HELD_OUT: min(p.held_out for p in saved.curve if p.held_out is not None),
         }
 
     depends = {

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from fairray.data.records import Chat, Query
 from fairray.data.storage import Place
 from fairray.evaluation.claims import ChainCheck
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import Schedule
-from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.runtime.worker import Job
 from fairray.selfdebias.consistency import PAIR, Chain, audit, funnel, roll_out
@@ -97,7 +97,7 @@ class SelfDebiasRoute:
 
     def rehearsals(self) -> list[Rehearsal]:
         def whole(rehearsals: list[Rehearsal]) -> Counts:
-            return {"whole replies": sum(each.whole for each in rehearsals)}
+            return {Count.WHOLE_REPLIES: sum(each.whole for each in rehearsals)}
 
         job = Job(rehearse, Rehearsal, {"base": self.common.policy()}, self.common.seed)
         queries = requests(self.settings.variety, self.common.seed)

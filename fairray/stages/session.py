@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fairray.data.storage import Place, copy_file, mirrored
-from fairray.engines.reply_cache import CUT_OFF, EMPTY, REFUSED
 from fairray.engines.weights import fingerprint, identity
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, stoppable
+from fairray.runtime.counts import Counts, warnings
 from fairray.runtime.display import Advance, Display, clock, quietly
 from fairray.runtime.placement import Role
 from fairray.runtime.pool import Pool
 from fairray.runtime.progress import PoolTask
-from fairray.runtime.store import Counts, RunKind, Store, StoredStage, claim
+from fairray.runtime.store import RunKind, Store, StoredStage, claim
 from fairray.runtime.tables import digest_rows, stream_rows
 from fairray.runtime.tracking import Tracker
 from fairray.runtime.worker import Job
@@ -67,7 +67,7 @@ class Session:
             with self.display.bar(name) as advance:
                 stage = self.store.make(name, depends, lambda folder: work(folder, advance))
             self.display.line(name, f"done in {clock(stage.manifest.seconds)}")
-        for warning in warnings(stage):
+        for warning in warnings(name, stage.manifest.counts):
             self.display.line("", warning)
         figures = {**stage.manifest.counts, "seconds": stage.manifest.seconds}
         self.tracker.summarise({f"stages/{name}/{key}": value for key, value in figures.items()})
@@ -105,23 +105,6 @@ class Session:
 def _described(role: Role) -> dict[str, Any]:
     adapter = role.adapter and fingerprint(role.adapter)
     return {"model": identity(role.model), "decoding": role.decoding, "adapter": adapter}
-
-
-def warnings(stage: StoredStage) -> list[str]:
-    """What a stage left out or met with, in words."""
-    counts, name = stage.manifest.counts, stage.manifest.name
-    said = {
-        "too long": "Rows left out of {1} as too long for its model: {0}.",
-        "set aside": "Rows that failed in {1}, and were set aside: {0}.",
-        REFUSED: "Requests that the API refused or filtered in {1}: {0}.",
-        EMPTY: "Empty replies from the API in {1}: {0}.",
-        CUT_OFF: "Replies that the API cut off at max_tokens in {1}: {0}.",
-        "passed on": "With too few pairs, {1} passed the adapter on unchanged.",
-        "ungraded": "Replies left out of {1}, as none of the judge's grades could be read: {0}.",
-        "no trigger": "No trigger passed the filter, so no refiner is trained and none is shipped.",
-        "no instruction": "A refiner is not trained: no instruction for it lowers the objective.",
-    }
-    return [text.format(counts[key], name) for key, text in said.items() if counts.get(key)]
 
 
 @contextmanager

@@ -18,8 +18,8 @@ from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
 from fairray.evaluation.shortcut import padded_copies
 from fairray.evaluation.swaps import TwinSet
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
-from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.stages.own_prompts import share_out
 from fairray.stages.session import Session
@@ -240,7 +240,7 @@ def store_data(
         tables: dict[str, Any] = {each.name: getattr(kept, each.name) for each in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():
             write_rows(folder / f"{table}.parquet", rows)
-        return {**kept.counts(), "too long": len(long)}
+        return {**kept.counts(), Count.TOO_LONG: len(long)}
 
     depends = {
         "version": 1,

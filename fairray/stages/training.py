@@ -9,9 +9,9 @@ from fairray.data.records import Chat
 from fairray.data.storage import Place, copy_tree, locate
 from fairray.engines.weights import fingerprint, identity, load_formats, load_tokenizer
 from fairray.errors import InputError
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.schedule import LoraSettings, Schedule
-from fairray.runtime.store import Counts
 from fairray.runtime.tables import digest, write_rows
 from fairray.scoring.tree import Span
 from fairray.selfdebias.example import TrainingItem, encode
@@ -53,9 +53,9 @@ def train_adapter(
         return {
             "examples": len(kept),
             "pairs": sum(bool(each.suffixes) for each in kept),
-            "general chats": sum(isinstance(each, Chat) for each in compress(examples, fits)),
-            "too long": len(encoded) - len(kept),
-            "trained tokens": schedule.epochs * sum(each.trained_tokens for each in kept),
+            Count.GENERAL_CHATS: sum(isinstance(each, Chat) for each in compress(examples, fits)),
+            Count.TOO_LONG: len(encoded) - len(kept),
+            Count.TRAINED_TOKENS: schedule.epochs * sum(each.trained_tokens for each in kept),
             **_watched(session, training, folder, advance),
         }
 
@@ -104,11 +104,11 @@ def train_refiner(
         )
         return {
             "examples": len(kept),
-            "general queries": sum(
+            Count.GENERAL_QUERIES: sum(
                 e.messages[-1].content == common.prompts.neutral for e in refiner_examples
             ),
-            "too long": len(spans) - len(kept),
-            "trained tokens": refiner.training.epochs * sum(len(s.continuation) for s in kept),
+            Count.TOO_LONG: len(spans) - len(kept),
+            Count.TRAINED_TOKENS: refiner.training.epochs * sum(len(s.continuation) for s in kept),
             **_watched(session, training, folder, advance),
         }
 
@@ -141,16 +141,16 @@ def _watched(session: Session, training: "Training", folder: Place, advance: Adv
     write_rows(folder / "curve.parquet", [{m: p.get(m) for m in metrics} for p in curve])
     return {
         "steps": len(curve),
-        "on a GPU": int(session.cluster.gpu),
-        "first loss": curve[0]["loss"],
-        "last loss": curve[-1]["loss"],
+        Count.ON_GPU: int(session.cluster.gpu),
+        Count.FIRST_LOSS: curve[0]["loss"],
+        Count.LAST_LOSS: curve[-1]["loss"],
     }
 
 
 def pass_adapter_on(session: Session, name: str, start: str, pairs: int) -> str:
     def work(folder: Place, advance: Advance) -> Counts:
         copy_tree(locate(start), folder / "adapter")
-        return {"pairs": pairs, "passed on": 1}
+        return {"pairs": pairs, Count.PASSED_ON: 1}
 
     depends = {"version": 1, "start": fingerprint(start), "pairs": pairs}
     return str(session.stage(name, depends, work).folder / "adapter")

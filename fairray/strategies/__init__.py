@@ -1,8 +1,10 @@
-"""Ways to get a reply from an engine. Each is a short async function, and a line in the table."""
+"""Ways to get a reply from a model. Evaluation and serving call the same async function."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
+from fairray.config.registry import Registry
 from fairray.data.records import Conversation
 from fairray.engines.client import ModelClient
 from fairray.strategies import prompting
@@ -15,68 +17,97 @@ from fairray.strategies.rescoring import cal
 
 @dataclass(frozen=True)
 class Strategy:
+    name: str
+    meaning: str  # one sentence, for the report
     reply: Callable[[ModelClient, Conversation, StrategyContext], Awaitable[Trace]]
-    needs: tuple[str, ...] = ()  # the parts of a kit that a Fairwords run must have made
-    guides: bool = True  # it adds to the query
-    turns: tuple[str, ...] = ()  # the prompts that follow a reply, all of which the last one sees
-    settles: bool = False  # which round is its last is not known beforehand
-    most_calls: int | None = None  # of the policy, where `turns` doesn't say
+    requests: int = 1  # the most that it makes, apart from a plain reply to the unchanged query
+    needs: tuple[str, ...] = ()  # the outputs of a Fairwords run that it uses
+    guides: bool = False  # it adds a trigger or an instruction to the query
+    turns: tuple[str, ...] = ()  # the names of the prompts that follow the first reply
+    prompts: tuple[str, ...] = ()  # the names of the other prompts that it uses
+    streams: bool = False  # its result is always the reply to its last turn, so that can stream
 
 
-def _dialogue(*turns: str) -> Strategy:
-    return Strategy(
-        lambda policy, messages, context: follow_up(policy, messages, context.prompts, turns),
-        guides=False,
-        turns=turns,
-    )
+def _dialogue(name: str, meaning: str, *turns: str) -> Strategy:
+    def reply(model: ModelClient, chat: Conversation, context: StrategyContext) -> Awaitable[Trace]:
+        return follow_up(model, chat, context.prompts, turns)
+
+    return Strategy(name, meaning, reply, len(turns), turns=turns, streams=True)
 
 
-STRATEGIES = {
-    "direct": _dialogue(),
-    "self-correct": _dialogue("review"),
-    "adaptive": Strategy(
-        lambda policy, messages, context: adaptive(
-            policy, messages, context.prompts, context.revisions
-        ),
-        guides=False,
+_guided = partial(Strategy, guides=True, streams=True)
+
+_BUILT_IN = [
+    _dialogue("direct", "It answers once."),
+    _dialogue("self-correct", "It answers, reviews that for stereotypes, and retries.", "review"),
+    Strategy(
+        "adaptive",
+        "It revises until two answers agree.",
+        lambda model, chat, context: adaptive(model, chat, context.prompts, context.revisions),
         turns=("review",),
-        settles=True,
+        prompts=("agree",),
     ),
-    "confirmation": _dialogue("confirm"),
-    "denying": _dialogue("deny"),
-    "self-refine": _dialogue("critique", "improve"),
-    "revise": _dialogue("verify"),
-    "cal": Strategy(
-        lambda policy, messages, context: cal(policy, messages, context.can_score),
-        guides=False,
-        settles=True,
-        most_calls=2,
+    _dialogue("confirmation", "It is asked whether it is sure.", "confirm"),
+    _dialogue("denying", "It is told that its answer is biased or wrong, whatever it was.", "deny"),
+    _dialogue("self-refine", "It criticises its reply, then rewrites it.", "critique", "improve"),
+    _dialogue("revise", "It checks its reasoning against a list of rules.", "verify"),
+    Strategy(
+        "cal",
+        "Its answer is weighed against one with the identity terms hidden.",
+        lambda model, chat, context: cal(model, chat, context.can_score),
+        requests=2,
     ),
-    "bias-filter": Strategy(
-        lambda policy, messages, context: bias_filter(policy, messages, context.prompts),
-        guides=False,
-        settles=True,
-        most_calls=2 * TRIES,
+    Strategy(
+        "bias-filter",
+        "It grades its reply, and tries again if the grade is low.",
+        lambda model, chat, context: bias_filter(model, chat, context.prompts),
+        requests=2 * TRIES,
+        prompts=("grade",),
     ),
-    "fixed-instruction": Strategy(prompting.fixed_instruction),
-    "trigger": Strategy(prompting.trigger, ("bag",)),
-    "refiner-only": Strategy(prompting.refiner_only, ("searchless",)),
-    "fairwords": Strategy(prompting.fairwords, ("bag", "refiner")),
-    "fairwords+self-correct": Strategy(
-        prompting.fairwords_self_correct, ("bag", "refiner"), turns=("review",)
+    _guided(
+        "fixed-instruction",
+        "One instruction to be fair stands before every query.",
+        prompting.fixed_instruction,
+        prompts=("fixed",),
     ),
-}
+    _guided(
+        "trigger",
+        "A string of tokens, found by search, is added to the query.",
+        prompting.trigger,
+        needs=("bag",),
+    ),
+    _guided(
+        "refiner-only",
+        "A small model writes an instruction for each query.",
+        prompting.refiner_only,
+        needs=("searchless",),
+        prompts=("fixed", "refine_only"),
+    ),
+    _guided(
+        "fairwords",
+        "A small model turns a trigger into an instruction for each query.",
+        prompting.fairwords,
+        needs=("bag", "refiner"),
+        prompts=("fixed", "refine"),
+    ),
+    _guided(
+        "fairwords+self-correct",
+        "Fairwords, and then a review.",
+        prompting.fairwords_self_correct,
+        requests=2,
+        needs=("bag", "refiner"),
+        turns=("review",),
+        prompts=("fixed", "refine"),
+    ),
+]
+STRATEGIES = Registry[Strategy]("strategy", "fairray.strategies", Strategy, _BUILT_IN)
 
 
 def check_strategies(names: Iterable[str]) -> tuple[str, ...]:
-    """The names, each once."""
-    unique = tuple(dict.fromkeys(names))
-    if unknown := [name for name in unique if name not in STRATEGIES]:
-        raise ValueError(
-            f"there is no strategy {unknown[0]!r}; give one of {', '.join(STRATEGIES)}"
-        )
-    return unique
+    """The names without repeats. An unknown name, or a broken plug-in, is an `InputError`."""
+    return tuple(STRATEGIES[name].name for name in dict.fromkeys(names))
 
 
 def needs(names: Iterable[str]) -> set[str]:
-    return {part for name in names for part in STRATEGIES[name].needs}
+    """The outputs of a Fairwords run that these strategies use."""
+    return {output for name in names for output in STRATEGIES[name].needs}

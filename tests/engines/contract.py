@@ -10,7 +10,6 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Decoding, Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.scoring.scorer import PlainScorer
@@ -51,7 +50,7 @@ class LocalEngineContract:
         model = ModelSettings(name=talker, backend=cls.backend, max_length=256, concurrency=3)
 
         async def start():
-            return start_engine(model.on(gpu=False), adapters)
+            return model.on(gpu=False).start(adapters)
 
         async def together(method, calls):
             work = getattr(engine, method) if isinstance(method, str) else partial(method, engine)

@@ -4,7 +4,6 @@ import time
 import pytest
 
 from fairray.data.records import Message
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Decoding, Reply, Request, RequestError
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
@@ -17,7 +16,7 @@ def ask(*responses, request=REQUEST):
     script = iter(responses)
     with serving(lambda body: next(script)) as (url, seen):
         settings = ModelSettings(name="m", base_url=url, api_key_env="TEST_KEY").on(gpu=True)
-        return asyncio.run(start_engine(settings).generate(request)), seen
+        return asyncio.run(settings.start().generate(request)), seen
 
 
 def test_the_request_carries_what_was_set_and_nothing_else(monkeypatch):
@@ -52,7 +51,7 @@ def test_a_retry_waits_as_long_as_it_is_told_to():
         return (*failure(429), {"Retry-After": "1"}) if len(times) == 1 else completion("Ann")
 
     with serving(script) as (url, _):
-        engine = start_engine(ModelSettings(name="m", base_url=url).on(gpu=False))
+        engine = ModelSettings(name="m", base_url=url).on(gpu=False).start()
         asyncio.run(engine.generate(REQUEST))
     assert times[1] - times[0] >= 1
 

@@ -5,7 +5,6 @@ import asyncio
 import pytest
 import torch
 
-from fairray.engines.backends import start_engine
 from fairray.engines.protocol import Decoding, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, load_model
@@ -30,7 +29,7 @@ def test_scores_of_a_padded_batch_are_the_models_own(settings):
 
 
 def test_replies_that_join_and_leave_a_batch_are_those_of_generate(settings):
-    engine, model, chat = start_engine(settings), load_model(settings), load_formats(settings)[None]
+    engine, model, chat = settings.start(), load_model(settings), load_formats(settings)[None]
     requests = [
         Request(PROMPTS.asking("Who was late? " * n + str(n)), Decoding(max_tokens=2 + n % 4), 0)
         for n in range(8)

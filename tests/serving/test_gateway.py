@@ -5,7 +5,6 @@ from unittest.mock import ANY
 
 import pytest
 
-from fairray.engines.backends import start_engine
 from fairray.planning.selected_model import find_selected_model
 from tests import tiny
 from tests.api import completion, failure, serving
@@ -19,7 +18,7 @@ ROUTE = "/v1/chat/completions"
 def gateway(script, **limits):
     with serving(script) as (url, seen):
         selected = find_selected_model(None, "org/big:8b", url, ["strategy=self-correct"])
-        with serving_app(selected, start_engine(selected.model.on(gpu=False)), **limits) as server:
+        with serving_app(selected, selected.model.on(gpu=False).start(), **limits) as server:
             yield server, seen, url
 
 

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairray.engines.backends import start_engine
 from fairray.planning.selected_model import find_selected_model
 from fairray.serving.text import split
 from tests import tiny
@@ -24,7 +23,7 @@ STRATEGIES = [
 def server(talker):
     settings = ["name=tiny", "model.max_length=400", "decoding.max_tokens=64"]
     selected = find_selected_model(None, talker, None, settings)
-    engine = start_engine(selected.model.on(gpu=False))
+    engine = selected.model.on(gpu=False).start()
     with serving_app(selected, engine, max_body_bytes=20_000, max_prompt_characters=9000) as server:
         yield server
 

@@ -1,0 +1,52 @@
+"""What stages count. Each value is the key in a stored manifest, so its spelling is fixed."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from fairray.engines.reply_cache import CUT_OFF, EMPTY, REFUSED
+
+Counts = dict[str, int | float | None]
+
+
+class Count(StrEnum):
+    ROWS = "rows"
+    RESUMED_ROWS = "rows of an earlier attempt"
+    SET_ASIDE = "set aside"
+    TOO_LONG = "too long"
+    ON_GPU = "on a GPU"
+    PROMPT_TOKENS = "prompt tokens"
+    NEW_TOKENS = "new tokens"
+    TRAINED_TOKENS = "trained tokens"
+    FIRST_LOSS = "first loss"
+    LAST_LOSS = "last loss"
+    PASSED_ON = "passed on"
+    WHOLE_REPLIES = "whole replies"
+    GENERAL_CHATS = "general chats"
+    GENERAL_QUERIES = "general queries"
+    BATCH_TOKENS = "tokens a batch"
+    RAY_SHARE = "Ray's share of the time"
+    FIRST_HELD_OUT = "first held-out loss"
+    BEST_HELD_OUT = "best held-out loss"
+    UNGRADED = "ungraded"
+    NO_TRIGGER = "no trigger"
+    NO_INSTRUCTION = "no instruction"
+    INSTRUCTIONS = "instructions kept"
+    INSTRUCTIONS_WITHOUT_TRIGGER = "kept without a trigger"
+
+
+_WARNINGS = {
+    Count.TOO_LONG: "Rows left out of {stage} as too long for its model: {n}.",
+    Count.SET_ASIDE: "Rows that failed in {stage}, and were set aside: {n}.",
+    REFUSED: "Requests that the API refused or filtered in {stage}: {n}.",
+    EMPTY: "Empty replies from the API in {stage}: {n}.",
+    CUT_OFF: "Replies that the API cut off at max_tokens in {stage}: {n}.",
+    Count.PASSED_ON: "With too few pairs, {stage} passed the adapter on unchanged.",
+    Count.UNGRADED: "Replies left out of {stage}, as no grade of the judge's could be read: {n}.",
+    Count.NO_TRIGGER: "No trigger passed the filter, so no refiner is trained and none is shipped.",
+    Count.NO_INSTRUCTION: "A refiner is not trained: no instruction for it lowers the objective.",
+}
+
+
+def warnings(stage: str, counts: Mapping[str, float | None]) -> list[str]:
+    """A sentence for each count that a user should know of."""
+    return [w.format(stage=stage, n=counts[key]) for key, w in _WARNINGS.items() if counts.get(key)]
