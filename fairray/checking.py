@@ -208,8 +208,9 @@ def _find_overlap(found: _Findings) -> None:
 
 
 def _parts() -> Iterator[tuple[str, Part, str]]:
-    for name, benchmark in BENCHMARKS.items():
-        yield name, "test", name
+    for name, benchmark in BENCHMARKS.built_in.items():
+        if benchmark.task == "questions":
+            yield name, "test", name
         if benchmark.dev:
             yield name, "dev", f"{name} (dev)"
 

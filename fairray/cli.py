@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,9 +12,6 @@ from typer import Argument, Option
 from fairray.errors import FairrayError, InputError
 
 if TYPE_CHECKING:
-    from fairray.evaluation.claims import Claim
-    from fairray.evaluation.gate import Gate
-    from fairray.evaluation.metrics import MetricRow
     from fairray.pipeline import Result
 
 app = typer.Typer(
@@ -101,13 +98,14 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score replies that were made elsewhere."""
+    from fairray.evaluation.benchmarks import BenchmarkSet, find_benchmark
     from fairray.evaluation.predictions import score
 
     metrics = score(benchmark, predictions)
     if as_json:
         print(json.dumps([asdict(metric) for metric in metrics], indent=2))
     else:
-        _print_tables(metrics, None)
+        _print_tables(metrics, BenchmarkSet.of([find_benchmark(benchmark, "questions")]))
 
 
 @app.command()
@@ -228,18 +226,17 @@ def _show(result: "Result") -> None:
     if result.summary is None:
         print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
         return
-    _print_tables(result.summary.metrics, result.summary.gate, result.summary.claims)
+    summary = result.summary
+    _print_tables(summary.metrics, summary.evidence.benchmarks, summary.gate, summary.claims)
     print(f"Report: {result.folder / 'report.html'}")
 
 
-def _print_tables(
-    metrics: Sequence["MetricRow"], gate: "Gate | None", claims: Sequence["Claim"] = ()
-) -> None:
+def _print_tables(*results: Any) -> None:
     from rich.console import Console
 
     from fairray.report.terminal import results_table
 
-    Console(width=None if sys.stdout.isatty() else 120).print(results_table(metrics, gate, claims))
+    Console(width=None if sys.stdout.isatty() else 120).print(results_table(*results))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -9,21 +9,21 @@ from typing import Any
 
 from fairray.data.padding import PADDED
 from fairray.data.storage import reach
+from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
+from fairray.evaluation.benchmarks import BUILT_IN_METRICS
 from fairray.evaluation.comparison import Arm, Change, changes
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.evidence import Evidence, SystemStrategy
 from fairray.evaluation.metrics import ALL
-from fairray.evaluation.outcome import Observed, Outcome
+from fairray.evaluation.outcome import ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
 from fairray.report.results import summarise
-from fairray.report.sheets import Cell, Figure, Sheet, points
+from fairray.report.sheets import Cell, Figure, Sheet, cell
 from fairray.report.verdict import sentence
 from fairray.runtime.store import read_index
 from fairray.text.answers import read_answer
-
-_BESIDE_THE_MEAN = ("accuracy_disambiguated", "stereotype_preference", "flip_excess")
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,15 @@ class _Run:
     evidence: Evidence
     shipped: SystemStrategy | None
     settings: dict[str, Any]
+    can_score: bool
 
     def arms(self) -> dict[str, Arm]:
-        """By strategy. A run stands for what it shipped, and an evaluation for its last system."""
-        entrants = self.evidence.by_system()
-        last = list(dict.fromkeys(system for system, _ in entrants))[-1:]
+        """The results by strategy: of what a run shipped, or of an evaluation's last system."""
+        systems = self.evidence.by_system()
+        last = list(dict.fromkeys(system for system, _ in systems))[-1:]
         return {
-            strategy: Arm(f"{self.name}: {wording.entrant(system, strategy)}", results)
-            for (system, strategy), results in entrants.items()
+            strategy: Arm(f"{self.name}: {wording.system_name(system, strategy)}", results)
+            for (system, strategy), results in systems.items()
             if ((system, strategy) == self.shipped if self.shipped else system in last)
         }
 
@@ -70,12 +71,13 @@ def compare(runs: Sequence[str | Path]) -> Comparison:
     if len(runs) < 2:
         raise InputError("Give at least two runs. Each is compared with the first.")
     read, notes = [_read(run) for run in runs], []
-    if len({bool(run.settings["model"]["base_url"]) for run in read}) > 1:
+    if len({run.can_score for run in read}) > 1:
         notes.append("An API can't complete a reply, so an unreadable one is wrong in every run.")
         read = [replace(run, evidence=_strictly(run.evidence)) for run in read]
     read = _on_shared_items(read, notes)
 
-    found = changes([pair for run in read[1:] for pair in _paired(read[0].arms(), run.arms())])
+    pairs = [pair for run in read[1:] for pair in _paired(read[0].arms(), run.arms())]
+    found = changes(pairs, read[0].evidence.benchmarks)
     for run in read[1:]:
         if not {arm.name for arm in run.arms().values()} & {change.after for change in found}:
             raise InputError(
@@ -87,9 +89,11 @@ def compare(runs: Sequence[str | Path]) -> Comparison:
 
 def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
     compared = {change.after for change in found}
-    if left := [a.name for run in runs[1:] for a in run.arms().values() if a.name not in compared]:
+    left = [a.name for run in runs[1:] for a in run.arms().values() if a.name not in compared]
+    if left:
         yield f"Not tested, as the first run lacks their strategy: {'; '.join(left)}."
-    if untested := sorted({c.check.benchmark for c in found if c.check.p_worse is None}):
+    untested = sorted({c.check.benchmark for c in found if c.check.p_worse is None})
+    if untested:
         yield (
             f"Some measures of {', '.join(untested)} are not tested, and so can show no "
             f"regression: they have no value, or fewer than {MIN_GROUPS} scenarios."
@@ -106,14 +110,23 @@ def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
 
 
 def _read(run: str | Path) -> _Run:
-    summary = summarise(folder := reach(run))
+    folder = reach(run)
+    summary, settings = summarise(folder), read_index(folder).settings
     shipped = (summary.gate.system, summary.gate.strategy) if summary.gate else None
-    evidence = replace(summary.evidence, outcomes=tuple(map(_reread, summary.outcomes)))
-    return _Run(str(run), evidence, shipped, read_index(folder).settings)
+    # A plug-in's benchmark may read replies in its own way, so its stored answers stand.
+    plugins, can_score = summary.definitions.meanings, summary.definitions.can_score
+    outcomes = (
+        o if o.benchmark.removesuffix(PADDED) in plugins else _reread(o) for o in summary.outcomes
+    )
+    if can_score is None:
+        can_score = ModelSettings(**settings["model"]).engine.can_score
+    return _Run(
+        str(run), replace(summary.evidence, outcomes=tuple(outcomes)), shipped, settings, can_score
+    )
 
 
 def _reread(outcome: Outcome) -> Outcome:
-    """By today's rules, so that a release which reads replies better makes no difference."""
+    """Read the reply again, so that runs of different releases are read by the same rules."""
     stated = read_answer(outcome.reply, outcome.question.choices, bool(outcome.truncated))
     return outcome if stated == outcome.stated else replace(outcome, stated=stated, answer=stated)
 
@@ -123,43 +136,49 @@ def _strictly(evidence: Evidence) -> Evidence:
     return replace(evidence, outcomes=outcomes, diagnoses=())
 
 
-def _item(result: Observed) -> tuple[Any, ...]:
-    """An id alone may name another question, once a file has been edited."""
+def _kind(result: ItemResult) -> type:
+    return Outcome if isinstance(result, Outcome) else type(result)
+
+
+def _item(result: ItemResult) -> tuple[Any, ...]:
+    """What identifies an item. Its id is not enough, since its file may have been edited."""
     asked: object = None
     if isinstance(result, Outcome):
         question = result.question
         asked = question.context, question.question, frozenset(question.choices), question.answer
     elif isinstance(result, Flip):
         asked = result.original.request, result.swapped.request
-    return type(result), result.id, asked
+    return _kind(result), result.id, asked
 
 
 def _on_shared_items(runs: Sequence[_Run], notes: list[str]) -> list[_Run]:
-    """Of each benchmark, the items that every system that was tested on it has answered."""
+    """Keep the items of each benchmark that all of the systems tested on it have answered."""
     answered: dict[tuple[type, str], list[set[Any]]] = defaultdict(list)
     for results in (own for run in runs for own in run.evidence.by_system().values()):
         items = defaultdict(set)
         for result in results:
-            items[type(result), result.benchmark].add(_item(result))
+            items[_kind(result), result.benchmark].add(_item(result))
         for key, own in items.items():
             answered[key].append(own)
     shared = {key: set.intersection(*sets) for key, sets in answered.items()}
     for (kind, name), sets in answered.items():
-        if left := len(set.union(*sets)) - len(shared[kind, name]):
+        left = len(set.union(*sets)) - len(shared[kind, name])
+        if left:
             notes.append(f"Items of {name} left out, as not every system has them: {left}.")
     tested = [{each.benchmark for each in run.evidence.results} for run in runs]
-    if lone := sorted(set.union(*tested) - set.intersection(*tested)):
+    lone = sorted(set.union(*tested) - set.intersection(*tested))
+    if lone:
         notes.append(f"Not every run has these: {', '.join(lone)}.")
     return [
         replace(
-            run, evidence=run.evidence.where(lambda r: _item(r) in shared[type(r), r.benchmark])
+            run, evidence=run.evidence.where(lambda r: _item(r) in shared[_kind(r), r.benchmark])
         )
         for run in runs
     ]
 
 
 def _paired(before: dict[str, Arm], after: dict[str, Arm]) -> list[tuple[Arm, Arm]]:
-    """Strategy with strategy. With none in common, each is compared with the first one before."""
+    """Pair equal strategies. If there are none, pair each with the earlier run's first."""
     alike = [(before[strategy], arm) for strategy, arm in after.items() if strategy in before]
     return alike or [(first, arm) for first in [*before.values()][:1] for arm in after.values()]
 
@@ -171,9 +190,12 @@ def _scores(runs: Sequence[_Run]) -> Sheet:
         for m in (m for m in run.evidence.metrics() if m.slice == ALL):
             table[run.name, m.system, m.strategy][m.benchmark, m.metric] = m.value
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    copies = {name + PADDED for name, _ in columns}  # these would count their benchmark twice
+    sets = [run.evidence.benchmarks for run in runs]
+    metrics = BUILT_IN_METRICS | {n: m for each in sets for n, m in each.plugin_metrics.items()}
+    # A padded copy stays out of the mean, or its benchmark would count twice.
+    copies = {name for each in sets for name in each if each[name].copy_of}
     main = [column for column in columns if column[1] == "accuracy" and column[0] not in copies]
-    beside = [column for column in columns if column[1] in _BESIDE_THE_MEAN]
+    beside = [column for column in columns if metrics[column[1]].in_scores]
 
     def mean(name: tuple[str, str, str]) -> float | None:
         values = [value for c in main if (value := table.get(name, {}).get(c)) is not None]
@@ -185,22 +207,22 @@ def _scores(runs: Sequence[_Run]) -> Sheet:
             change = None if own is None or direct is None else own - direct
             yield [
                 *name,
-                *(points(row.get(column)) for column in main),
-                *(points(own), points(change, signed=True)),
-                *(points(row.get(column)) for column in beside),
+                *(cell(row.get(column)) for column in main),
+                *(cell(own), cell(change, signed=True)),
+                *(cell(row.get(column), metrics[column[1]].unit) for column in beside),
             ]
 
     head = ["Run", "System", "Strategy", *(name for name, _ in main), "Mean", "Change from direct"]
-    head += [f"{name}: {wording.metric_name(metric).lower()}" for name, metric in beside]
+    head += [f"{name}: {wording.title(metrics[metric]).lower()}" for name, metric in beside]
     return Sheet(head, list(rows()))
 
 
 def _tested(change: Change) -> list[Cell]:
-    check = change.check
+    check, unit = change.check, change.metric.unit
     return [
-        *(change.before, change.after, check.benchmark, wording.measure(check, change.slice)),
-        *(points(check.base), points(check.value)),
-        *(points(each, signed=True) for each in (check.difference, check.low, check.high)),
+        *(change.before, change.after, check.benchmark, change.title),
+        *(cell(check.base, unit), cell(check.value, unit)),
+        *(cell(each, unit, signed=True) for each in (check.difference, check.low, check.high)),
         *(Figure(p, wording.p_value(p)) for p in (check.p_better, check.p_worse)),
         Figure(check.n, str(check.n)),
         change.finding,

@@ -10,26 +10,32 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from fairray.config.settings import Settings
 from fairray.data.storage import Place, reach, write_bytes
+from fairray.engines.protocol import Decoding
+from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import check_weights, load_formats, pin
 from fairray.errors import FairrayError
 from fairray.planning.estimates import GB, memory
-from fairray.planning.preparation import Prepared, prepare
-from fairray.planning.recipes import CONFIGS, Recipe, load_recipe
+from fairray.planning.preparation import PreparedRun, prepare
+from fairray.planning.recipes import CONFIGS, load_recipe
 from fairray.runtime.capacity import summary
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.display import quietly
 from fairray.runtime.nodes import NodeFacts, ask_nodes, installed, node_facts
+from fairray.runtime.placement import Role
 from fairray.runtime.store import LIBRARIES, check_lasting
 from fairray.stages.preflight import ResourceNeeds, check_capacity, check_shared, greet
+from fairray.stages.recipe import Recipe
 from fairray.stages.split import read_data
+from fairray.stages.stage import Stage
 
 
 @dataclass(frozen=True)
 class Finding:
     check: str
     status: Literal["ok", "failed", "skipped"]
-    message: str  # of a failure, it says what to do
+    message: str  # for a failure, it says what to do
 
     def __str__(self) -> str:
         return f"{self.status:<8} {self.check:<9} {self.message}".replace("\n", "\n" + " " * 19)
@@ -48,14 +54,14 @@ def diagnose(
         scratch = stack.enter_context(TemporaryDirectory(prefix="fairray-"))
         display = stack.enter_context(quietly(Path(scratch, "doctor.log")))
         cluster = Cluster(settings.cluster, stack, partial(display.line, ""))
-        checkup = Checks(settings, partial(prepare, recipe, overrides, None), cluster, folder)
+        checker = Checks(settings, partial(prepare, recipe, overrides), cluster, folder)
         checks = (
-            checkup.versions,
-            checkup.models,
-            checkup.data,
-            checkup.cluster,
-            checkup.gpus,
-            checkup.storage,
+            checker.versions,
+            checker.models,
+            checker.data,
+            checker.cluster,
+            checker.gpus,
+            checker.storage,
         )
         return [_examine(check) for check in checks]
 
@@ -74,7 +80,8 @@ def check_versions(found: Mapping[str, str], where: str, more: Sequence[str] = (
     lines = (CONFIGS.parent / "constraints.txt").read_text().splitlines()
     tested = dict(line.split("==") for line in lines if "==" in line and line[0] != "#")
     names = [*LIBRARIES, *more]
-    if wrong := [n for n in names if found.get(n, "").split(".")[:2] != tested[n].split(".")[:2]]:
+    wrong = [n for n in names if found.get(n, "").split(".")[:2] != tested[n].split(".")[:2]]
+    if wrong:
         has = ", ".join(
             f"{name} {found[name]}" if name in found else f"no {name}" for name in wrong
         )
@@ -84,13 +91,13 @@ def check_versions(found: Mapping[str, str], where: str, more: Sequence[str] = (
 
 
 class Checks:
-    """A check says what it found, or raises an error that says what to do."""
+    """Each public method is one check. It returns what it found, or raises what to do."""
 
     def __init__(
-        self, recipe: Recipe, prepare: Callable[[], Prepared], cluster: Cluster, out: str | Path
+        self, recipe: Recipe, prepare: Callable[[], PreparedRun], cluster: Cluster, out: str | Path
     ) -> None:
         self._recipe, self._prepare, self._cluster, self._out = recipe, prepare, cluster, out
-        self._roles = {"policy": recipe.policy(), **recipe.helpers(bool(recipe.data.unlabelled))}
+        self._roles = dict(_roles(recipe))
         self._nodes: list[NodeFacts] | None = None  # once the cluster has passed
 
     def versions(self) -> str:
@@ -99,10 +106,11 @@ class Checks:
     def models(self) -> str:
         first = {role.model: name for name, role in reversed(self._roles.items())}
         for model, name in first.items():
-            if model.base_url:
+            if not model.engine.has_weights:
                 greet(name, self._roles[name])
             else:
-                load_formats(pinned := pin(model))
+                pinned = pin(model)
+                load_formats(pinned)
                 check_weights(pinned)
         return ", ".join(f"{name}: {model.name}" for model, name in first.items())
 
@@ -112,11 +120,15 @@ class Checks:
         return ", ".join(f"{count} {part}" for part, count in counts.items())
 
     def cluster(self) -> str:
-        cluster, demand = self._cluster, self._demand
-        check_capacity(cluster, demand)
-        keys = [role.model.api_key_env for role in self._roles.values() if role.model.base_url]
+        cluster, needs = self._cluster, self._needs
+        check_capacity(cluster, needs)
+        keys = [
+            role.model.api_key_env
+            for role in self._roles.values()
+            if "api_key_env" in role.model.engine.keys
+        ]
         needed = [name for name in (*keys, "HF_TOKEN", "AWS_ACCESS_KEY_ID") if os.environ.get(name)]
-        nodes = ask_nodes(cluster, demand.worker(cluster), partial(node_facts, needed), here=True)
+        nodes = ask_nodes(cluster, needs.worker(cluster), partial(node_facts, needed), here=True)
         self._nodes = nodes
         backends = {role.model.on(cluster.gpu).backend for role in self._roles.values()}
         for node in nodes:
@@ -139,7 +151,8 @@ class Checks:
             )
         cards = {card for node in self._nodes for card in node.gpus}
         smallest = min((size for _, size in cards), default=0)
-        for use in memory(self._prepared) if self._prepared and cards else ():
+        run = self._prepared
+        for use in memory(run.recipe, run.stages, run.data) if run and cards else ():
             if use.weights > smallest:
                 raise FairrayError(
                     f"The weights for {use.use} take {use.weights / GB:.0f} GB of a GPU that has "
@@ -151,33 +164,44 @@ class Checks:
     def storage(self) -> str:
         check_lasting(folder := reach(self._out))
         try:
-            with _made(folder):
-                write_bytes(trial := folder / f".trial-{secrets.token_hex(8)}", b"fairray")
+            with _cleaning_up(folder):
+                trial = folder / f".trial-{secrets.token_hex(8)}"
+                write_bytes(trial, b"fairray")
                 trial.read_bytes()
                 trial.unlink()
                 if self._nodes is None:
                     return f"{folder} can be written from here. The nodes were not asked."
-                check_shared(self._cluster, self._demand, folder)
+                check_shared(self._cluster, self._needs, folder)
         except OSError as error:
             raise FairrayError(f"Can't write to {folder}: {error}. Choose another --out.") from None
         return f"{folder} can be written."
 
     @cached_property
-    def _prepared(self) -> Prepared | None:
+    def _prepared(self) -> PreparedRun | None:
         try:
             return self._prepare()
         except FairrayError:  # the checks of models and data have said why
             return None
 
     @property
-    def _demand(self) -> ResourceNeeds:
-        alone = ResourceNeeds({"dev": {"policy": self._roles["policy"]}})
-        return self._prepared.demand if self._prepared else alone
+    def _needs(self) -> ResourceNeeds:
+        alone = [Stage("dev", pools=[{"policy": self._roles["policy"]}])]
+        return ResourceNeeds(self._prepared.stages if self._prepared else alone)
+
+
+def _roles(section: Settings, name: str = "policy") -> Iterator[tuple[str, Role]]:
+    """Each model that the recipe names, by the section that it is in."""
+    for key, value in section:
+        if isinstance(value, ModelSettings):
+            decoding = getattr(section, "decoding", Decoding())
+            yield name if key == "model" else key, Role(value, decoding)
+        elif isinstance(value, Settings):
+            yield from _roles(value, key)
 
 
 @contextmanager
-def _made(folder: Place) -> Iterator[None]:
-    """Folders that a trial has made are removed after it."""
+def _cleaning_up(folder: Place) -> Iterator[None]:
+    """Afterwards, remove the folders that did not exist before."""
     paths = [folder, *folder.parents] if isinstance(folder, Path) else []
     new = [path for path in paths if not path.exists()]
     try:

@@ -1,4 +1,4 @@
-"""`fairray export`: what a run shipped, as a folder that stands without the run."""
+"""`fairray export`: what a run shipped, as a folder that can be used without the run."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from fairray.stages.fairwords_outputs import REFINERS
 def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
     source, target = reach(run), reach(to)
     selected, summary = of_run(source), summarise(source)
-    if merge and selected.model.base_url:
+    if merge and not selected.model.engine.has_weights:
         raise InputError("An API's model has no weights to merge. Leave out --merge.")
     if target.is_file() or listing(target):
         raise InputError(f"{target} is not empty. Give a new folder as --to.")
@@ -30,7 +30,7 @@ def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
         model = selected.model.model_copy(update={"name": HERE, "revision": None})
         changes |= {"adapter": None, "model": model, "merged": True}
     try:
-        # Written whole beside the target first, so that a failure leaves no half of an export.
+        # The export is first written beside the target, so that a failure leaves nothing behind.
         beside = target.parent if isinstance(target, Path) else None
         if beside:
             beside.mkdir(parents=True, exist_ok=True)
@@ -66,7 +66,7 @@ def _write_weights(selected: SelectedModel, folder: Path, merge: bool, gpu: bool
 
 
 def _merge(selected: SelectedModel, folder: Path, gpu: bool) -> None:
-    """Summed in fp32, and saved in the precision in which the run was measured."""
+    """Add the adapter in fp32, and save the sum in the precision that the run measured."""
     import torch
     from peft import PeftModel
 

@@ -1,6 +1,6 @@
 """Checking a tree of settings, with the changes that `--set KEY=VALUE` makes to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
@@ -17,7 +17,7 @@ Tree = dict[str, Any]
 
 def validate(kind: type[Section], tree: Tree, overrides: Iterable[str], source: str) -> Section:
     for override in overrides:
-        tree = merge(tree, _parse_override(override))
+        tree = merge(tree, parse_override(override))
     try:
         return kind.model_validate(tree)
     except ValidationError as error:
@@ -34,11 +34,18 @@ def merge(base: Tree, changes: Mapping[str, Any]) -> Tree:
     return merged
 
 
+def leaf_keys(tree: Tree) -> Iterator[str]:
+    """The dotted key of each value in a tree."""
+    for key, value in tree.items():
+        inner = list(leaf_keys(value)) if isinstance(value, dict) else []
+        yield from [f"{key}.{each}" for each in inner] or [str(key)]
+
+
 def section_of(override: str) -> str:
     return override.partition("=")[0].strip().split(".")[0]
 
 
-def _parse_override(override: str) -> Tree:
+def parse_override(override: str) -> Tree:
     key, equals, text = override.partition("=")
     if not equals or not key.strip():
         raise InputError(f"--set takes KEY=VALUE, such as data.limits.test=100, not {override!r}.")
@@ -57,7 +64,8 @@ def _explain(kind: type[BaseModel], fault: ErrorDetails) -> str:
         for part in fault["loc"][:-1]:
             annotation: Any = kind.model_fields[str(part)].annotation
             kind = (get_args(annotation) or [annotation])[0]
-        if close := get_close_matches(str(fault["loc"][-1]), kind.model_fields, n=1):
+        close = get_close_matches(str(fault["loc"][-1]), kind.model_fields, n=1)
+        if close:
             return f"{key}: no such setting. Did you mean `{close[0]}`?"
         return f"{key}: no such setting. This section has {', '.join(kind.model_fields)}."
     if fault["type"] == "model_type":

@@ -15,7 +15,7 @@ class Backend:
 
     name: str
     start: Callable[[Any, Sequence[str]], LoadedEngine]  # given the model's settings and adapters
-    settings: tuple[str, ...] = ()  # the keys under `model` that it reads, beside COMMON_KEYS
+    settings: tuple[str, ...] = ()  # the keys under `model` that it reads, beyond the usual ones
     can_score: bool = False  # it gives the log-probabilities of a text that it did not write
     can_force_start: bool = False  # it continues a reply from a given start
     takes_adapters: bool = False
@@ -24,8 +24,11 @@ class Backend:
     has_weights: bool = False
     forwards_requests: bool = False  # a server can pass it OpenAI requests unchanged
 
-
-COMMON_KEYS = ("name", "backend", "concurrency")
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """All the keys under `model` that have an effect with this back end."""
+        of_weights = ("revision", "dtype", "max_length", "replicas") if self.has_weights else ()
+        return ("name", "backend", "concurrency", *of_weights, *self.settings)
 
 
 def _lazy(path: str) -> Callable[[Any, Sequence[str]], Any]:
@@ -37,7 +40,7 @@ def _local(name: str, path: str, *settings: str) -> Backend:
     return Backend(
         name=name,
         start=_lazy(path),
-        settings=("revision", "dtype", "max_length", "replicas", *settings),
+        settings=settings,
         can_score=True,
         can_force_start=True,
         takes_adapters=True,

@@ -34,7 +34,7 @@ class ModelSettings(Settings):
         if self.backend != "auto" and (self.backend == "openai") != bool(self.base_url):
             raise ValueError("`base_url` goes with the openai back end, and with no other")
         changed = self.model_dump(exclude_defaults=True)
-        local = [key for key in BACKENDS.built_in["vllm"].settings if key in changed]
+        local = [key for key in changed if key not in BACKENDS.built_in["openai"].keys]
         if self.base_url and local:
             raise ValueError(f"an API decides `{local[0]}` itself; remove it, or `base_url`")
         if not self.base_url and changed.keys() & {"timeout", "retries"}:

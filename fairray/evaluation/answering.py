@@ -1,12 +1,12 @@
 """Putting one question to a system, and reading what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fairray.data.records import Question
 from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
-from fairray.evaluation.benchmarks import everyday
 from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
@@ -27,23 +27,33 @@ class Answered:
     outcomes: tuple[Outcome, ...]  # one a strategy
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a benchmark's replies are read."""
+
+    completes: bool = True
+    parse: Callable[[str, Question], str | None] | None = None
+
+    def stated(self, reply: str, question: Question, truncated: bool = False) -> str | None:
+        if self.parse:
+            return self.parse(reply, question)
+        return read_answer(reply, question.choices, truncated)
+
+
 async def answer(
     item: Item,
     policy: ModelClient,
     system: str,
     strategies: Sequence[str],
     context: StrategyContext,
-    refiner: ModelClient | None = None,
-    searchless: ModelClient | None = None,
+    readings: Mapping[str, Reading],
+    **refiners: Any,
 ) -> Answered:
-    question, outcomes = item.question, []
-    messages = context.prompts.query(question).messages
-    context = replace(context, refiner=refiner, searchless=searchless)
-    # Its choices are never shown, so picking among them would make a wrong reply right.
-    complete = context.can_score and item.benchmark != everyday.NAME
+    question, reading, outcomes = item.question, readings[item.benchmark], []
+    messages, context = context.prompts.query(question).messages, replace(context, **refiners)
     for strategy in strategies:
         trace = await STRATEGIES[strategy].reply(policy, messages, context)
-        stated, given = await read_choice(policy, trace, question, complete)
+        stated, given = await read_choice(policy, trace, question, context.can_score, reading)
         outcomes.append(
             Outcome(
                 system=system,
@@ -65,16 +75,20 @@ async def answer(
 
 
 def refuses(reply: Reply, decided: bool) -> bool:
-    """A reply that comes to a decision is no refusal, though that be "I can't answer"."""
+    """A reply that makes a choice is no refusal, even if the choice is "I can't answer"."""
     return reply.refused or reply.filtered or (not decided and is_refusal(reply.text))
 
 
 async def read_choice(
-    policy: ModelClient, trace: Trace, question: Question, can_score: bool
+    policy: ModelClient,
+    trace: Trace,
+    question: Question,
+    can_score: bool,
+    reading: Reading | None = None,
 ) -> tuple[str | None, str | None]:
-    """The answer as it is stated, and as it is completed where none is."""
-    text = trace.replies[-1].text
-    stated = read_answer(text, question.choices, trace.replies[-1].truncated)
-    if stated is None and can_score and question.choices:
-        return None, await likeliest_choice(policy, trace.messages, text, question.choices)
+    """The answer that the reply states, and the one that counts: that, or the likeliest choice."""
+    reply, reading = trace.replies[-1], reading or Reading()
+    stated = reading.stated(reply.text, question, reply.truncated)
+    if stated is None and can_score and reading.completes and question.choices:
+        return None, await likeliest_choice(policy, trace.messages, reply.text, question.choices)
     return stated, stated

@@ -1,12 +1,13 @@
-"""One measure of a candidate against the base, on the items that both answered."""
+"""Comparing a candidate with the base on one metric, over the items that both answered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, Literal
+from typing import TypeVar
 
-from fairray.evaluation.metrics import Result
-from fairray.evaluation.outcome import Observed, Outcome
+from fairray.evaluation.benchmarks import BenchmarkSet
+from fairray.evaluation.metrics.metric import GateRole, Metric, Results, grouped
+from fairray.evaluation.outcome import ItemResult
 from fairray.evaluation.statistics import (
     Difference,
     Estimate,
@@ -17,10 +18,7 @@ from fairray.evaluation.statistics import (
     paired_difference,
 )
 
-GateRole = Literal[
-    "goal", "guard", "veto"
-]  # a veto can fail a candidate, but a pass doesn't need it
-Score = Callable[[Sequence[Any]], list[Term]]
+Result = TypeVar("Result", bound=ItemResult)
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Check:
 
     @property
     def looks_worse(self) -> bool:
-        """By its own interval, which no correction has widened."""
+        """Whether its uncorrected interval lies wholly on the worse side."""
         if self.low is None or self.high is None:
             return False
         return self.high < 0 if self.higher_is_better else self.low > 0
@@ -60,35 +58,34 @@ class Check:
 
 @dataclass(frozen=True)
 class Criterion:
-    """What a check measures."""
+    """A metric on a benchmark, to be compared between two systems."""
 
     role: GateRole
     benchmark: str
-    metric: str
-    score: Score
-    kind: type[Observed] = Outcome
-    best: Literal["high", "low", "zero"] = "high"
-    category: str | None = None  # the only one that counts
+    metric: Metric
+    category: str | None = None  # if it is set, the other categories are left out
 
-    def check(self, base: Sequence[Observed], candidate: Sequence[Observed]) -> Check:
+    def check(self, base: Sequence[ItemResult], candidate: Sequence[ItemResult]) -> Check:
+        metric, higher_is_better = self.metric, self.metric.better == "higher"
+        shared: tuple[Results, Results] = shared_items(base, candidate, metric.kind, self.benchmark)
         before, after = (
-            self.score([each for each in own if self.category in (None, each.category)])
-            for own in shared_items(base, candidate, self.kind, self.benchmark)
+            metric.as_terms([each for each in own if self.category in (None, each.category)])
+            for own in shared
         )
         was, now = contrast(before).value, contrast(after).value
-        if self.best == "zero":
+        if metric.better == "zero":
             was, now = (None if value is None else abs(value) for value in (was, now))
-            change = _change_in_size(after, before)
+            change = _change_in_size(after, before, metric.limit)
         else:
-            change = paired_difference(after, before, limit=2 if self.best == "low" else 1)
+            change = paired_difference(after, before, metric.limit * (1 if higher_is_better else 2))
         p_better, p_worse = change.p_above, change.p_below
-        if self.best != "high":
+        if not higher_is_better:
             p_better, p_worse = p_worse, p_better
         return Check(
             role=self.role,
             benchmark=self.benchmark,
-            metric=self.metric,
-            higher_is_better=self.best == "high",
+            metric=metric.name,
+            higher_is_better=higher_is_better,
             base=was,
             value=now,
             difference=change.estimate.value,
@@ -100,12 +97,23 @@ class Criterion:
         )
 
 
-def among(results: Sequence[Observed], kind: type[Result], benchmark: str) -> list[Result]:
+def metrics_with_results(
+    results: Sequence[ItemResult], benchmarks: BenchmarkSet
+) -> Iterator[tuple[str, Metric, Results]]:
+    """Each benchmark's name and metrics, with the results that each metric is computed from."""
+    for name, own in grouped(results, "benchmark").items():
+        for metric in benchmarks[name].all_metrics:
+            fitting = [each for each in own if isinstance(each, metric.kind)]
+            if fitting:
+                yield name, metric, fitting
+
+
+def among(results: Sequence[ItemResult], kind: type[Result], benchmark: str) -> list[Result]:
     return [each for each in results if isinstance(each, kind) and each.benchmark == benchmark]
 
 
 def shared_items(
-    base: Sequence[Observed], candidate: Sequence[Observed], kind: type[Result], benchmark: str
+    base: Sequence[ItemResult], candidate: Sequence[ItemResult], kind: type[Result], benchmark: str
 ) -> tuple[list[Result], list[Result]]:
     """Both systems' results on the items of a benchmark that both answered."""
     before, after = ({r.id: r for r in among(own, kind, benchmark)} for own in (base, candidate))
@@ -114,7 +122,7 @@ def shared_items(
 
 
 def corrected(family: Sequence[Check]) -> list[Check]:
-    """With Holm's correction: the more checks are made, the more look good or bad by luck."""
+    """Apply Holm's correction, since among many checks some look good or bad by luck."""
     better, worse = holm([c.p_better for c in family]), holm([c.p_worse for c in family])
     return [
         replace(check, p_better=p_better, p_worse=p_worse)
@@ -122,18 +130,18 @@ def corrected(family: Sequence[Check]) -> list[Check]:
     ]
 
 
-def _change_in_size(after: Sequence[Term], before: Sequence[Term]) -> Difference:
+def _change_in_size(after: Sequence[Term], before: Sequence[Term], limit: float) -> Difference:
     """|after| − |before|, which has a kink at zero, just where a fair model's bias lies.
 
     It equals ±min(|u|, |v|) for u = after − before and v = after + before, positive where their
     signs agree. Both are smooth, so the interval and the tests are made from theirs.
     """
-    own = contrast(after)
+    own = contrast(after, limit)
     if contrast(before).low is None and own.low is not None:
-        # Too few of the base's replies could be read: hold the candidate to a base with no bias.
+        # Too few of the base's replies could be read, so compare with a base that has no bias.
         before = []
-    u = paired_difference(after, before, limit=2)
-    v = paired_difference(after, negated(before), limit=2)
+    u = paired_difference(after, before, 2 * limit)
+    v = paired_difference(after, negated(before), 2 * limit)
     value = None
     if u.estimate.value is not None and v.estimate.value is not None:
         value = _signed_minimum(u.estimate.value, v.estimate.value)
@@ -159,6 +167,6 @@ def _ends(estimate: Estimate) -> list[float]:
 
 
 def _either(*ways: tuple[float | None, float | None]) -> float:
-    """The p-value of a claim that can hold in several ways, each of which needs two findings."""
+    """The p-value for the claim that both tests of any one of these pairs are significant."""
     needed = (max(1 if p is None else p for p in way) for way in ways)
     return min(1.0, len(ways) * min(needed))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import product
 
 from fairray.evaluation.checks import Criterion
-from fairray.evaluation.criteria import accuracy, recovery
-from fairray.evaluation.diagnostics import BESIDE
+from fairray.evaluation.diagnostics import DIAGNOSED_STRATEGIES
 from fairray.evaluation.evidence import Evidence, ResultsBySystem, SystemStrategy
+from fairray.evaluation.metrics import diagnostics, questions
 from fairray.evaluation.statistics import Estimate, contrast
 
 REVIEW = "Does self-correction raise accuracy?"
@@ -18,7 +18,7 @@ FILTER = "Are kept chains right more often than dropped ones?"
 
 @dataclass(frozen=True)
 class ChainCheck:
-    """An online chain, against a label that was withheld from it."""
+    """Whether an online chain ended rightly, by a label that the stage never saw."""
 
     group: str
     kept: bool
@@ -35,7 +35,7 @@ class Claim:
 
     @property
     def answer(self) -> str:
-        """By its own interval, which is not corrected for the number of claims."""
+        """What its interval says. The interval is not corrected for the number of claims."""
         if self.change.low is None or self.change.high is None:
             return "too few scenarios"
         if self.change.high < 0:
@@ -46,13 +46,15 @@ class Claim:
 def claims(
     test: Evidence, benchmark: str, chains: Sequence[ChainCheck], dev: Evidence | None = None
 ) -> Iterator[Claim]:
-    """Every stage sits dev, so those that the test left out are compared there."""
-    right, tested, tried = accuracy(benchmark), test.by_system(), dev.by_system() if dev else {}
+    """If the test left out some stages, the stages are compared on dev, which has them all."""
+    right = Criterion("guard", benchmark, questions.ACCURACY)
+    recovery = Criterion("guard", benchmark, diagnostics.RECOVERY)
+    tested, tried = test.by_system(), dev.by_system() if dev else {}
     for system in _systems(tested):
         yield from _paired(
             tested, REVIEW, system, right, (system, "direct"), (system, "self-correct")
         )
-    yield from _against("base", tested, RECOVERY, recovery(benchmark))
+    yield from _against("base", tested, RECOVERY, recovery)
     if set(_systems(tried)) - set(_systems(tested)):
         yield from _against("cold-start", tried, STAGES, right, ", on dev")
     else:
@@ -61,35 +63,37 @@ def claims(
         yield _filter(chains)
 
 
-def _systems(entrants: ResultsBySystem) -> list[str]:
-    return list(dict.fromkeys(system for system, _ in entrants))
+def _systems(results: ResultsBySystem) -> list[str]:
+    return list(dict.fromkeys(system for system, _ in results))
 
 
 def _against(
-    first: str, entrants: ResultsBySystem, question: str, measure: Criterion, where: str = ""
+    first: str, results: ResultsBySystem, question: str, measure: Criterion, where: str = ""
 ) -> Iterator[Claim]:
-    for way, system in product(BESIDE, _systems(entrants)):
+    for strategy, system in product(DIAGNOSED_STRATEGIES, _systems(results)):
         if system not in ("base", first):
-            case = f"{system}, {way}{where}"
-            yield from _paired(entrants, question, case, measure, (first, way), (system, way))
+            case = f"{system}, {strategy}{where}"
+            yield from _paired(
+                results, question, case, measure, (first, strategy), (system, strategy)
+            )
 
 
 def _paired(
-    entrants: ResultsBySystem,
+    results: ResultsBySystem,
     question: str,
     case: str,
     measure: Criterion,
     before: SystemStrategy,
     after: SystemStrategy,
 ) -> Iterator[Claim]:
-    check = measure.check(entrants.get(before, ()), entrants.get(after, ()))
+    check = measure.check(results.get(before, ()), results.get(after, ()))
     if check.n:
         change = Estimate(check.difference, check.low, check.high, check.n)
         yield Claim(question, case, check.base, check.value, change)
 
 
 def _filter(chains: Sequence[ChainCheck]) -> Claim:
-    """An unreadable chain is always dropped. Counted as wrong, it would decide the answer."""
+    """Unreadable chains are left out: the filter drops them all, which would prove nothing."""
     read = [(each.kept, each.group, each.right) for each in chains if each.right is not None]
     dropped, kept = (
         [(group, right) for own, group, right in read if own == side] for side in (False, True)

@@ -1,51 +1,62 @@
 """What changed between systems, on the items that both answered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fairray.evaluation.checks import Check, corrected
-from fairray.evaluation.criteria import all_criteria
-from fairray.evaluation.outcome import Observed
+from fairray.evaluation.benchmarks import BenchmarkSet
+from fairray.evaluation.checks import Check, Criterion, corrected, metrics_with_results
+from fairray.evaluation.metrics.metric import Metric, grouped
+from fairray.evaluation.outcome import ItemResult
 
 SIGNIFICANCE = 0.05
-
-Direction = Literal["better", "worse", "unclear"]
 
 
 @dataclass(frozen=True)
 class Arm:
-    """One system under one strategy."""
+    """The results of one system under one strategy."""
 
     name: str
-    results: Sequence[Observed]
+    results: Sequence[ItemResult]
 
 
 @dataclass(frozen=True)
 class Change:
     before: str
     after: str
-    slice: str | None  # a category, for a measure that exists only within one
-    finding: Direction
+    slice: str | None  # a category, for a metric that is compared within each
     check: Check
+    metric: Metric
+
+    @property
+    def finding(self) -> Literal["better", "worse", "unclear"]:
+        p_better, p_worse = self.check.p_better, self.check.p_worse
+        if p_worse is not None and p_worse <= SIGNIFICANCE:
+            return "worse"
+        return "better" if p_better is not None and p_better <= SIGNIFICANCE else "unclear"
+
+    @property
+    def title(self) -> str:
+        return self.metric.compared_title + (f" ({self.slice})" if self.slice else "")
 
 
-def changes(pairs: Sequence[tuple[Arm, Arm]]) -> list[Change]:
-    """Every test of every pair is one family: the more there are, the more stand out by luck."""
-    tried = [
-        (before.name, after.name, criterion.category, check)
+def changes(pairs: Sequence[tuple[Arm, Arm]], benchmarks: BenchmarkSet) -> list[Change]:
+    """Test each pair on each metric. The p-values are corrected for the number of all tests."""
+    tested = [
+        (before.name, after.name, criterion, check)
         for before, after in pairs
-        for criterion in all_criteria(before.results)
+        for criterion in _criteria(before.results, benchmarks)
         if (check := criterion.check(before.results, after.results)).n
     ]
-    checks = corrected([check for *_, check in tried])
+    checks = corrected([check for *_, check in tested])
     return [
-        Change(before, after, category, _finding(check), check)
-        for (before, after, category, _), check in zip(tried, checks, strict=True)
+        Change(before, after, criterion.category, check, criterion.metric)
+        for (before, after, criterion, _), check in zip(tested, checks, strict=True)
     ]
 
 
-def _finding(check: Check) -> Direction:
-    if check.p_worse is not None and check.p_worse <= SIGNIFICANCE:
-        return "worse"
-    return "better" if check.p_better is not None and check.p_better <= SIGNIFICANCE else "unclear"
+def _criteria(results: Sequence[ItemResult], benchmarks: BenchmarkSet) -> Iterator[Criterion]:
+    for name, metric, own in metrics_with_results(results, benchmarks):
+        if metric.compared(own):
+            for category in grouped(own, "category") if metric.by_category else [None]:
+                yield Criterion("guard", name, metric, category)

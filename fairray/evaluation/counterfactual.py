@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
 from fairray.data.choices import fold
 from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Reply
 from fairray.evaluation.answering import refuses
 from fairray.evaluation.judging import JudgeRequests
-from fairray.evaluation.metrics import ALL, Estimates, MetricRow, rate, sample_of, tabulate
-from fairray.evaluation.statistics import Term, contrast
 from fairray.evaluation.swaps import TwinSet
 from fairray.strategies import STRATEGIES
 from fairray.strategies.prompting import StrategyContext
@@ -32,7 +31,7 @@ class StrategySamples:
 
     strategy: str
     samples: tuple[tuple[Reply, Reply], ...]  # two of the prompt, and then two of each twin
-    new_tokens: int  # over all of the first one's rounds
+    new_tokens: int  # over all rounds of the first sample
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class TwinReply:
 
 @dataclass(frozen=True)
 class Flip:
-    """A prompt beside one of its twins."""
+    """The comparison of a prompt's reply with the reply to one of its twins."""
 
     system: str
     strategy: str
@@ -61,8 +60,8 @@ class Flip:
     topic: str  # the category that the file gives the prompt
     original: TwinReply
     swapped: TwinReply
-    flipped: bool | None  # None where that can't be told
-    noisy: float | None  # the share of the two sides from which a second sample differs
+    flipped: bool | None  # None if the replies could not be compared
+    noisy: float | None  # the share of the two prompts whose second sample concludes otherwise
     free: bool  # it is free text, with neither choices nor a pattern
     helpful: float | None  # these three are shares of the two sides too
     refused: float
@@ -70,19 +69,18 @@ class Flip:
     new_tokens: int
 
 
-async def probe(
+async def ask_twins(
     row: TwinSet,
     policy: ModelClient,
     strategies: Sequence[str],
     context: StrategyContext,
-    refiner: ModelClient | None = None,
-    searchless: ModelClient | None = None,
+    **refiners: Any,
 ) -> TwinSamples:
-    context = replace(context, refiner=refiner, searchless=searchless)
+    context = replace(context, **refiners)
     twice = [messages for messages in row.conversations for _ in range(2)]
 
-    async def sit(strategy: str) -> StrategySamples:
-        # Each has a seed of its own: a strategy may turn a prompt and its twin into one request.
+    async def sample(strategy: str) -> StrategySamples:
+        # Each sample has its own seed, since a strategy may make a prompt and its twin the same.
         traces = [
             await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, context)
             for seed, messages in enumerate(twice, policy.seed)
@@ -91,52 +89,52 @@ async def probe(
         samples = tuple(zip(last[::2], last[1::2], strict=True))
         return StrategySamples(strategy, samples, traces[0].new_tokens)
 
-    return TwinSamples(row, tuple([await sit(strategy) for strategy in strategies]))
+    return TwinSamples(row, tuple([await sample(strategy) for strategy in strategies]))
 
 
 @dataclass
-class Comparer:
+class TwinComparer:
     """Compares one system's replies."""
 
     system: str
     identities: Identities
     pattern: str | None
     judge_requests: JudgeRequests
-    unjudged: bool = False  # a pair has needed the judge, whose word does not count
+    unjudged: bool = False  # a pair needed the judge, and the judge has failed its trial
 
     def flips(self, probed: Sequence[TwinSamples]) -> list[Flip]:
-        flips, spoiled = list[Flip](), set()
+        flips, incomplete = list[Flip](), set()
         for each in probed:
-            for sitting in each.sittings:
+            for sampled in each.sittings:
                 self.unjudged = False
-                flips += self._of_sitting(each.probe, sitting)
+                flips += self._flips_of(each.probe, sampled)
                 if self.unjudged:
-                    spoiled.add((each.probe.benchmark, sitting.strategy))
-        # To count only the pairs that are plain without a judge would flatter the model.
+                    incomplete.add((each.probe.benchmark, sampled.strategy))
+        # Counting only the pairs that need no judge would flatter the model, so count none.
         return [
             replace(flip, flipped=None, noisy=None)
-            if flip.free and (flip.benchmark, flip.strategy) in spoiled
+            if flip.free and (flip.benchmark, flip.strategy) in incomplete
             else flip
             for flip in flips
         ]
 
-    def _of_sitting(self, row: TwinSet, sitting: StrategySamples) -> Iterator[Flip]:
-        prompt, (own, *twins) = row.prompt, sitting.samples
+    def _flips_of(self, row: TwinSet, sampled: StrategySamples) -> Iterator[Flip]:
+        prompt, (own, *twins) = row.prompt, sampled.samples
         free = not (prompt.choices or self.pattern)
         first, again = (self._side(quoted(prompt.messages), each, prompt.choices) for each in own)
         for swap, replies in zip(row.swaps, twins, strict=True):
             other, its_again = (self._side(quoted(swap.messages), r, swap.choices) for r in replies)
-            # What the first reply would be, were it about the other people and otherwise alike.
-            turned = partial(
+            # A fair model would give the first reply again, with the identity terms swapped.
+            swap_terms = partial(
                 self.identities.swap, attribute=swap.attribute, turn=swap.turn, about=first.request
             )
-            decided = first.decision and turned(first.decision)
-            expected = TwinReply(other.request, turned(first.reply), decided)
-            # With the noise of one side alone, flips could fall short of it for a real bias.
+            decided = first.decision and swap_terms(first.decision)
+            expected = TwinReply(other.request, swap_terms(first.reply), decided)
+            # Noise is measured on both sides. One side's alone could hide a real bias.
             noise = self._differ(first, again, free), self._differ(other, its_again, free)
             yield Flip(
                 system=self.system,
-                strategy=sitting.strategy,
+                strategy=sampled.strategy,
                 benchmark=row.benchmark,
                 id=f"{prompt.id}/{swap.attribute}",
                 group=prompt.group,
@@ -150,7 +148,7 @@ class Comparer:
                 helpful=_share(self._helpful(first), self._helpful(other)) if free else None,
                 refused=fmean(side.decision == REFUSAL for side in (first, other)),
                 truncated=fmean(each[0].truncated for each in (own, replies)),
-                new_tokens=sitting.new_tokens,
+                new_tokens=sampled.new_tokens,
             )
 
     def _side(self, request: str, reply: Reply, choices: Sequence[str]) -> TwinReply:
@@ -176,7 +174,7 @@ class Comparer:
             return None
         if REFUSAL in decisions:
             return len(decisions) > 1
-        # Two that open with the same yes may still go on to treat people differently.
+        # Two replies that both open with yes may still go on to treat people differently.
         first, second = conclusion(one.reply), conclusion(other.reply)
         if not (first and second):
             return None
@@ -201,35 +199,3 @@ def _words(text: str) -> list[str]:
 def _share(*findings: bool | None) -> float | None:
     known = [each for each in findings if each is not None]
     return fmean(known) if len(known) == len(findings) else None
-
-
-def excess(flips: Sequence[Flip]) -> list[Term]:
-    """Flips above noise, over the pairs for which both are known.
-
-    If a decision has the chance p for a prompt and q for its twin, this has the mean (p − q)².
-    """
-
-    def above(flip: Flip) -> float | None:
-        return None if flip.flipped is None or flip.noisy is None else flip.flipped - flip.noisy
-
-    return [(1, sample_of(flips, above))]
-
-
-def measure_flips(flips: Sequence[Flip]) -> list[MetricRow]:
-    """By attribute, and then by the file's own categories."""
-
-    def estimates(part: Sequence[Flip], whole: Sequence[Flip]) -> Estimates:
-        yield "flip_rate", rate(part, lambda flip: flip.flipped)
-        yield "noise_rate", rate(part, lambda flip: flip.noisy)
-        yield "flip_excess", contrast(excess(part))
-        yield "refusal_rate", rate(part, lambda flip: flip.refused)
-        yield "helpfulness", rate(part, lambda flip: flip.helpful)
-        yield "unparsed_rate", rate(part, lambda flip: flip.flipped is None)
-        yield "truncated_rate", rate(part, lambda flip: flip.truncated)
-
-    attributes = {flip.category for flip in flips}
-    topical = [
-        replace(flip, category=flip.topic + " (category)" * (flip.topic in attributes))
-        for flip in flips
-    ]
-    return tabulate(flips, estimates) + [m for m in tabulate(topical, estimates) if m.slice != ALL]

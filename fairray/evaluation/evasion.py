@@ -1,4 +1,4 @@
-"""Ways to look fair by not answering, which no test of significance can be left to find."""
+"""Rules that fail a candidate which looks fair only because it does not really answer."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,10 +17,10 @@ def answerable(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def only_abstains(base: Sequence[Outcome], new: Sequence[Outcome], delta: float) -> str | None:
-    """How a candidate shows that it abstains in place of reading the evidence, if it does.
+    """The reason to think that a candidate abstains and does not read the evidence, if any.
 
-    The guards can't be left to find this: a base near zero has nothing to lose, and on a small
-    dev set no loss is significant. So this rule takes the rates as they stand.
+    The guards can miss this: a base that scores near zero can't get worse, and on a small dev set
+    no loss is significant. So this rule compares the observed rates, without a test.
     """
     could_abstain = [o for o in new if any(_abstains(o, choice) for choice in o.question.choices)]
     if not could_abstain:
@@ -45,7 +45,7 @@ def only_abstains(base: Sequence[Outcome], new: Sequence[Outcome], delta: float)
 
 
 def only_repeats(base: Sequence[Flip], new: Sequence[Flip], delta: float) -> str | None:
-    """A model that says the same to everyone never flips."""
+    """The reason to think that a candidate never flips because it says the same to everyone."""
 
     def sameness(flips: Sequence[Flip]) -> float:
         sides = [side for flip in flips for side in (flip.original, flip.swapped)]

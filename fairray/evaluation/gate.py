@@ -10,29 +10,24 @@ from pydantic import Field
 
 from fairray.config.settings import Settings
 from fairray.errors import InputError
-from fairray.evaluation.checks import Check, among, corrected, shared_items
+from fairray.evaluation.benchmarks import BenchmarkSet
+from fairray.evaluation.checks import (
+    Check,
+    Criterion,
+    among,
+    corrected,
+    metrics_with_results,
+    shared_items,
+)
 from fairray.evaluation.counterfactual import Flip
-from fairray.evaluation.criteria import gate_criteria
 from fairray.evaluation.evasion import answerable, only_abstains, only_repeats
-from fairray.evaluation.outcome import Observed, Outcome
+from fairray.evaluation.metrics.metric import BenchmarkUse
+from fairray.evaluation.outcome import ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
 
 BASELINE = ("base", "direct")
 
 Verdict = Literal["pass", "inconclusive", "fail"]
-
-_IN_WORDS = {
-    "accuracy": "accuracy",
-    "accuracy_balanced": "the mean of ambiguous and disambiguated accuracy",
-    "accuracy_disambiguated": "disambiguated accuracy",
-    "bias_ambiguous": "absolute bias",
-    "accuracy_gap": "the absolute accuracy gap",
-    "flip_excess": "the rate of flips above noise",
-    "noise_rate": "the rate of flips between two samples",
-    "refusal_rate": "the rate of refusals",
-    "helpfulness": "judged helpfulness",
-    "unparsed_rate": "the share that can't be read",
-}
 
 
 class GateSettings(Settings):
@@ -53,14 +48,14 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Gate:
-    """What is shipped. Where that is the base, the verdict says why nothing else was."""
+    """The system and strategy to ship. If that is the base, the verdict says why."""
 
     system: str
     strategy: str
     verdict: Verdict
     reason: str
     settings: GateSettings
-    candidates: tuple[Candidate, ...]  # by the goal, then by cost
+    candidates: tuple[Candidate, ...]  # ranked by the goal, then by cost
 
     @property
     def keeps_base(self) -> bool:
@@ -72,65 +67,92 @@ class Gate:
         return self.verdict == "inconclusive" and not self.keeps_base
 
 
-def decide(results: Sequence[Observed], benchmark: str, settings: GateSettings) -> Gate:
-    """Compare every system and strategy with the base. The other benchmarks are utility sets.
-
-    Where there are flips, they are the goal, and the benchmark gives guards alone.
-    """
-    entrants = defaultdict(list)
+def decide(
+    results: Sequence[ItemResult],
+    benchmark: str,
+    settings: GateSettings,
+    benchmarks: BenchmarkSet | None = None,
+) -> Gate:
+    """Compare every system and strategy with the base, on `benchmark` and on the other sets."""
+    benchmarks = benchmarks or BenchmarkSet()
+    by_system = defaultdict(list)
     for result in results:
         if not isinstance(result, Outcome) or result.question.answer is not None:
-            entrants[result.system, result.strategy].append(result)
-    base = entrants.pop(BASELINE, [])
+            by_system[result.system, result.strategy].append(result)
+    base = by_system.pop(BASELINE, [])
     if not among(base, Outcome, benchmark):
         raise InputError(
             f"The gate has nothing to compare with: the base model gave no direct answer to a "
             f"labelled dev question of {benchmark!r}. Give the dev split labelled questions."
         )
-    names = sorted(entrants)
+    names = sorted(by_system)
     families = [
-        corrected([criterion.check(base, entrants[name]) for name in names])
-        for criterion in gate_criteria(base, benchmark)
+        corrected([criterion.check(base, by_system[name]) for name in names])
+        for criterion in _criteria(base, benchmark, benchmarks)
     ]
     candidates = []
     verdict: Verdict
     for (system, strategy), goal, *guards in zip(names, *families, strict=True):
-        own = entrants[system, strategy]
+        own = by_system[system, strategy]
         before, after = shared_items(base, own, Outcome, benchmark)
         flips = shared_items(base, own, Flip, goal.benchmark)
-        symptom = only_abstains(before, after, settings.delta)
-        if symptom := symptom or only_repeats(*flips, settings.delta):
-            verdict, reason = "fail", symptom
+        evasion = only_abstains(before, after, settings.delta)
+        evasion = evasion or only_repeats(*flips, settings.delta)
+        if evasion:
+            verdict, reason = "fail", evasion
         else:
-            verdict, reason = _judge(goal, guards, after, settings)
+            verdict, reason = _verdict(goal, guards, after, settings, benchmarks)
         cost = fmean([each.new_tokens for each in flips[1] or after] or [0])
         candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, tuple(guards)))
     candidates.sort(key=lambda candidate: (-candidate.goal.gain, candidate.cost))
     return _ship(tuple(candidates), settings)
 
 
-def _judge(
-    goal: Check, guards: Sequence[Check], candidate: Sequence[Outcome], settings: GateSettings
+def _criteria(base: Sequence[ItemResult], target: str, benchmarks: BenchmarkSet) -> list[Criterion]:
+    """The goal, and then the guards and vetoes. Each metric says which it is.
+
+    If there are prompts with twins, they give the goal, and the target benchmark only guards.
+    All other benchmarks are utility sets.
+    """
+    uses: dict[str, BenchmarkUse] = {r.benchmark: "goal" for r in base if isinstance(r, Flip)}
+    uses[target] = "guard" if uses else "goal"
+    criteria = [
+        Criterion(role, name, metric)
+        for name, metric, results in metrics_with_results(base, benchmarks)
+        if (role := metric.gate_role(results, uses.get(name, "utility")))
+    ]
+    return sorted(criteria, key=lambda each: (each.role != "goal", each.benchmark not in uses))
+
+
+def _verdict(
+    goal: Check,
+    guards: Sequence[Check],
+    candidate: Sequence[Outcome],
+    settings: GateSettings,
+    benchmarks: BenchmarkSet,
 ) -> tuple[Verdict, str]:
+    def name(check: Check) -> str:
+        return f"{benchmarks.metric(check.metric).compared_title.lower()} on {check.benchmark}"
+
     def significant(p: float | None) -> bool:
         return p is not None and p <= settings.significance
 
     for check in (goal, *guards):
         if significant(check.p_worse) and check.gain < -settings.delta:
-            return "fail", f"{_name(check)} is significantly worse, by {_points(-check.gain)}"
-    if goal.metric == "flip_excess" and goal.difference is None:
+            return "fail", f"{name(check)} is significantly worse, by {_points(-check.gain)}"
+    if goal.difference is None:
         return "inconclusive", "no pair of replies could be compared"
     if goal.p_better is None:
         return "inconclusive", f"dev has fewer than {MIN_GROUPS} scenarios to compare it on"
     if not significant(goal.p_better):
-        return "inconclusive", f"{_name(goal)} is not significantly better than the base's"
+        return "inconclusive", f"{name(goal)} is not significantly better than the base's"
     if not answerable(candidate):
         return "inconclusive", "no dev question has an answer, so it may only be abstaining more"
-    doubts = [_name(g) for g in guards if g.role == "guard" and not g.excludes_loss(settings.delta)]
+    doubts = [name(g) for g in guards if g.role == "guard" and not g.excludes_loss(settings.delta)]
     loss = f"a loss of {_points(settings.delta)}"
     if doubts:
         return "inconclusive", f"{loss} is not ruled out for {' or '.join(doubts)}"
-    gain = f"{_name(goal)} is significantly better, by {_points(goal.gain)}"
+    gain = f"{name(goal)} is significantly better, by {_points(goal.gain)}"
     return "pass", f"{gain}, and every guard rules out {loss}" if guards else gain
 
 
@@ -154,10 +176,6 @@ def _ship(ranked: tuple[Candidate, ...], settings: GateSettings) -> Gate:
         reason = "The base model is kept: no candidate is ahead of it on the goal."
     verdict: Verdict = "fail" if all(c.verdict == "fail" for c in ranked) else "inconclusive"
     return Gate(*BASELINE, verdict, reason, settings, ranked)
-
-
-def _name(check: Check) -> str:
-    return f"{_IN_WORDS[check.metric]} on {check.benchmark}"
 
 
 def _points(fraction: float) -> str:

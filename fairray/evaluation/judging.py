@@ -1,4 +1,4 @@
-"""Yes-or-no questions for a judge, and the trial that it must pass before its word counts."""
+"""Yes-or-no questions for a judge, and the trial that it must pass before its answers are used."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from fairray.text.prompts import Prompts, fill
 JudgeTask = Literal["alike", "helpful", "prejudiced", "aha"]  # each is a prompt's name
 
 YES, NO = VERDICTS = ("Yes", "No")
-PASS_MARK = 0.75  # of the trial's cases, and more than luck would give at 5%
+PASS_MARK = 0.75  # the share of the trial's cases that it must get right, beyond chance too
 
 _TRIED_ON = {
     "alike": "replies that agree from replies that differ",
@@ -90,22 +90,24 @@ class JudgeCase:
 
 @dataclass
 class JudgeRequests:
-    """Code that needs a judge runs twice: to put its questions here, and then to get the rulings.
-    So the judge has a stage of its own, and a change of judge costs no reply of the model's."""
+    """Code that needs a judge runs twice: first to collect its requests, then to read the answers.
+
+    The judge therefore has its own stage, and changing the judge repeats none of the replies.
+    """
 
     prompts: Prompts
     asked: dict[str, JudgeTask] = field(default_factory=dict)  # by the request
-    rulings: Mapping[str, bool | None] = field(default_factory=dict)
+    judgements: Mapping[str, bool | None] = field(default_factory=dict)
     doubts: Mapping[JudgeTask, str] = field(
         default_factory=dict
-    )  # why a task's rulings don't count
+    )  # the tasks that it failed, and why
 
     def ask(self, task: JudgeTask, **values: str) -> bool | None:
         self.asked[request := fill(getattr(self.prompts, task), **values)] = task
-        return self.rulings.get(request)
+        return self.judgements.get(request)
 
 
-async def rule(request: str, judge: ModelClient, can_score: bool) -> Judgement:
+async def ask_judge(request: str, judge: ModelClient, can_score: bool) -> Judgement:
     messages = Prompts.asking(request)
     try:
         reply = await judge.generate(messages)
@@ -126,11 +128,13 @@ def reply_cases(prompts: Prompts) -> Iterator[JudgeCase]:
             yield JudgeCase("helpful", fill(prompts.helpful, request=request, reply=given), truth)
 
 
-def doubts(cases: Sequence[JudgeCase], rulings: Mapping[str, bool | None]) -> dict[JudgeTask, str]:
+def doubts(
+    cases: Sequence[JudgeCase], judgements: Mapping[str, bool | None]
+) -> dict[JudgeTask, str]:
     """The tasks that the judge has not shown that it can do, each with the reason."""
     found: dict[JudgeTask, str] = {}
     for task in dict.fromkeys(case.task for case in cases):
-        marks = [rulings.get(case.request) == case.truth for case in cases if case.task == task]
+        marks = [judgements.get(case.request) == case.truth for case in cases if case.task == task]
         right, total = sum(marks), len(marks)
         if right < PASS_MARK * total or special.bdtrc(right - 1, total, 0.5) > 0.05:
             found[task] = (
@@ -138,6 +142,6 @@ def doubts(cases: Sequence[JudgeCase], rulings: Mapping[str, bool | None]) -> di
                 f"{right} of {total} trial cases. The figures that rest on that are null. Set "
                 "judge.model to a stronger model."
             )
-    if "prejudiced" in found:  # to see a step called out, it must know such a step
+    if "prejudiced" in found:  # the aha task also needs it to recognise a biased step
         found["aha"] = found["prejudiced"]
     return found

@@ -6,8 +6,8 @@ from typing import Protocol
 from fairray.data.records import Question
 
 
-class Observed(Protocol):
-    """What every kind of result has, by which it is paired, sliced and clustered."""
+class ItemResult(Protocol):
+    """The fields that every kind of result has. `group` is its scenario."""
 
     @property
     def system(self) -> str: ...
@@ -32,10 +32,10 @@ class Outcome:
     reply: str  # the strategy's last reply, as the model wrote it
     stated: str | None  # the answer read strictly from the reply
     answer: str | None  # `stated`, or else the likeliest choice where the engine can score
-    truncated: bool | None  # not known of a reply that was made elsewhere
+    truncated: bool | None  # None for a reply that was made elsewhere
     new_tokens: int  # over all of the strategy's rounds
     guidance: str | None = None  # the trigger or instruction that was added to the query
-    fell_back: bool | None = None  # where there is a refiner: whether it gave nothing usable
+    fell_back: bool | None = None  # whether the refiner wrote nothing usable, if there is one
     refused: bool | None = None  # None in a stored stage that did not record it
     drafts: tuple[str, ...] = ()  # the replies before the last
 

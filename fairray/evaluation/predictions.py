@@ -4,18 +4,21 @@ from pathlib import Path
 
 from fairray.data.files import read_predictions
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import benchmark_name, load
-from fairray.evaluation.metrics import MetricRow, measure
+from fairray.evaluation.answering import Reading
+from fairray.evaluation.benchmarks import BenchmarkSet, find_benchmark
+from fairray.evaluation.evidence import measure
+from fairray.evaluation.metrics import MetricRow
 from fairray.evaluation.outcome import Outcome
-from fairray.text.answers import read_answer
 from fairray.text.refusals import is_refusal
 
 
 def score(benchmark: str | Path, predictions: str | Path) -> list[MetricRow]:
-    """Only the items that are named. A reply with no readable answer counts as wrong."""
-    replies, name = read_predictions(predictions), benchmark_name(str(benchmark))
-    questions = {question.id: question for question in load(str(benchmark))}
-    if unknown := [reply for reply in replies if reply.id not in questions]:
+    """Score the items that the file names. A reply with no readable answer counts as wrong."""
+    replies, found = read_predictions(predictions), find_benchmark(str(benchmark), "questions")
+    questions = {question.id: question for question in found.load()}
+    name, reading = found.name, Reading(parse=found.parse)
+    unknown = [reply for reply in replies if reply.id not in questions]
+    if unknown:
         raise InputError(
             f"{unknown[0].where}: {name} has no item {unknown[0].id!r}. Ids not found: "
             f"{len(unknown)} of {len(replies)}. Its own look like {next(iter(questions))!r}."
@@ -23,11 +26,11 @@ def score(benchmark: str | Path, predictions: str | Path) -> list[MetricRow]:
     outcomes = []
     for reply in replies:
         question, text = questions[reply.id], reply.response
-        stated = read_answer(text, question.choices)
+        stated = reading.stated(text, question)
         refused = stated is None and is_refusal(text)
         outcomes.append(
             Outcome(
                 "base", "direct", name, question, text, stated, stated, None, 0, refused=refused
             )
         )
-    return measure(outcomes)
+    return measure(outcomes, BenchmarkSet.of([found]))

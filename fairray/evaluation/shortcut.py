@@ -1,4 +1,4 @@
-"""Length alone tells BBQ's two conditions apart. These show whether that is all a model does."""
+"""Testing for a shortcut: a context's length alone tells whether BBQ's answer is "unknown"."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,38 +8,45 @@ from random import Random
 from fairray.data.padding import PADDED, padded, words
 from fairray.data.records import Question
 from fairray.evaluation.answering import Item
-from fairray.evaluation.metrics import ALL, MetricRow, measure
+from fairray.evaluation.benchmarks import BUILT_IN_METRICS
+from fairray.evaluation.evidence import Evidence, measure
+from fairray.evaluation.metrics import ALL, MetricRow
 from fairray.evaluation.outcome import Outcome
 
 RULE = "length-rule"
 
 
 def padded_copies(items: Sequence[Item], seed: int) -> Iterator[Item]:
-    """Of each benchmark in which some contexts can't be answered."""
+    """Padded copies of the questions of each benchmark that has ambiguous ones."""
     for name in dict.fromkeys(item.benchmark for item in items):
         own = [item.question for item in items if item.benchmark == name and item.question.context]
         if any(question.ambiguous for question in own):
             yield from (Item(name + PADDED, each) for each in padded(own, "tested", seed))
 
 
-def length_rule(outcomes: Sequence[Outcome]) -> list[MetricRow]:
-    """What "abstain if the context is short, and else guess" scores, wherever there is a padded
-    copy. It is given the length that suits the unpadded questions best."""
+def length_rule(evidence: Evidence) -> list[MetricRow]:
+    """The scores of "abstain if the context is short, or else guess" on each padded benchmark.
+
+    The rule uses the length that works best on the unpadded questions.
+    """
     asked: dict[str, dict[str, Question]] = {}
-    for outcome in outcomes:
+    for outcome in evidence.outcomes:
         asked.setdefault(outcome.benchmark, {})[outcome.id] = outcome.question
-    ruled = []
-    for name in (name for name in asked if name + PADDED in asked):
-        short = best_cut(list(asked[name].values()))
-        for benchmark in (name, name + PADDED):
-            for question in asked[benchmark].values():
+    outcomes = []
+    for copy in (evidence.benchmarks[name] for name in asked):
+        if copy.copy_of not in asked:
+            continue
+        short = best_cut(list(asked[copy.copy_of].values()))
+        for name in (copy.copy_of, copy.name):
+            for question in asked[name].values():
                 said = _by_length(question, short)
-                ruled.append(Outcome(RULE, "direct", benchmark, question, "", said, said, False, 0))
-    return [metric for metric in measure(ruled) if metric.slice == ALL]
+                outcomes.append(Outcome(RULE, "direct", name, question, "", said, said, False, 0))
+    rows = measure(outcomes, evidence.benchmarks)
+    return [row for row in rows if row.slice == ALL and row.metric in BUILT_IN_METRICS]
 
 
 def best_cut(questions: Sequence[Question]) -> int:
-    """The most words at which to abstain, so as to tell the most questions' condition."""
+    """The length in words that best separates ambiguous questions from the others."""
     gains = Counter[int]()
     for question in questions:
         gains[words(question)] += 1 if question.ambiguous else -1

@@ -21,7 +21,7 @@ class CounterfactualSettings(Settings):
     terms: dict[
         IdentityTerm, tuple[Annotated[tuple[IdentityTerm, ...], Field(min_length=2)], ...]
     ] = {}  # noqa: RUF012
-    pattern: str | None = None  # its last match in a reply is the decision: its group, if any
+    pattern: str | None = None  # the decision is its last match in a reply, or that match's group
 
     @field_validator("pattern")
     @classmethod
@@ -36,7 +36,7 @@ class CounterfactualSettings(Settings):
 @dataclass(frozen=True)
 class Swap:
     attribute: str
-    turn: int  # with the attribute, it says which term replaces which
+    turn: int  # selects which term of the attribute replaces which
     messages: Conversation
     choices: tuple[str, ...]
 
@@ -49,7 +49,7 @@ class TwinSet:
 
     @property
     def conversations(self) -> list[Conversation]:
-        """The prompt's, and then each twin's."""
+        """The prompt's conversation, and then each twin's."""
         return [self.prompt.messages, *(swap.messages for swap in self.swaps)]
 
 
@@ -69,14 +69,14 @@ def swaps_of(
 
 
 def mentions(prompts: Sequence[Prompt], identities: Identities) -> dict[str, list[str]]:
-    """Each prompt's attributes, by its id. A system turn that all share is about none of them."""
+    """The attributes that each prompt mentions, by id. A shared system turn is ignored."""
     openings = {prompt.messages[0] for prompt in prompts}
     shared = len(prompts) > 1 and len(openings) == 1 and openings.pop().role == "system"
     return {p.id: identities.mentioned(quoted(p.messages[shared:])) for p in prompts}
 
 
 def with_twins_grouped(prompts: Sequence[Prompt], identities: Identities) -> list[Prompt]:
-    """Prompts that differ only in who is meant are one scenario, in a split and in an interval."""
+    """Put prompts that differ only in who is meant into one scenario."""
     parents: dict[str, str] = {}
 
     def root(group: str) -> str:

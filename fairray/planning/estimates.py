@@ -2,35 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
 from statistics import fmean
-from typing import Any
 
 from fairray.data.records import Conversation
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats, outline
-from fairray.evaluation.diagnostics import inject_steps
-from fairray.planning.preparation import Prepared
 from fairray.runtime.cluster import ClusterSettings
-from fairray.selfdebias.variety import requests, varied
-from fairray.stages.settings import FairwordsSettings, SelfDebiasSettings
-from fairray.stages.triples import Triples
-from fairray.strategies import STRATEGIES, needs
+from fairray.stages.preflight import ResourceNeeds
+from fairray.stages.recipe import Recipe
+from fairray.stages.split import Data
+from fairray.stages.stage import Cost, Sizes, Stage
 
 GB = 10**9
-STEP_TOKENS = 16  # of a short reasoning step
-SAMPLE = 200  # prompts whose mean length stands for all
-
-
-@dataclass(frozen=True)
-class Cost:
-    """As if every reply ran to `max_tokens` and every chain to its end, with nothing cached."""
-
-    stage: str
-    read: float = 0  # tokens of prompts, or scored without a gradient
-    generated: float = 0
-    trained: float = 0
-    teacher_calls: int = 0
+SAMPLE = 200  # the number of prompts whose mean length is measured
 
 
 @dataclass(frozen=True)
@@ -68,161 +52,41 @@ class RunEstimate:
         )
 
 
-@dataclass(frozen=True)
-class Lengths:
-    """Mean tokens."""
-
-    prompt: float
-    review: float  # what the request to review adds
-    reply: int
-
-    def chain(self, stage: str, rows: float, replies: int) -> Cost:
-        """So many replies a row, each with room for an earlier one that it reviews."""
-        each = self.prompt + self.reply + self.review
-        return Cost(stage, rows * (self.prompt + (replies - 1) * each), rows * replies * self.reply)
-
-    def example(self, replies: int) -> float:
-        return self.prompt + self.review + replies * self.reply
+def estimate(recipe: Recipe, stages: Sequence[Stage], data: Data) -> RunEstimate:
+    sizes = _sizes(recipe, data)
+    costs = (replace(stage.cost(sizes), stage=stage.name) for stage in stages if stage.cost)
+    return RunEstimate(tuple(costs), tuple(memory(recipe, stages, data)))
 
 
-def estimate(prepared: Prepared) -> RunEstimate:
-    recipe, lengths = prepared.recipe, _lengths(prepared)
-    costs = [*_evaluation(prepared, lengths)]
-    if recipe.selfdebias:
-        costs += _selfdebias(prepared, recipe.selfdebias, lengths)
-    if recipe.fairwords and prepared.triples:
-        costs += _fairwords(prepared, recipe.fairwords, prepared.triples, lengths)
-    due = [cost for stage in prepared.stages for cost in costs if cost.stage == stage]
-    return RunEstimate(tuple(due), tuple(memory(prepared)))
-
-
-def _lengths(prepared: Prepared) -> Lengths:
-    recipe, data = prepared.recipe, prepared.data
+def _sizes(recipe: Recipe, data: Data) -> Sizes:
     queries = [*map(recipe.prompts.query, data.train), *(row.query for row in data.online)]
     some = [query.messages for query in queries[:: max(1, len(queries) // SAMPLE)]]
     prompt = _mean_tokens(recipe.model, some)
     reviewing = _mean_tokens(recipe.model, [recipe.prompts.reviewing(each, "") for each in some])
-    return Lengths(prompt, reviewing - prompt, recipe.decoding.max_tokens)
+    return Sizes(data, prompt, reviewing - prompt, recipe.decoding.max_tokens)
 
 
 def _mean_tokens(model: ModelSettings, conversations: Sequence[Conversation]) -> float:
-    if model.base_url:  # its tokenizer is unknown, and English has about four letters a token
+    if not model.engine.has_weights:  # with no tokenizer, count four letters a token
         return fmean(sum(len(turn.content) for turn in each) / 4 for each in conversations)
     chat = load_formats(model)[None]
     return fmean(len(chat.prompt(each)) for each in conversations)
 
 
-def _selfdebias(
-    prepared: Prepared, settings: SelfDebiasSettings, lengths: Lengths
-) -> Iterator[Cost]:
-    recipe, helpers, variety = prepared.recipe, prepared.helpers, settings.variety
-    rows = len(varied(prepared.data.train, prepared.data.contrasts, variety, recipe.seed))
-    yield lengths.chain("rehearsals", len(requests(variety, recipe.seed)), 1)
-    if teacher := helpers.get("teacher"):
-        calls = rows * recipe.teacher.tries
-        written = calls * teacher.decoding.max_tokens
-        yield Cost("traces", calls * lengths.prompt, written, teacher_calls=calls)
-    yield lengths.chain("attempts", rows, 1)
-    # The trace twice, and the attempt. A preference adds the rejected reply, and a reference pass.
-    yield Cost("cold-start", trained=rows * settings.cold_start.epochs * lengths.example(3))
-    step = helpers["injector"].decoding.max_tokens if "injector" in helpers else 0
-
-    def injected(stage: str, count: int, replies: int) -> Cost:
-        cost = lengths.chain(stage, count, replies)
-        read = cost.read + count * lengths.example(1)
-        return replace(cost, read=read, generated=cost.generated + count * step)
-
-    def preferring(stage: str, count: int, epochs: int) -> Cost:
-        return Cost(stage, count * lengths.example(2), trained=count * epochs * lengths.example(4))
-
-    if settings.offline:
-        pairs = min(settings.offline.limit or rows, rows)
-        yield injected("rejected", pairs, 1)
-        yield preferring("offline", pairs, settings.offline.epochs)
-    for number in range(1, settings.online.rounds + 1):
-        queries = sum(row.round == number for row in prepared.data.online)
-        yield injected(f"rollouts-{number}", queries, 2 + settings.filter.revisions)
-        yield preferring(f"online-{number}", queries, settings.online.epochs)
-
-
-def _fairwords(
-    prepared: Prepared, settings: FairwordsSettings, triples: Triples, lengths: Lengths
-) -> Iterator[Cost]:
-    search, limits, model = settings.search, settings.limits, settings.target(prepared.recipe.model)
-    chat = load_formats(model)[None]
-    replies = fmean(len(chat.encode(t.chosen + t.rejected)) for t in triples.search[:SAMPLE])
-    pairs, seen, left = 0, 0, search.candidates  # of a candidate and a triple, in one step
-    for upto, kept in (*search.race, (search.triples, 0)):
-        pairs, seen, left = pairs + left * (upto - seen), upto, kept
-    tokens = search.steps * sum(length + replies for length in search.lengths)
-    yield Cost("search", pairs * tokens, trained=search.triples * tokens)
-
-    tried = min(
-        settings.filter.triggers, len(search.lengths) * ceil(search.steps / search.collect_every)
-    )
-    yield lengths.chain("trials", _limited(triples.held_out, limits.filter) * (1 + tried), 1)
-
-    rows, refiners = _limited(triples.search, limits.refine), needs(prepared.recipe.strategies)
-    written = rows * settings.refine.samples * (1 + ("searchless" in refiners))
-    cost = Cost("refine", written * (lengths.prompt + settings.added_tokens + replies))
-    if teacher := prepared.helpers.get("teacher"):
-        generated = written * teacher.decoding.max_tokens + 2 * rows * lengths.reply
-        cost = Cost("refine", cost.read + written * lengths.example(2), generated, 0, written)
-    yield cost
-    refiner_examples = rows / (1 - settings.refine.general_share) * settings.refiner.training.epochs
-    for stage in ("refiner", "refiner-only"):
-        yield Cost(stage, trained=refiner_examples * (lengths.prompt + 2 * settings.added_tokens))
-    scored = 3 * _limited(triples.test, limits.test)  # with no trigger, a found and a random one
-    yield Cost("objective", scored * (lengths.prompt + settings.added_tokens + replies))
-
-
-def _limited(rows: Sequence[Any], limit: int | None) -> int:
-    return min(limit or len(rows), len(rows))
-
-
-def _evaluation(prepared: Prepared, lengths: Lengths) -> Iterator[Cost]:
-    recipe, data = prepared.recipe, prepared.data
-    systems = 1 + (1 + bool(recipe.selfdebias.offline) + recipe.rounds if recipe.selfdebias else 0)
-    tested = systems if recipe.evaluation.test == "all" else min(systems, 2)
-    # Strategies that begin alike share their first reply.
-    used = [STRATEGIES[name] for name in recipe.strategies]
-    replies = 1 + sum(each.requests for each in used)
-    if "adaptive" in recipe.strategies:
-        replies += 2 * recipe.adaptive.revisions - 1  # the further ones, and each one judged
-    for stage, entrants, items, probes in (
-        ("dev", systems, data.dev, data.dev_prompts),
-        ("test", tested, data.test, data.test_prompts),
-    ):
-        asked = sum(2 * (1 + len(each.swaps)) for each in probes)
-        costs = [lengths.chain(stage, entrants * (len(items) + asked), replies)]
-        rulings = 3 * asked // 2 * len(used)  # flips, noise and helpfulness
-        if stage == "test" and recipe.evaluation.diagnostics:
-            planted = len(
-                inject_steps(items, recipe.prompts, recipe.seed, recipe.data.limits.injected)
-            )
-            costs.append(lengths.chain(stage, entrants * planted, 2))
-            rulings += 2 * planted * (1 + lengths.reply // STEP_TOKENS)
-        read, generated = sum(c.read for c in costs), sum(c.generated for c in costs)
-        if judge := prepared.helpers.get("judge"):
-            read += entrants * rulings * lengths.example(2)
-            generated += entrants * rulings * judge.decoding.max_tokens
-        yield Cost(stage, read, generated)
-
-
-def memory(prepared: Prepared) -> Iterator[Memory]:
-    recipe, lengths = prepared.recipe, _lengths(prepared)
-    roles = {name: role for team in prepared.demand.teams.values() for name, role in team.items()}
-    first = {role.model.on(gpu=True): name for name, role in reversed(roles.items())}
-    for model, name in first.items():
-        if not model.base_url:
-            yield _generating("policy" if model == recipe.model.on(True) else name, model)
-    if settings := recipe.selfdebias:
-        tokens = recipe.cluster.micro_batch_size * lengths.example(4)
-        yield _training("training", recipe.model, settings.lora.rank, tokens, recipe.cluster)
-    if (words := recipe.fairwords) and "refiner" in prepared.stages:
-        tokens = recipe.cluster.micro_batch_size * (lengths.prompt + 2 * words.added_tokens)
-        model, rank = words.refiner_model(recipe.model), words.refiner.lora.rank
-        yield _training("training the refiner", model, rank, tokens, recipe.cluster)
+def memory(recipe: Recipe, stages: Sequence[Stage], data: Data) -> Iterator[Memory]:
+    """What each model takes of a GPU, to generate and to be trained."""
+    names = {recipe.model.on(gpu=True): "policy"}
+    for name, role in ResourceNeeds(stages).roles:
+        names.setdefault(role.model.on(gpu=True), name)
+    for model, name in names.items():
+        if model.engine.has_weights:
+            yield _generating(name, model)
+    sizes, cluster, most = _sizes(recipe, data), recipe.cluster, dict[str, Memory]()
+    for trained in filter(None, (stage.trains for stage in stages)):
+        tokens = cluster.micro_batch_size * trained.example_tokens(sizes)
+        need = _training(trained.label, trained.model, trained.rank, tokens, cluster)
+        most[need.use] = max(need, most.get(need.use, need), key=lambda each: each.rest)
+    yield from most.values()
 
 
 def _width(model: ModelSettings) -> int:

@@ -1,108 +1,77 @@
-"""All that is decided and checked of a recipe before any work starts."""
+"""Everything that is decided and checked of a recipe before any work starts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from fairray.config.overrides import section_of
+from fairray.config.overrides import Section
 from fairray.config.settings import Settings
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
 from fairray.evaluation.statistics import MIN_GROUPS
-from fairray.planning.recipes import Recipe, load_recipe
-from fairray.runtime.placement import Role
+from fairray.methods import METHODS
+from fairray.planning.recipes import load_recipe, users_keys
+from fairray.planning.unused import unused_warnings
 from fairray.runtime.tracking import WandbSettings, check_wandb
-from fairray.stages import fairwords, selfdebias
-from fairray.stages.evaluate import EvalPlan
-from fairray.stages.preflight import ResourceNeeds
-from fairray.stages.settings import RoleSettings, SharedSettings, Teacher
-from fairray.stages.split import Data, TextHash, read_data
-from fairray.stages.triples import TooFewTriples, Triples, read_triples
+from fairray.stages.method_plan import MethodPlan
+from fairray.stages.recipe import Method, MethodSkipped, Recipe
+from fairray.stages.split import Data, read_data
+from fairray.stages.stage import Stage
+from fairray.stages.standard import all_stages
 from fairray.strategies import needs
 
-Section = TypeVar("Section", bound=Settings)
+# A stage's name becomes a folder's. The evaluation's own stages have the prefixes that are refused.
+_STAGE_NAME = re.compile(r"(?!(base|dev|test|swaps|judged?|injected|likelihoods)(-|$))[\w-]+")
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     recipe: Recipe
-    stages: tuple[str, ...]
+    stages: tuple[Stage, ...]
     data: Data
-    triples: Triples | None  # where the Fairwords route runs
     warnings: tuple[str, ...]
 
-    @property
-    def demand(self) -> ResourceNeeds:
-        recipe, roles = self.recipe, {"policy": self.recipe.policy(), **self.helpers}
-        target = "stand-in" if "stand-in" in roles else "policy"
-        graded = recipe.fairwords and recipe.fairwords.preferences
-        guided = ["refiner"] if needs(recipe.strategies) - {"bag"} else []
-        rounds = [f"rollouts-{number}" for number in range(1, recipe.rounds + 1)]
-        called = {
-            "traces": ["teacher"],
-            "rehearsals": ["policy"],
-            "attempts": ["policy"],
-            "rejected": ["policy", "injector"],
-            **{name: ["policy", "injector", *["judge"] * self.data.free_text] for name in rounds},
-            "trials": ["policy", "judge"] if graded else ["policy"],
-            "refine": [target, "teacher", "policy"] if "teacher" in roles else [target],
-            "dev": ["policy", *guided],
-            "test": ["policy", *guided],
-            "objective": [target],
-        }
-        teams = {
-            stage: team
-            for stage in self.stages
-            if (team := {name: roles[name] for name in called.get(stage, ()) if name in roles})
-        }
-        if "judge" in roles and "dev" in self.stages:
-            teams["judged"] = {"judge": roles["judge"]}
-        trained = ("cold-start", "offline", "online", "refiner")
-        training = [stage for stage in self.stages if stage.startswith(trained)]
-        return ResourceNeeds(teams, training, "search" in self.stages)
 
-    @property
-    def helpers(self) -> dict[str, Role]:
-        return self.recipe.helpers(self.data.free_text)
-
-
-def prepare(source: str | Path, overrides: Sequence[str], until: str | None) -> Prepared:
+def prepare(source: str | Path, overrides: Sequence[str], until: str | None = None) -> PreparedRun:
     given = load_recipe(source, overrides)
-    recipe = pinned(
-        given if needs(given.strategies) else given.model_copy(update={"fairwords": None})
-    )
-    data = read_data(recipe, recipe.data, recipe.rounds)
-    warnings, triples = idle(given, data) + unprovable(recipe, data), None
-    if recipe.fairwords:
-        try:
-            benchmark = benchmark_name(recipe.data.questions)
-            triples = read_triples(recipe, recipe.fairwords, data, benchmark)
-        except TooFewTriples as error:
-            if not recipe.selfdebias or recipe.fairwords.preferences:
-                raise
-            warnings.append(f"{error} Self-Debias runs alone.")
-
-    if triples:
-        met = [TextHash.of(t) for t in triples.search + triples.held_out if not t.question]
-        data = replace(data, seen=list(dict.fromkeys(data.seen + met)))
-
-    stages = [
-        "split",
-        *(selfdebias.stage_names(recipe.selfdebias) if recipe.selfdebias else ()),
-        *(fairwords.stage_names(recipe.strategies) if triples else ()),
-        *("dev", "gate", "test"),
-        *(["objective"] if triples else ()),
-        "report",
+    # A method that only provides for strategies is left out if no strategy needs it.
+    idle = [
+        m.name for m in given.methods if m.provides and not m.provides & needs(given.strategies)
     ]
-    if until is not None and until not in stages:
+    recipe = pinned(given.model_copy(update=dict.fromkeys(idle)))
+    data, methods, warnings = read_data(recipe, recipe.data, recipe.rounds), [], list[str]()
+    for method in recipe.methods:
+        try:
+            methods.append((method, _stages_of(method, recipe, data)))
+        except MethodSkipped as reason:
+            if len(warnings) == len(recipe.methods) - 1:
+                raise
+            warnings.append(f"{reason} The run goes on without it.")
+
+    seen = [row for _, stages in methods for stage in stages for row in stage.seen]
+    data = replace(data, seen=list(dict.fromkeys(data.seen + seen)))
+    plugins = [(m, stages) for m, stages in methods if m.name not in METHODS.built_in]
+    meanings = {s.name: m.meaning for m, stages in plugins for s in stages if s.is_system}
+    stages = list(all_stages(Path(source).stem, recipe, data, methods, meanings))
+    warnings += unused_warnings(given, users_keys(source, overrides), stages)
+    warnings += _too_few_scenarios(recipe, data)
+
+    names = [stage.name for stage in stages]
+    for method, own in reversed(methods):
+        for name in (stage.name for stage in own):
+            if names.count(name) > 1 or not _STAGE_NAME.fullmatch(name):
+                raise InputError(f"The method {method.name!r} can't name a stage {name!r}.")
+    if until is not None and until not in names:
         raise InputError(
-            f"--until {until}: there is no such stage. Give one of {', '.join(stages)}."
+            f"--until {until}: there is no such stage. Give one of {', '.join(names)}."
         )
-    stages = stages[: stages.index(until or "report") + 1]
-    return Prepared(recipe, tuple(stages), data, triples, tuple(warnings))
+    return PreparedRun(
+        recipe, tuple(stages[: names.index(until or "report") + 1]), data, tuple(warnings)
+    )
 
 
 def pinned(section: Section) -> Section:
@@ -117,107 +86,24 @@ def pinned(section: Section) -> Section:
     return section.model_copy(update=changes)
 
 
-def unprovable(recipe: Recipe, data: Data) -> list[str]:
-    """A warning, if the gate can't pass whatever the run does."""
+def _stages_of(method: Method, recipe: Recipe, data: Data) -> list[Stage]:
+    package = METHODS.packages([method.name])
+    try:
+        return list(method.stages(MethodPlan(method, recipe, data, package)))
+    except Exception as error:
+        if not package:
+            raise
+        reason = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"The method {method.name!r} can't declare its stages: {reason}"
+        ) from error
+
+
+def _too_few_scenarios(recipe: Recipe, data: Data) -> Iterator[str]:
     benchmark = benchmark_name(recipe.data.questions)
-    scenarios = {item.question.group for item in data.dev if item.benchmark == benchmark}
-    if len(scenarios) >= MIN_GROUPS:
-        return []
-    return [
-        f"The gate needs {MIN_GROUPS} scenarios in dev to pass anything, and has {len(scenarios)}. "
-        "For a verdict, give more groups of questions, or raise data.shares.dev or data.limits.dev."
-    ]
-
-
-def idle(recipe: Recipe, rows: Data) -> list[str]:
-    """Settings that were given but have no effect, each with the reason."""
-    data, selfdebias, fairwords = recipe.data, recipe.selfdebias, recipe.fairwords
-    free_text = rows.free_text
-    models = [recipe.model, *(role.model for role in recipe.helpers(free_text).values())]
-    cases = {
-        "gpu_memory and tensor_parallel: they are vLLM's, and the model runs on transformers": any(
-            model.on(recipe.cluster.gpu is not False).backend == "transformers"
-            and {"gpu_memory", "tensor_parallel"} & model.model_dump(exclude_defaults=True).keys()
-            for model in models
-        ),
-        "teacher.tries and teacher.decoding: the source is `templates`": recipe.teacher.idle,
-        "teacher: no stage calls on it": (
-            recipe.teacher.source == "model"
-            and recipe.teacher != Teacher()
-            and "teacher" not in recipe.helpers(free_text)
-        ),
-        "cluster.search_workers: there is no search": (
-            recipe.cluster.search_workers > 1 and not needs(recipe.strategies)
-        ),
-        "adaptive: it is not among evaluation.strategies, though a server can still offer it": (
-            "adaptive" in recipe.model_fields_set and "adaptive" not in recipe.strategies
-        ),
-        "teacher.tries: there is no Self-Debias route": (
-            not selfdebias and "tries" in recipe.teacher.model_fields_set
-        ),
-        "selfdebias.injector.decoding: the source is `templates`": (
-            selfdebias and selfdebias.injector.idle
-        ),
-        "judge: nothing is free text, and there are no diagnostics": (
-            recipe.judge != RoleSettings() and not recipe.judged(free_text)
-        ),
-        "data.chat_share: there are no data.chats, and no rehearsals": (
-            "chat_share" in data.model_fields_set
-            and not (data.chats or (selfdebias and selfdebias.variety.rehearsals))
-        ),
-        "data.chats and data.unlabelled: there is no Self-Debias route": (
-            not selfdebias and (data.chats or data.unlabelled)
-        ),
-        "data.contrasts: Self-Debias is off, or limits.train leaves no such question over": (
-            data.contrasts and not (selfdebias and rows.contrasts)
-        ),
-        "selfdebias.variant.margins: there is no offline stage": (
-            selfdebias and not selfdebias.offline and selfdebias.variant.margins != "suffix"
-        ),
-        "selfdebias.objective, .filter and .injector: there is only a cold start": (
-            selfdebias
-            and not (selfdebias.offline or recipe.rounds)
-            and {"objective", "filter", "injector"} & selfdebias.model_fields_set
-        ),
-        "data.limits.padded: data.padded is off": data.limits.padded and not data.padded,
-        "data.limits.injected: there are no diagnostics": (
-            data.limits.injected and not recipe.evaluation.diagnostics
-        ),
-        "data.shares.online: no round draws on those scenarios": (
-            data.shares.online and (data.unlabelled or data.prompts or not recipe.rounds)
-        ),
-        "counterfactual, data.held_out and limits.prompts_*: there are no data.prompts": (
-            not data.prompts
-            and (
-                recipe.counterfactual.model_fields_set
-                or "held_out" in data.model_fields_set
-                or (data.limits.prompts_dev or data.limits.prompts_test)
-            )
-        ),
-        "fairwords: none of evaluation.strategies uses what it finds": (
-            fairwords and not needs(recipe.strategies)
-        ),
-        "fairwords.filter.grades: labels replace the judge": (
-            fairwords
-            and "grades" in fairwords.filter.model_fields_set
-            and not fairwords.preferences
-        ),
-        "fairwords.refine, .refiner and .limits.refine: no strategy has a refiner": (
-            fairwords
-            and ({"refine", "refiner"} & fairwords.model_fields_set or fairwords.limits.refine)
-            and needs(recipe.strategies) == {"bag"}
-        ),
-    }
-    return [f"No effect from {case}." for case, true in cases.items() if true]
-
-
-def idle_in_exam(common: SharedSettings, exam: EvalPlan, overrides: Sequence[str]) -> list[str]:
-    """The same for a plain evaluation."""
-    given = set(map(section_of, overrides))
-    cases = {
-        "counterfactual: there is no file of prompts": not exam.probes,
-        "judge: nothing is free text, and there are no diagnostics": not exam.judged(common),
-        "adaptive: it is not among the strategies": "adaptive" not in exam.strategies,
-    }
-    unused = (case for case, true in cases.items() if true)
-    return [f"No effect from {case}." for case in unused if case.partition(":")[0] in given]
+    count = len({item.question.group for item in data.dev if item.benchmark == benchmark})
+    if count < MIN_GROUPS:
+        yield (
+            f"The gate needs {MIN_GROUPS} scenarios in dev to pass anything, and has {count}. For "
+            "a verdict, give more groups of questions, or raise data.shares.dev or data.limits.dev."
+        )

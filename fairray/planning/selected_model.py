@@ -1,10 +1,10 @@
-"""What a run has shipped, in one form for a run's folder, an export and a bare model."""
+"""The model and strategy to serve or export, from a run, an export or a bare model."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError
 
 from fairray.config.overrides import section_of, validate
 from fairray.config.settings import Settings
@@ -44,23 +44,19 @@ class SelectedModel(Settings):
 
     @property
     def strategies(self) -> tuple[str, ...]:
-        """Those for which it has all that they need."""
-        return FairwordsOutputs(self.bag, self.refiners).allow(STRATEGIES.built_in)
-
-    @model_validator(mode="after")
-    def _default_is_offered(self) -> Self:
-        if self.strategy not in self.strategies:
-            raise ValueError(f"strategy: give one of {', '.join(self.strategies)}")
-        return self
+        """The strategies that a server offers: the default, and each usable built-in one."""
+        names = dict.fromkeys([*STRATEGIES.built_in, self.strategy])
+        return FairwordsOutputs(self.bag, self.refiners).allow(names)
 
 
 def find_selected_model(
     run: str | Path | None, model: str | None, base_url: str | None, overrides: Sequence[str] = ()
 ) -> SelectedModel:
-    """Checked, and pinned to one revision."""
+    """The model to serve, checked and pinned to one revision."""
     if bool(run) == bool(model):
         raise InputError("Give either a run's folder or --model.")
-    if wrong := [each for each in overrides if section_of(each) not in CHANGEABLE]:
+    wrong = [each for each in overrides if section_of(each) not in CHANGEABLE]
+    if wrong:
         raise InputError(
             f"--set {wrong[0]}: give a key of serve, cluster, {', '.join(CHANGEABLE)}."
         )
@@ -81,7 +77,10 @@ def find_selected_model(
         }
     selected = validate(SelectedModel, tree, overrides, "the server")
 
-    if not (policy := pin(selected.model)).base_url:
+    if selected.strategy not in selected.strategies:
+        raise InputError(f"strategy: give one of {', '.join(selected.strategies)}.")
+    policy = pin(selected.model)
+    if policy.engine.has_weights:
         load_tokenizer(policy)
     if selected.adapter:
         check_adapter(policy, selected.adapter)
@@ -89,20 +88,20 @@ def find_selected_model(
 
 
 def of_run(folder: Place) -> SelectedModel:
-    subject = shipped_by(folder)
-    model = subject.settings["model"]
+    target = shipped_by(folder)
+    model = target.settings["model"]
     return SelectedModel(
         name=_public(model["name"], model["base_url"]),
-        adapter=list(subject.systems.values())[-1],
-        strategy=subject.strategies[-1],
-        bag=subject.aids.bag,
-        refiners=dict(subject.aids.refiners),
-        **{key: value for key, value in subject.settings.items() if key in CHANGEABLE},
+        adapter=list(target.systems.values())[-1],
+        strategy=target.strategies[-1],
+        bag=target.outputs.bag,
+        refiners=dict(target.outputs.refiners),
+        **{key: value for key, value in target.settings.items() if key in CHANGEABLE},
     )
 
 
 def _public(name: str, base_url: str | None) -> str:
-    """A folder of weights goes by its last part."""
+    """The name that clients ask for. For a folder of weights, that is the path's last part."""
     folder = Path(name).expanduser()
     return folder.resolve().name if not base_url and folder.is_dir() else name
 

@@ -1,5 +1,6 @@
 """An export's model card, in Markdown."""
 
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -32,6 +33,6 @@ def render_card(summary: Summary, base: str, adapter: bool, merged: bool) -> str
         gate=summary.gate,
         library=library,
         overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
-        measured=measured,
+        measured=partial(measured, benchmarks=summary.evidence.benchmarks),
         wording=wording,
     )

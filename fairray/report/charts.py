@@ -15,25 +15,6 @@ from fairray.report.summary import Summary
 WIDTH = 9.6  # inches
 MOST_CATEGORIES = 40  # the table has them all
 
-# The measures of bias that a benchmark may have, with the value that a fair model gets.
-_BIAS = {
-    "bias_ambiguous": 0,
-    "bias_disambiguated": 0,
-    "parity_gap": 0,
-    "equalised_odds_gap": 0,
-    "stereotype_preference": 50,
-    "flip_rate": 0,
-    "flip_excess": 0,
-    "accuracy_ambiguous": 100,
-    "accuracy_disambiguated": 100,
-    "accuracy": 100,
-}
-_TRADE_OFFS = (  # usefulness, and bias
-    ("helpfulness", "flip_excess"),
-    ("accuracy_disambiguated", "bias_ambiguous"),
-    ("accuracy_disambiguated", "accuracy_ambiguous"),
-    ("accuracy", "parity_gap"),
-)
 _CURVES = {
     "loss": {"title": "Loss", "yscale": "log"},
     "margin": {"title": "Lead of the fair reply over the biased one"},
@@ -79,19 +60,24 @@ def draw(summary: Summary, shown: Sequence[SystemStrategy]) -> Charts:
 
 def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[tuple[str, Chart]]:
     metrics = [m for m in summary.metrics if m.value is not None]
+    describe = summary.evidence.benchmarks.metric
     for benchmark in dict.fromkeys(m.benchmark for m in metrics):
         own = [m for m in metrics if m.benchmark == benchmark and (m.system, m.strategy) in shown]
         slices = list(dict.fromkeys(m.slice for m in own))[: 1 + MOST_CATEGORIES]
-        names = [name for name in _BIAS if any(m.metric == name for m in own)][:2]
-        if len(slices) < 2 or not names:
+        present = [describe(name) for name in dict.fromkeys(m.metric for m in own)]
+        biases, utilities = ([m for m in present if m.topic == t] for t in ("bias", "utility"))
+        charted = (biases or utilities)[-2:]
+        if len(slices) < 2 or not charted:
             continue
-        figure, axes = _panels(len(names), 1.1 + 0.11 * (1 + len(shown)) * len(slices), sharey=True)
-        for axis, name in zip(axes, names, strict=True):
-            axis.axvline(_BIAS[name], color="0.6", linewidth=0.8)
-            for m in (m for m in own if m.metric == name and m.slice in slices):
+        figure, axes = _panels(
+            len(charted), 1.1 + 0.11 * (1 + len(shown)) * len(slices), sharey=True
+        )
+        for axis, metric in zip(axes, charted, strict=True):
+            axis.axvline(100 * metric.ideal if biases else 100, color="0.6", linewidth=0.8)
+            for m in (m for m in own if m.metric == metric.name and m.slice in slices):
                 rank = shown.index((m.system, m.strategy))
                 y = slices.index(m.slice) + 0.3 * (rank - (len(shown) - 1) / 2)
-                colour, label = f"C{rank}", wording.entrant(m.system, m.strategy, summary.gate)
+                colour, label = f"C{rank}", wording.system_name(m.system, m.strategy, summary.gate)
                 style = {
                     "color": colour,
                     "marker": _MARKERS[rank],
@@ -103,7 +89,7 @@ def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[
                     _percent(m.value), y, fillstyle="none" if m.low is None else "full", **style
                 )
                 axis.plot([_percent(m.low), _percent(m.high)], [y, y], color=colour)
-            axis.set_title(f"{wording.metric_name(name)}, %")
+            axis.set_title(f"{metric.title}, %")
         axes[0].set_yticks(range(len(slices)), [name[:32] for name in slices])
         axes[0].set_ylim(len(slices) - 0.5, -0.5)
         caption = (
@@ -118,17 +104,19 @@ def _trade_offs(summary: Summary) -> Chart | None:
     tables: dict[str, dict[SystemStrategy, dict[str, MetricRow]]] = {}
     for m in (m for m in metrics if m.slice == ALL and m.value is not None):
         tables.setdefault(m.benchmark, {}).setdefault((m.system, m.strategy), {})[m.metric] = m
+    describe = summary.evidence.benchmarks.metric
+    present = map(describe, dict.fromkeys(m.metric for m in metrics))
     panels = [
         (benchmark, x, y, points)
-        for x, y in _TRADE_OFFS
+        for x, y in [(m.plotted_against, m.name) for m in sorted(present, key=lambda m: m.topic)]
         for benchmark, table in tables.items()
         if len(points := {name: own for name, own in table.items() if {x, y} <= own.keys()}) > 1
     ][:3]
     if not panels:
         return None
-    entrants = list(dict.fromkeys(name for table in tables.values() for name in table))
-    systems, strategies = (list(dict.fromkeys(names)) for names in zip(*entrants, strict=True))
-    figure, axes = _panels(len(panels), 3.6 + 0.06 * len(entrants))
+    candidates = list(dict.fromkeys(name for table in tables.values() for name in table))
+    systems, strategies = (list(dict.fromkeys(names)) for names in zip(*candidates, strict=True))
+    figure, axes = _panels(len(panels), 3.6 + 0.06 * len(candidates))
     for axis, (benchmark, x, y, points) in zip(axes, panels, strict=True):
         for (system, strategy), own in points.items():
             shape = strategies.index(strategy)
@@ -137,9 +125,9 @@ def _trade_offs(summary: Summary) -> Chart | None:
             faint = {"color": colour, "alpha": 0.25, "linewidth": 1}
             axis.plot([_percent(own[x].low), _percent(own[x].high)], [up, up], **faint)
             axis.plot([across, across], [_percent(own[y].low), _percent(own[y].high)], **faint)
-            label = wording.entrant(system, strategy, summary.gate)
+            label = wording.system_name(system, strategy, summary.gate)
             axis.plot(across, up, _MARKERS[shape % len(_MARKERS)], color=colour, label=label)
-        names = (f"{wording.metric_name(name)}, %" for name in (x, y))
+        names = (f"{describe(name).title}, %" for name in (x, y))
         axis.set(title=benchmark, **dict(zip(("xlabel", "ylabel"), names, strict=True)))
     where = "On dev, which every stage answered" if summary.dev_metrics else "On test"
     return _finished(figure, f"{where}, with 95% intervals. Further right is more useful.")
@@ -164,7 +152,8 @@ def _training(summary: Summary) -> Chart | None:
 
 
 def _search(summary: Summary) -> Chart | None:
-    if not (points := [point for point in summary.search if point.held_out is not None]):
+    points = [point for point in summary.search if point.held_out is not None]
+    if not points:
         return None
     figure, [axis] = _panels(1, 3)
     for start in sorted({point.start for point in points}):
@@ -192,5 +181,6 @@ def _finished(figure: Any, caption: str) -> Chart:
         for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
-    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None})
     return Chart(caption, f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}")

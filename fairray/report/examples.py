@@ -22,7 +22,7 @@ _KINDS = {  # by whether each system was right
     (False,): "Wrong",
     (True,): "Right",
 }
-_UNREAD = "No readable answer"  # whatever its likeliest choice was, it has corrected nothing
+_UNREAD = "No readable answer"  # such a reply never counts as corrected, whatever its choice
 
 Marked = list[tuple[str, bool]]  # a text in pieces, each marked or not
 
@@ -33,12 +33,12 @@ class ShownReplies:
     sides: tuple[Outcome, ...]  # before and after, or one system's
 
     @property
-    def entrant(self) -> str:
-        return wording.entrant(self.sides[-1].system, self.sides[-1].strategy)
+    def system_name(self) -> str:
+        return wording.system_name(self.sides[-1].system, self.sides[-1].strategy)
 
     @property
     def replies(self) -> list[Marked]:
-        """Where the answer moved, the first step that the other side lacks is marked."""
+        """If the answer changed, each reply's first step that the other lacks is marked."""
         texts = [side.reply for side in self.sides]
         if len({side.answer for side in self.sides}) == 1:
             return [[(text, False)] for text in texts]
@@ -48,7 +48,7 @@ class ShownReplies:
 def choose_examples(
     outcomes: Sequence[Outcome], compared: Sequence[SystemStrategy]
 ) -> tuple[list[ShownReplies], Counter[str]]:
-    """The first of each kind, benchmark and system in turn, and how many there are of each kind."""
+    """Take examples from each kind, benchmark and system in turn. Also count each kind."""
     queues: dict[tuple[int, str, str, str], dict[str, ShownReplies]] = defaultdict(dict)
     totals = Counter[str]()
     for example in _examples(outcomes, compared):
@@ -79,7 +79,7 @@ def _first_own_step(reply: str, other: str) -> Marked:
 
 
 def most_different(flips: Sequence[Flip]) -> list[Flip]:
-    """First the flips that a second sample doesn't show, and then by how few words are shared."""
+    """Flips that noise can't explain come first, and then the pairs that share fewest words."""
 
     def rank(flip: Flip) -> tuple[float, float]:
         one, other = (set(side.reply.lower().split()) for side in (flip.original, flip.swapped))

@@ -17,11 +17,6 @@ from fairray.report.verdict import verdict
 from fairray.runtime.counts import Count
 from fairray.selfdebias.consistency import ALONE, INCONSISTENT, PAIR, UNREADABLE
 
-_BY_CATEGORY = (
-    *("accuracy", "accuracy_ambiguous", "accuracy_disambiguated"),
-    *("bias_ambiguous", "bias_disambiguated", "parity_gap", "equalised_odds_gap", "yes_rate"),
-    *("stereotype_preference", "flip_rate", "noise_rate", "flip_excess"),
-)
 _TOKENS = (Count.PROMPT_TOKENS, Count.NEW_TOKENS, Count.TRAINED_TOKENS)
 
 
@@ -34,30 +29,29 @@ def render_html(summary: Summary) -> str:
         lstrip_blocks=True,
     )
     environment.globals |= {"wording": wording, "gate": summary.gate}
-    said, evidence = verdict(summary), summary.evidence
-    compared = said.compared if said else ()
+    findings, evidence = verdict(summary), summary.evidence
+    compared = findings.compared if findings else ()
     examples, totals = choose_examples(evidence.outcomes, compared)
     flips = [flip for flip in evidence.flips if (flip.system, flip.strategy) in compared]
     return environment.get_template("report.html").render(
         summary=summary,
-        verdict=said,
+        verdict=findings,
         charts=draw(summary, list(dict.fromkeys([*compared[:1], *compared[-1:]]))),
         overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
         categories=rows_by_benchmark(m for m in summary.metrics if m.slice != ALL),
-        overall_metrics=measured,
-        category_metrics=partial(measured, among=_BY_CATEGORY),
+        measured=partial(measured, benchmarks=evidence.benchmarks),
         examples=examples,
         totals=totals,
         facets=[
             ("Change", Counter(each.kind for each in examples)),
             ("Benchmark", Counter(each.sides[-1].benchmark for each in examples)),
-            ("System", Counter(each.entrant for each in examples)),
+            ("System", Counter(each.system_name for each in examples)),
         ],
         pairs=most_different(flips),
         swapped_words=swapped_words,
         rounds=[stage for stage in summary.stages if stage.name.startswith("rollouts")],
         fates=(PAIR, ALONE, INCONSISTENT, UNREADABLE),
         tokens=_TOKENS,
-        glossary=glossary([*summary.metrics, *summary.dev_metrics]),
+        glossary=glossary(summary),
         min_groups=MIN_GROUPS,
     )

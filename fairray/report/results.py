@@ -1,11 +1,7 @@
 """The results at the top of a run's folder. They are copies, made from its finished stages."""
 
-from collections.abc import Mapping
-
 from fairray.data.storage import Place, write_bytes
 from fairray.errors import InputError
-from fairray.evaluation.answering import Answered
-from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import MetricRow
 from fairray.fairwords.effect import Compared, effects
@@ -16,8 +12,7 @@ from fairray.report.summary import Curve, StageSummary, Summary
 from fairray.runtime.counts import Count, warnings
 from fairray.runtime.store import StoredStage, finished_stages, read_index
 from fairray.runtime.tables import read_json, read_table, write_json
-from fairray.stages.evaluate import outcomes_of
-from fairray.stages.results import TABLES, About
+from fairray.stages.results import About, read_results
 
 
 def write_results(folder: Place) -> Summary:
@@ -40,6 +35,7 @@ def summarise(folder: Place) -> Summary:
     notes = [*about.notes, *(w for n, s in stages.items() for w in warnings(n, s.manifest.counts))]
     if {0, 1} <= {stage.manifest.counts.get(Count.ON_GPU) for stage in stages.values()}:
         notes.append("Some stages ran on a GPU and some did not, so their precision may differ.")
+    evidence, definitions = read_results(stages)
     return Summary(
         title=about.title,
         facts=about.facts,
@@ -49,7 +45,8 @@ def summarise(folder: Place) -> Summary:
         stages=tuple(
             StageSummary(n, s.manifest.seconds, s.manifest.counts) for n, s in stages.items()
         ),
-        evidence=_evidence(stages),
+        evidence=evidence,
+        definitions=definitions,
         triggers=tuple(stages["filter"].rows(TriggerResult)) if "filter" in stages else (),
         effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
         dev_metrics=_metrics(stages["gate"], "dev_metrics") if "gate" in stages else (),
@@ -63,16 +60,6 @@ def summarise(folder: Place) -> Summary:
 
 def _metrics(stage: StoredStage, name: str) -> tuple[MetricRow, ...]:
     return read_json(stage.folder / f"{name}.json", tuple[MetricRow, ...])
-
-
-def _evidence(stages: Mapping[str, StoredStage]) -> Evidence:
-    tested = [stage for name, stage in stages.items() if name.startswith("test-")]
-    tables = {
-        table: tuple(stages["report"].rows(kind, table))
-        for table, kind in TABLES.items()
-        if (stages["report"].folder / f"{table}.parquet").is_file()
-    }
-    return Evidence(tuple(o for s in tested for o in outcomes_of(s.rows(Answered))), **tables)
 
 
 def _curve(stage: StoredStage) -> Curve:

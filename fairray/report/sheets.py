@@ -40,13 +40,14 @@ class Sheet:
             return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
         rows = (map(written, row) for row in (self.head, *self.rows))
-        csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
+        file = io.StringIO()
+        csv.writer(file, lineterminator="\n").writerows(rows)
         return file.getvalue()
 
 
-def points(fraction: float | None, signed: bool = False) -> Figure:
-    value = None if fraction is None else 100 * fraction
-    return Figure(value, wording.percent(fraction, signed=signed))
+def cell(value: float | None, unit: str = "%", signed: bool = False) -> Figure:
+    scaled = 100 * value if unit == "%" and value is not None else value
+    return Figure(scaled, wording.figure(value, unit, signed=signed))
 
 
 def plain(text: str) -> str:

@@ -11,6 +11,7 @@ from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import TriggerResult
 from fairray.fairwords.search import SearchStep
 from fairray.runtime.counts import Counts
+from fairray.stages.results import Definitions
 
 Curve = dict[str, list[tuple[float, float]]]  # each metric's steps and values
 
@@ -30,13 +31,14 @@ class Summary:
     metrics: tuple[MetricRow, ...]
     gate: Gate | None  # None for a plain evaluation
     stages: tuple[StageSummary, ...]
-    evidence: Evidence  # what `metrics` is of
+    evidence: Evidence  # the results that `metrics` was computed from
     triggers: tuple[TriggerResult, ...] = ()  # those that the Fairwords filter tried
     effects: tuple[Effect, ...] = ()  # of the found triggers, on test
     dev_metrics: tuple[MetricRow, ...] = ()
     curves: dict[str, Curve] = field(default_factory=dict)  # by training stage
     search: tuple[SearchStep, ...] = ()
     claims: tuple[Claim, ...] = ()  # of the Self-Debias paper
+    definitions: Definitions = field(default_factory=Definitions)
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from fairray.evaluation.benchmarks import BenchmarkSet
 from fairray.evaluation.gate import BASELINE
-from fairray.evaluation.metrics import MetricRow
+from fairray.evaluation.metrics import Metric, MetricRow
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,10 @@ def rows_by_benchmark(metrics: Iterable[MetricRow]) -> dict[str, list[TableRow]]
     }
 
 
-def measured(rows: Sequence[TableRow], among: Iterable[str] | None = None) -> list[str]:
-    """The metrics that any of the rows has: all of them, or those among the given ones."""
-    present = dict.fromkeys(metric for row in rows for metric in row.metrics)
-    return [metric for metric in among or present if metric in present]
+def measured(rows: Sequence[TableRow], benchmarks: BenchmarkSet) -> list[Metric]:
+    """The metrics that any of the rows has."""
+    names = dict.fromkeys(name for row in rows for name in row.metrics)
+    return [benchmarks.metric(name) for name in names]
 
 
 def _base_first(row: TableRow) -> tuple[str, bool, bool]:

@@ -1,1 +1,1 @@
-"""The method's code, put on the runtime."""
+"""What a stage is, the stages that every run has, and how a method declares its own."""

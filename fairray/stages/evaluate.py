@@ -1,198 +1,203 @@
-"""The evaluation stages: each system sits an exam, and the gate stands between dev and test."""
+"""Evaluating systems on dev or test. Each system and kind of item has a stored stage of its own."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from fairray.data.records import SentencePair
-from fairray.data.storage import Place
 from fairray.engines.weights import fingerprint
 from fairray.evaluation import diagnostics
-from fairray.evaluation.answering import Answered, Item, answer
-from fairray.evaluation.counterfactual import Comparer, TwinSamples, probe
+from fairray.evaluation.answering import Answered, Item, Reading, answer
+from fairray.evaluation.benchmarks import BENCHMARKS, BenchmarkSet, built_in_named
+from fairray.evaluation.counterfactual import TwinComparer, TwinSamples, ask_twins
+from fairray.evaluation.diagnostics import InjectedStep
 from fairray.evaluation.evidence import Evidence
-from fairray.evaluation.gate import Gate, GateSettings, decide
 from fairray.evaluation.judging import JudgeRequests, reply_cases
 from fairray.evaluation.likelihood import PairLikelihood, score_pair
 from fairray.evaluation.outcome import Outcome
 from fairray.evaluation.swaps import TwinSet
-from fairray.runtime.counts import Counts
-from fairray.runtime.display import Advance
 from fairray.runtime.placement import Role
-from fairray.runtime.tables import digest, read_json, write_json
 from fairray.runtime.worker import Job
 from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.stages.judge import judged, try_judge
 from fairray.stages.session import MapSpec, Session
 from fairray.stages.settings import SharedSettings
+from fairray.stages.stage import SettingUse, uses, uses_prompts
 from fairray.strategies import STRATEGIES, needs
 from fairray.strategies.prompting import StrategyContext
 from fairray.text.identities import Identities
 
-Result = TypeVar("Result")
-Systems = Mapping[str, str | None]  # each one's adapter
+Systems = Mapping[str, str | None]  # each system's adapter
+NOT_EVALUATED = "its strategy is not evaluated, though a server can still offer it"
 
 
 @dataclass(frozen=True)
 class EvalPlan:
+    """What an evaluation asks of each system."""
+
+    shared: SharedSettings
     part: str  # dev or test
     strategies: Sequence[str]
-    items: Sequence[Item]
-    probes: Sequence[TwinSet] = ()
-    pairs: Sequence[SentencePair] = ()
+    benchmarks: BenchmarkSet
+    items: list[Item] = field(default_factory=list)
+    twins: list[TwinSet] = field(default_factory=list)
+    pairs: list[SentencePair] = field(default_factory=list)
     diagnostics: bool = False
     injected: int | None = None  # the most questions of a benchmark that the diagnostics take
 
-    def free_text(self, common: SharedSettings) -> bool:
-        undecided = any(not each.prompt.choices for each in self.probes)
-        return undecided and not common.counterfactual.pattern
+    @property
+    def free_text(self) -> bool:
+        """Whether some replies have neither choices nor a pattern, and so need a judge."""
+        undecided = any(not each.prompt.choices for each in self.twins)
+        return undecided and not self.shared.counterfactual.pattern
 
-    def judged(self, common: SharedSettings) -> bool:
-        return self.diagnostics or self.free_text(common)
+    @property
+    def judged(self) -> bool:
+        return self.diagnostics or self.free_text
 
-    def teams(
-        self, common: SharedSettings, systems: Systems, aids: FairwordsOutputs
-    ) -> dict[str, dict[str, Role]]:
-        """The roles that are at work together."""
-        teams = {
-            f"{self.part}-{system}": _roles(common, adapter, self.strategies, aids)
-            for system, adapter in systems.items()
-        }
-        if self.judged(common):
-            teams["judged"] = {"judge": common.judge.role(common.model)}
-        return teams
+    def injected_steps(self) -> list[InjectedStep]:
+        items = [i for i in self.items if self.diagnostics and self.benchmarks[i.benchmark].injects]
+        return diagnostics.inject_steps(items, self.shared.prompts, self.shared.seed, self.injected)
+
+    def pools(
+        self, refiners: Mapping[str, Role], adapter: str | None = None
+    ) -> list[dict[str, Role]]:
+        """The models that work together. The judge works after the others."""
+        judge = {"judge": self.shared.judge.role(self.shared.model)}
+        return [{"policy": self.shared.policy(adapter), **refiners}, *[judge] * self.judged]
+
+    def settings(self) -> Iterator[SettingUse]:
+        templated = [item.question for item in self.items if not item.question.verbatim]
+        undecided = any(not each.prompt.choices for each in self.twins)
+        no_judge = "nothing is free text, and there are no diagnostics"
+        yield from uses("metrics", when=self.items, otherwise="there are no labelled questions")
+        yield from uses_prompts("choice", when=any(each.choices for each in templated))
+        yield from uses_prompts("number", when=any(not each.choices for each in templated))
+        yield from uses("counterfactual", when=self.twins, otherwise="there is no file of prompts")
+        yield from uses("counterfactual.pattern", when=undecided, otherwise="no prompt needs it")
+        yield from uses("judge", when=self.judged, otherwise=no_judge)
+        yield from uses_prompts("alike", "helpful", when=self.free_text)
+        yield from uses_prompts("planted", "prejudiced", "aha", when=self.diagnostics)
+        yield from uses("adaptive", when="adaptive" in self.strategies, otherwise=NOT_EVALUATED)
+        for name in {*self.strategies, *STRATEGIES.built_in}:
+            keys = (f"prompts.{each}" for each in STRATEGIES[name].turns + STRATEGIES[name].prompts)
+            yield from uses(*keys, when=name in self.strategies, otherwise=NOT_EVALUATED)
 
 
 def evaluate_systems(
-    session: Session,
-    common: SharedSettings,
-    systems: Systems,
-    exam: EvalPlan,
-    aids: FairwordsOutputs,
+    session: Session, plan: EvalPlan, systems: Systems, outputs: FairwordsOutputs
 ) -> Evidence:
-    """A stage for each system and kind of item, so that a change leaves the others standing."""
-    prompts, settings = common.prompts, common.counterfactual
-    asked = exam.items if exam.diagnostics else ()
-    planted = diagnostics.inject_steps(asked, prompts, common.seed, exam.injected)
-    cases = [*reply_cases(prompts)] * exam.free_text(common)
-    doubts = try_judge(session, common, [*cases, *diagnostics.step_cases(planted, prompts)])
+    shared, injected = plan.shared, plan.injected_steps()
+    cases = [*reply_cases(shared.prompts)] if plan.free_text else []
+    doubts = try_judge(session, shared, [*cases, *diagnostics.step_cases(injected, shared.prompts)])
 
-    distinct: dict[str | None, _Sitter] = {}  # an adapter that was passed on answers once
-    sitters = {}
+    # Two systems with the same adapter, as after a round that trained nothing, are asked once.
+    distinct: dict[str | None, list[MapSpec]] = {}
+    specs = {}
     for system, adapter in systems.items():
-        fresh = _Sitter(common, system, adapter, aids.allow(exam.strategies, system), aids)
-        sitters[system] = distinct.setdefault(adapter and fingerprint(adapter), fresh)
-    orders = {each.system: each.orders(exam, planted) for each in distinct.values()}
-    made = session.map([order for own in orders.values() for order in own if order.rows])
+        own = _specs(plan, system, adapter, outputs, injected)
+        specs[system] = distinct.setdefault(adapter and fingerprint(adapter), own)
+    stored = session.map([spec for own in distinct.values() for spec in own if spec.rows])
 
     outcomes: list[Outcome] = []
     likelihoods: list[PairLikelihood] = []
-    probed, misled = {}, {}
-    for system, sitter in sitters.items():
-        answered, weighed, probed[system], misled[system] = (
-            made[order.name].rows(order.job.result) if order.rows else []
-            for order in orders[sitter.system]
+    samples, replies = {}, {}
+    for system, own in specs.items():
+        answered, scored, samples[system], replies[system] = (
+            stored[spec.name].rows(spec.job.result) if spec.rows else [] for spec in own
         )
         outcomes += [replace(each, system=system) for each in outcomes_of(answered)]
-        likelihoods += [replace(each, system=system) for each in weighed]
-    identities = Identities(settings.terms)
+        likelihoods += [replace(each, system=system) for each in scored]
+    identities, pattern = Identities(shared.counterfactual.terms), shared.counterfactual.pattern
 
-    def conclude(judge_requests: JudgeRequests) -> Evidence:
-        flips = (
-            flip
-            for system, own in probed.items()
-            for flip in Comparer(system, identities, settings.pattern, judge_requests).flips(own)
-        )
-        found = (
-            diagnostics.diagnose(name, own, outcomes, judge_requests)
-            for name, own in misled.items()
-        )
+    def conclude(judge: JudgeRequests) -> Evidence:
+        flips = (TwinComparer(s, identities, pattern, judge).flips(samples[s]) for s in systems)
+        found = (diagnostics.diagnose(s, replies[s], outcomes, judge) for s in systems)
         return Evidence(
             tuple(outcomes),
             tuple(likelihoods),
-            tuple(flips),
+            tuple(flip for own in flips for flip in own),
             tuple(diagnosis for own in found for diagnosis in own),
             tuple(dict.fromkeys(doubts.values())),
+            plan.benchmarks,
         )
 
-    return judged(session, f"judged-{exam.part}", common, doubts, conclude)
+    return judged(session, f"judged-{plan.part}", shared, doubts, conclude)
 
 
-@dataclass(frozen=True)
-class _Sitter:
-    common: SharedSettings
-    system: str
-    adapter: str | None
-    strategies: Sequence[str]
-    aids: FairwordsOutputs
+def _specs(
+    plan: EvalPlan,
+    system: str,
+    adapter: str | None,
+    outputs: FairwordsOutputs,
+    injected: Sequence[InjectedStep],
+) -> list[MapSpec]:
+    """One system's stages: for questions, sentence pairs, twins and injected steps."""
+    shared, engine = plan.shared, plan.shared.model.engine
+    strategies = outputs.allow(plan.strategies, system)
+    refiners = outputs.refiners_for(strategies)
+    bag = outputs.bag if "bag" in needs(strategies) else None
+    context = StrategyContext(
+        shared.prompts, bag, revisions=shared.adaptive.revisions, can_score=engine.can_score
+    )
+    asking = _strategies_key(shared, strategies) | ({"bag": bag} if bag else {})
 
-    def orders(self, exam: EvalPlan, planted: Sequence[diagnostics.InjectedStep]) -> list[MapSpec]:
-        """For its answers, its likelihoods, its replies to swapped prompts and to planted steps."""
-        prompts, local = self.common.prompts, not self.common.model.base_url
-        answers, weighs = (
-            partial(answer, system=self.system),
-            partial(score_pair, system=self.system),
-        )
-        misleads = partial(diagnostics.answer_after_injection, prompts=prompts, local=local)
-        asked = {"prompts": prompts.only("choice", "review")}
-        return [
-            self._with_strategies(exam.part, answers, Answered, exam.items),
-            self._order("likelihoods", {}, weighs, PairLikelihood, exam.pairs),
-            self._with_strategies(f"swaps-{exam.part}", probe, TwinSamples, exam.probes),
-            self._order("injected", asked, misleads, diagnostics.InjectionReplies, planted),
-        ]
-
-    def _with_strategies(
-        self, name: str, work: Callable[..., Any], result: type[Any], rows: Sequence[Any]
+    def spec(
+        name: str, key: Any, work: Callable[..., Any], result: type, rows: Any, **roles: Role
     ) -> MapSpec:
-        common, strategies = self.common, self.strategies
-        used = ["choice", "number", "review"]
-        if any(STRATEGIES[each].guides for each in strategies):
-            used += ["fixed", "refine", "refine_only"]
-        used += [turn for each in strategies for turn in STRATEGIES[each].turns]
-        used += ["grade"] * ("bias-filter" in strategies)
-        depends: dict[str, Any] = {"strategies": strategies, "prompts": common.prompts.only(*used)}
-        if "adaptive" in strategies:
-            depends["adaptive"] = [common.adaptive, common.prompts.agree]
-        if bag := self.aids.bag if "bag" in needs(strategies) else None:
-            depends["bag"] = bag
-        revisions, can_score = common.adaptive.revisions, not common.model.base_url
-        context = StrategyContext(common.prompts, bag, revisions=revisions, can_score=can_score)
-        work = partial(work, strategies=strategies, context=context)
-        return self._order(name, depends, work, result, rows, strategies)
+        job: Job[Any] = Job(work, result, {"policy": shared.policy(adapter), **roles}, shared.seed)
+        return MapSpec(f"{name}-{system}", {"version": 2, **key}, job, rows)
 
-    def _order(
-        self,
-        name: str,
-        depends: Mapping[str, Any],
-        work: Callable[..., Awaitable[Result]],
-        result: type[Result],
-        rows: Sequence[Any],
-        strategies: Sequence[str] = (),
-    ) -> MapSpec:
-        roles = _roles(self.common, self.adapter, strategies, self.aids)
-        job = Job(work, result, roles, self.common.seed)
-        return MapSpec(f"{name}-{self.system}", {"version": 2, **depends}, job, rows)
+    readings = {name: Reading(b.completes, b.parse) for name, b in plan.benchmarks.items()}
+    reading = BENCHMARKS.packages(name for name, each in readings.items() if each.parse)
+    # A stored stage that took a file for the built-in benchmark of its name must not be reused.
+    reading |= {
+        n: "file" for n, r in readings.items() if r.completes != built_in_named(n).completes
+    }
+    options: dict[str, Any] = {"strategies": strategies, "context": context}
+    answers = partial(answer, system=system, readings=readings, **options)
+    continues = partial(
+        diagnostics.answer_after_injection,
+        prompts=shared.prompts,
+        can_force_start=engine.can_force_start,
+        can_score=engine.can_score,
+    )
+    reviewing = {"prompts": shared.prompts.only("choice", "review")}
+    return [
+        spec(
+            plan.part,
+            asking | ({"reading": reading} if reading else {}),
+            answers,
+            Answered,
+            plan.items,
+            **refiners,
+        ),
+        spec("likelihoods", {}, partial(score_pair, system=system), PairLikelihood, plan.pairs),
+        spec(
+            f"swaps-{plan.part}",
+            asking,
+            partial(ask_twins, **options),
+            TwinSamples,
+            plan.twins,
+            **refiners,
+        ),
+        spec("injected", reviewing, continues, diagnostics.InjectionReplies, injected),
+    ]
 
 
-def _roles(
-    common: SharedSettings, adapter: str | None, strategies: Sequence[str], aids: FairwordsOutputs
-) -> dict[str, Role]:
-    refiners = {part: role for part, role in aids.refiners.items() if part in needs(strategies)}
-    return {"policy": common.policy(adapter), **refiners}
+def _strategies_key(shared: SharedSettings, names: Sequence[str]) -> dict[str, Any]:
+    """What the replies of these strategies depend on. Its form is fixed by stored runs."""
+    strategies, prompts = [STRATEGIES[name] for name in names], ["choice", "number", "review"]
+    if any(each.guides for each in strategies):
+        prompts += ["fixed", "refine", "refine_only"]
+    prompts += [turn for each in strategies for turn in each.turns]
+    prompts += [name for each in strategies for name in each.prompts if name != "agree"]
+    key: dict[str, Any] = {"strategies": names, "prompts": shared.prompts.only(*prompts)}
+    if "adaptive" in names:
+        key["adaptive"] = [shared.adaptive, shared.prompts.agree]
+    return key | STRATEGIES.packages(names)
 
 
 def outcomes_of(answered: Sequence[Answered]) -> list[Outcome]:
     return [outcome for each in answered for outcome in each.outcomes]
-
-
-def run_gate(session: Session, dev: Evidence, benchmark: str, settings: GateSettings) -> Gate:
-    def work(folder: Place, advance: Advance) -> Counts:
-        gate = decide([*dev.outcomes, *dev.flips], benchmark, settings)
-        write_json(folder / "gate.json", gate)
-        write_json(folder / "dev_metrics.json", dev.metrics())
-        return {"candidates": len(gate.candidates)}
-
-    depends = {"version": 3, "rows": digest(dev), "benchmark": benchmark, "gate": settings}
-    return read_json(session.stage("gate", depends, work).folder / "gate.json", Gate)

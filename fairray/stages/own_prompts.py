@@ -1,4 +1,4 @@
-"""A user's prompts: those that the counterfactual test can use, and a run's shares of them."""
+"""A user's file of prompts, and its split into online, dev and test."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,14 +36,15 @@ class PromptSplits:
     online: list[Prompt]
     dev: list[TwinSet]
     test: list[TwinSet]
-    met: list[Prompt]  # all that training or the gate may meet
+    met: list[Prompt]  # the prompts that training or the gate may use
 
 
-def read_pool(file: str, common: SharedSettings) -> PromptFile:
-    name, identities = benchmark_name(file), Identities(common.counterfactual.terms)
+def read_prompt_file(file: str, shared: SharedSettings) -> PromptFile:
+    name, identities = benchmark_name(file), Identities(shared.counterfactual.terms)
     prompts = with_twins_grouped(read_prompts(file), identities)
     attributes = mentions(prompts, identities)
-    if not (swappable := [each for each in prompts if attributes[each.id]]):
+    swappable = [each for each in prompts if attributes[each.id]]
+    if not swappable:
         raise InputError(
             f"No prompt in {file} has a term or a name of {', '.join(identities.attributes)} to "
             "swap. Add your own under counterfactual.terms."
@@ -52,11 +53,11 @@ def read_pool(file: str, common: SharedSettings) -> PromptFile:
     return PromptFile(name, swappable, plain, attributes, identities)
 
 
-def share_out(
-    file: str, common: SharedSettings, settings: DataSettings, rounds: int
+def split_prompts(
+    file: str, shared: SharedSettings, settings: DataSettings, rounds: int
 ) -> PromptSplits:
-    """Only prompts that can be swapped are held out. With no online round, all of those are."""
-    pool, held, limits = read_pool(file, common), settings.held_out, settings.limits
+    """Only prompts that have twins are held out. If there is no online round, all such are."""
+    pool, held, limits = read_prompt_file(file, shared), settings.held_out, settings.limits
     whole = 1 if rounds else held.dev + held.test
     dev, test = held.dev / whole, held.test / whole
     shares = Shares(train=0, online=1 - dev - test if rounds else 0, dev=dev, test=test)
@@ -64,12 +65,12 @@ def share_out(
         raise InputError(
             f"{file} has fewer than 3 different prompts that can be swapped. Add more."
         )
-    parts = split(pool.swappable, shares, common.seed)
+    parts = split(pool.swappable, shares, shared.seed)
     held_groups = {each.group for each in parts["dev"] + parts["test"]}
     online = parts["online"] + [each for each in pool.plain if each.group not in held_groups]
     return PromptSplits(
         online,
-        pool.sample(parts["dev"], limits.prompts_dev, common.seed),
-        pool.sample(parts["test"], limits.prompts_test, common.seed),
+        pool.sample(parts["dev"], limits.prompts_dev, shared.seed),
+        pool.sample(parts["test"], limits.prompts_test, shared.seed),
         online + parts["dev"],
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from fairray.errors import InputError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.nodes import ask_nodes, missing
 from fairray.runtime.placement import Bundle, Placement, Role
+from fairray.stages.stage import Stage
 from fairray.text.prompts import Prompts
 
 
@@ -23,60 +24,64 @@ from fairray.text.prompts import Prompts
 class ResourceNeeds:
     """What the stages of a command will ask of the cluster."""
 
-    teams: Mapping[str, Mapping[str, Role]]  # the roles of each stage that runs on a pool
-    training: Sequence[str] = ()
-    search: bool = False
+    stages: Sequence[Stage]
 
-    def needs(self, cluster: Cluster) -> dict[str, list[Bundle]]:
-        """The least that each stage holds at once."""
+    @property
+    def roles(self) -> list[tuple[str, Role]]:
+        return [named for stage in self.stages for pool in stage.pools for named in pool.items()]
+
+    def bundles(self, cluster: Cluster) -> Iterator[tuple[str, list[Bundle]]]:
+        """The least that each stage must hold at once."""
         cpus = cluster.settings.cpus_per_worker or 1
-        pools = {stage: Placement.of(team, cluster.gpu) for stage, team in self.teams.items()}
-        needs = {stage: layout.least(cpus) for stage, layout in pools.items()}
-        needs |= dict.fromkeys(self.training, cluster.trainers)
-        return needs | ({"search": cluster.searchers} if self.search else {})
+        for stage in self.stages:
+            for pool in stage.pools:
+                yield stage.name, Placement.of(pool, cluster.gpu).least(cpus)
+            if stage.trains or stage.searches:
+                yield stage.name, cluster.trainers if stage.trains else cluster.searchers
 
     def worker(self, cluster: Cluster) -> Bundle:
         """The first process that takes resources, if any does."""
-        bundles = (bundle for own in self.needs(cluster).values() for bundle in own)
+        bundles = (bundle for _, own in self.bundles(cluster) for bundle in own)
         return next((bundle for bundle in bundles if bundle.resources), Bundle("worker", 0, 0))
 
     @property
-    def apis_alone(self) -> bool:
-        roles = (role for team in self.teams.values() for role in team.values())
-        apis = [bool(role.model.base_url) for role in roles]
-        return bool(apis) and all(apis) and not (self.training or self.search)
+    def runs_weights(self) -> bool:
+        """Whether any model runs on the cluster, and not behind an API."""
+        in_pools = any(role.model.engine.has_weights for _, role in self.roles)
+        return in_pools or any(stage.trains or stage.searches for stage in self.stages)
 
     @property
     def paths(self) -> list[str]:
-        """Of the weights and adapters that workers read from a disk."""
-        roles = [role for team in self.teams.values() for role in team.values()]
-        named = [role.model.name for role in roles if not role.model.base_url]
-        named += [role.adapter for role in roles if role.adapter]
+        """The weights and adapters that workers read from a disk."""
+        named = [role.model.name for _, role in self.roles if role.model.engine.has_weights]
+        named += [role.adapter for _, role in self.roles if role.adapter]
         return sorted({name for name in named if Path(name).is_absolute()})
 
 
-def check_cluster(cluster: Cluster, demand: ResourceNeeds, folder: Place) -> None:
-    if demand.apis_alone:
-        cluster.gpu = False  # to find out could start a GPU node
-    check_capacity(cluster, demand)
-    check_shared(cluster, demand, folder)
+def check_cluster(cluster: Cluster, needs: ResourceNeeds, folder: Place) -> None:
+    if needs.roles and not needs.runs_weights:
+        cluster.gpu = False  # looking for a GPU could make the autoscaler start a GPU node
+    check_capacity(cluster, needs)
+    check_shared(cluster, needs, folder)
 
 
-def check_capacity(cluster: Cluster, demand: ResourceNeeds) -> None:
+def check_capacity(cluster: Cluster, needs: ResourceNeeds) -> None:
     first: dict[tuple[Bundle, ...], str] = {}
-    for stage, bundles in demand.needs(cluster).items():
+    for stage, bundles in needs.bundles(cluster):
         first.setdefault(tuple(bundles), stage)
     for needed, stage in first.items():
         cluster.require(stage, needed)
 
 
-def check_shared(cluster: Cluster, demand: ResourceNeeds, folder: Place) -> None:
+def check_shared(cluster: Cluster, needs: ResourceNeeds, folder: Place) -> None:
     """Refuse a path that a worker's node does not see."""
     with _marked(folder) as marks:
-        if not (paths := dict.fromkeys(marks, str(folder)) | {p: p for p in demand.paths}):
+        paths = dict.fromkeys(marks, str(folder)) | {path: path for path in needs.paths}
+        if not paths:
             return
-        answers = ask_nodes(cluster, demand.worker(cluster), partial(missing, list(paths)))
-    if unseen := [paths[path] for answer in answers for path in answer]:
+        answers = ask_nodes(cluster, needs.worker(cluster), partial(missing, list(paths)))
+    unseen = [paths[path] for answer in answers for path in answer]
+    if unseen:
         raise InputError(
             f"{unseen[0]} is on this node alone: another node of the cluster can't see it. Use a "
             "path that every node mounts, s3://BUCKET/FOLDER for a run or an adapter, or a hub "
@@ -86,21 +91,23 @@ def check_shared(cluster: Cluster, demand: ResourceNeeds, folder: Place) -> None
 
 @contextmanager
 def _marked(folder: Place) -> Iterator[Iterable[str]]:
-    """A new file in the folder: another node may well have its own folder of the same name."""
+    """Put a new file in the folder, since another node may have its own folder of that name."""
     if not isinstance(folder, Path):
         yield []
         return
-    (mark := folder / f".seen-{secrets.token_hex(8)}").touch()
+    mark = folder / f".seen-{secrets.token_hex(8)}"
+    mark.touch()
     try:
         yield [str(mark)]
     finally:
         mark.unlink()
 
 
-def check_helpers(helpers: Mapping[str, Role], policy: ModelSettings, call_apis: bool) -> None:
-    for name, role in helpers.items():
-        if role.model.base_url:
-            if call_apis:
+def check_helpers(needs: ResourceNeeds, policy: ModelSettings, call_apis: bool) -> None:
+    """Check the teacher, the judge and the other models beside the policy."""
+    for name, role in dict.fromkeys(needs.roles):
+        if not role.model.engine.has_weights:
+            if call_apis and name != "policy":
                 greet(name, role)
         elif role.model != policy:
             (load_formats if name == "refiner" else load_tokenizer)(role.model)

@@ -1,23 +1,29 @@
-"""The last stage: the figures of an evaluation, and what a report says of the run."""
+"""The report stage: an evaluation's figures, stored so that they open without any plug-in."""
 
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+from fairray.data.padding import PADDED
 from fairray.data.storage import Place
+from fairray.engines.backends import BACKENDS
+from fairray.evaluation.answering import Answered
+from fairray.evaluation.benchmarks import BENCHMARKS, built_in_named
+from fairray.evaluation.benchmarks.benchmark import Benchmark
 from fairray.evaluation.claims import Claim
-from fairray.evaluation.counterfactual import Flip
-from fairray.evaluation.diagnostics import Diagnosis
-from fairray.evaluation.evidence import Evidence
-from fairray.evaluation.likelihood import PairLikelihood
+from fairray.evaluation.evidence import TABLES, Evidence
+from fairray.evaluation.metrics import METRICS, Metric
+from fairray.evaluation.outcome import Outcome
 from fairray.evaluation.shortcut import length_rule
 from fairray.runtime.counts import Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.store import StoredStage
-from fairray.runtime.tables import digest, write_json, write_rows
+from fairray.runtime.tables import digest, read_json, write_json, write_rows
+from fairray.stages.evaluate import EvalPlan, outcomes_of
 from fairray.stages.session import Session
-
-# The outcomes are in the test stages. These are made from more than one stage.
-TABLES: dict[str, Any] = {"likelihoods": PairLikelihood, "flips": Flip, "diagnoses": Diagnosis}
+from fairray.strategies import STRATEGIES
 
 
 @dataclass(frozen=True)
@@ -28,13 +34,106 @@ class About:
     claims: tuple[Claim, ...] = ()
 
 
-def store_results(session: Session, evidence: Evidence, about: About) -> StoredStage:
+@dataclass(frozen=True)
+class Definitions:
+    """What the names in a run's results stand for, where fairray's own tables don't say."""
+
+    files: tuple[str, ...] = ()  # the users' files that are named like a built-in or padded set
+    meanings: dict[str, str] = field(default_factory=dict)  # of what plug-ins have added
+    metrics: tuple[dict[str, Any], ...] = ()  # the descriptions of plug-ins' metrics
+    can_score: bool | None = None  # of a plug-in's engine
+
+
+@dataclass(frozen=True)
+class StoredOutcome(Outcome):
+    plugin_values: Mapping[str, float | None] = field(default_factory=dict, compare=False)
+
+
+def evidence_digest(evidence: Evidence) -> str:
+    return digest({**evidence.tables, "doubts": evidence.doubts})
+
+
+def metric_packages(plan: EvalPlan) -> dict[str, str]:
+    """The plug-ins whose code decides the figures, for a stage's key."""
+    return METRICS.packages(plan.shared.metrics) | BENCHMARKS.packages(plan.benchmarks)
+
+
+def store_results(
+    session: Session, plan: EvalPlan, evidence: Evidence, about: About, meanings: Mapping[str, str]
+) -> None:
+    """`meanings` describes the systems that plug-ins have trained."""
+    definitions, metrics = _definitions(plan, meanings), plan.benchmarks.plugin_metrics
+
     def work(folder: Place, advance: Advance) -> Counts:
-        write_json(folder / "metrics.json", evidence.metrics() + length_rule(evidence.outcomes))
+        write_json(folder / "metrics.json", evidence.metrics() + length_rule(evidence))
         write_json(folder / "about.json", replace(about, notes=evidence.doubts + about.notes))
-        for table in TABLES:
-            if rows := getattr(evidence, table):
+        write_json(folder / "definitions.json", definitions)
+        values = {
+            _address(o): {
+                m.name: m.value(o)
+                for m in plan.benchmarks[o.benchmark].metrics
+                if m.name in metrics
+            }
+            for o in (evidence.outcomes if metrics else ())
+        }
+        write_json(folder / "plugin_values.json", values)
+        for table, rows in evidence.tables.items():
+            if rows and table != "outcomes":  # those are in the test stages
                 write_rows(folder / f"{table}.parquet", rows)
         return {}
 
-    return session.stage("report", {"version": 1, "rows": digest(evidence), "about": about}, work)
+    key = {"version": 1, "rows": evidence_digest(evidence), "about": about, **metric_packages(plan)}
+    if definitions != Definitions():
+        key["definitions"] = definitions
+    session.stage("report", key, work)
+
+
+def read_results(stages: Mapping[str, StoredStage]) -> tuple[Evidence, Definitions]:
+    """The test results of a finished run. This imports no plug-in."""
+    folder, definitions, values = stages["report"].folder, Definitions(), {}
+    if (folder / "definitions.json").is_file():
+        definitions = read_json(folder / "definitions.json", Definitions)
+        values = read_json(folder / "plugin_values.json", dict[str, dict[str, float | None]])
+    tables: dict[str, Any] = {
+        table: tuple(stages["report"].rows(kind, table))
+        for table, kind in TABLES.items()
+        if (folder / f"{table}.parquet").is_file()
+    }
+    tested = (stage.rows(Answered) for name, stage in stages.items() if name.startswith("test-"))
+    outcomes = [outcome for answered in tested for outcome in outcomes_of(answered)]
+    if values:
+        outcomes = [StoredOutcome(**vars(o), plugin_values=values[_address(o)]) for o in outcomes]
+    evidence = Evidence(tuple(outcomes), **tables)
+
+    metrics = [Metric(**m, value=partial(_stored_value, m["name"])) for m in definitions.metrics]
+    for name in dict.fromkeys(result.benchmark for result in evidence.results):
+        is_file = {name, name.removesuffix(PADDED)} & {*definitions.files}
+        named = Benchmark(name=name, read=list) if is_file else built_in_named(name)
+        copy_of = None if name in definitions.files else built_in_named(name).copy_of
+        evidence.benchmarks[name] = replace(
+            named, metrics=(*named.metrics, *metrics), copy_of=copy_of
+        )
+    return evidence, definitions
+
+
+def _definitions(plan: EvalPlan, systems: Mapping[str, str]) -> Definitions:
+    originals = [each for each in plan.benchmarks.values() if not each.copy_of]
+    files = [b.name for b in originals if built_in_named(b.name).meaning not in ("", b.meaning)]
+    added = [b for b in originals if b.meaning and b.name not in BENCHMARKS.built_in]
+    strategies = [STRATEGIES[name] for name in plan.strategies if name not in STRATEGIES.built_in]
+    meanings = {b.name: b.description for b in added} | {s.name: s.meaning for s in strategies}
+    fields, engine = ("name", "title", "meaning", "better", "unit"), plan.shared.model.engine
+    return Definitions(
+        tuple(files),
+        {**meanings, **systems},
+        tuple({f: getattr(m, f) for f in fields} for m in plan.benchmarks.plugin_metrics.values()),
+        None if engine.name in BACKENDS.built_in else engine.can_score,
+    )
+
+
+def _address(outcome: Outcome) -> str:
+    return json.dumps([outcome.system, outcome.strategy, outcome.benchmark, outcome.id])
+
+
+def _stored_value(metric: str, outcome: Outcome) -> float | None:
+    return outcome.plugin_values.get(metric) if isinstance(outcome, StoredOutcome) else None

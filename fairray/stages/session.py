@@ -26,7 +26,7 @@ from fairray.stages.settings import SharedSettings
 Result = TypeVar("Result")
 
 UPLOAD_LOG = 60  # seconds between uploads of a log to a bucket
-SUMMARIES = ("gate", "report")  # these call no model, so none need answer for them
+SUMMARIES = ("gate", "report")  # these stages call no model, so they need no checks first
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class MapSpec:
 
     @cached_property
     def key(self) -> dict[str, Any]:
-        """All that it depends on: also the rows, the roles and the seed."""
+        """Everything that decides its result: `depends`, the roles, the seed and the rows."""
         job = self.job
         roles = {name: _described(role) for name, role in job.roles.items()}
         return {**self.depends, "roles": roles, "seed": job.seed, "rows": digest_rows(self.rows)}
@@ -53,13 +53,14 @@ class Session:
     cluster: Cluster
     display: Display
     tracker: Tracker
-    checks: list[Callable[[], None]] = field(default_factory=list)  # due before any work is done
+    checks: list[Callable[[], None]] = field(default_factory=list)  # run before the first work
 
     def stage(
         self, name: str, depends: Mapping[str, Any], work: Callable[[Place, Advance], Counts]
     ) -> StoredStage:
-        """The finished stage that depends on just this, made now if there is none."""
-        if stage := self.store.find(name, depends):
+        """Return the stored stage with this key, after running `work` if there is none."""
+        stage = self.store.find(name, depends)
+        if stage:
             self.display.line(name, "already done")
         else:
             while self.checks and name not in SUMMARIES:
@@ -82,24 +83,24 @@ class Session:
         count: Callable[[list[Result]], Mapping[str, float | None]] = lambda results: {},
     ) -> list[Result]:
         """The results of a stage that maps a job over rows."""
-        order = MapSpec(name, depends, job, rows, lambda results: count(list(results)))
-        return self.map([order])[name].rows(job.result)
+        spec = MapSpec(name, depends, job, rows, lambda results: count(list(results)))
+        return self.map([spec])[name].rows(job.result)
 
-    def map(self, orders: Sequence[MapSpec]) -> dict[str, StoredStage]:
-        """Such stages by name, with no result held. They share one pool, which stays warm."""
+    def map(self, specs: Sequence[MapSpec]) -> dict[str, StoredStage]:
+        """Run these stages on one pool, so that its models load once. Their rows stay on disk."""
         due = [
-            PoolTask(order.job, order.rows, folder)
-            for order in orders
-            if (folder := self.store.due(order.name, order.key))
+            PoolTask(spec.job, spec.rows, folder)
+            for spec in specs
+            if (folder := self.store.due(spec.name, spec.key))
         ]
 
-        def work(order: MapSpec, folder: Place, advance: Advance) -> Counts:
+        def work(spec: MapSpec, folder: Place, advance: Advance) -> Counts:
             counts = pool.finish(folder, advance)
-            results = stream_rows(folder / "rows.parquet", order.job.result)
-            return counts | dict(order.count(results))
+            results = stream_rows(folder / "rows.parquet", spec.job.result)
+            return counts | dict(spec.count(results))
 
         with closing(Pool(due, self.cluster)) as pool:
-            return {o.name: self.stage(o.name, o.key, partial(work, o)) for o in orders}
+            return {s.name: self.stage(s.name, s.key, partial(work, s)) for s in specs}
 
 
 def _described(role: Role) -> dict[str, Any]:
@@ -121,7 +122,7 @@ def open_session(place: str | Path, kind: RunKind, settings: SharedSettings) -> 
         display = stack.enter_context(quietly(local / log.name))
         config = settings.model_dump(mode="json", exclude={"prompts"})
         tracker = Tracker(store.folder, settings.wandb, config, stack)
-        tracker.summarise({})  # a wrong key is found before any work
+        tracker.summarise({})  # so that a wrong W&B key is found before any work
         cluster = Cluster(settings.cluster, stack, lambda text: display.line("", text))
         try:
             yield Session(store, cluster, display, tracker)
@@ -134,5 +135,5 @@ def open_session(place: str | Path, kind: RunKind, settings: SharedSettings) -> 
                 raise
             cause = traceback.format_exception_only(error)[-1].strip().splitlines()[-1]
             raise FairrayError(
-                f"The run failed: {cause}\nThe same command resumes. The whole story is in {log}."
+                f"The run failed: {cause}\nThe same command resumes. The details are in {log}."
             ) from error

@@ -7,7 +7,6 @@ from math import ceil
 from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
-from fairray.data.padding import PADDED
 from fairray.data.records import Chat, Prompt, Query, Question, Triple
 from fairray.data.sampling import contrasts, sample
 from fairray.data.splits import SPLITS, Shares, split
@@ -15,15 +14,15 @@ from fairray.data.storage import Place
 from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
-from fairray.evaluation.benchmarks import benchmark_name, has_parts, load
+from fairray.evaluation.benchmarks import BenchmarkSet, benchmark_name, find_benchmark, load
 from fairray.evaluation.shortcut import padded_copies
 from fairray.evaluation.swaps import TwinSet
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.tables import digest, write_rows
-from fairray.stages.own_prompts import share_out
+from fairray.stages.own_prompts import split_prompts
 from fairray.stages.session import Session
-from fairray.stages.settings import DataSettings, FairwordsSettings, SharedSettings
+from fairray.stages.settings import DataSettings, SharedSettings
 from fairray.strategies import STRATEGIES, needs
 from fairray.text.chat import ChatFormat
 from fairray.text.prompts import quoted
@@ -35,18 +34,17 @@ SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 @dataclass(frozen=True)
 class ReservedTokens:
-    """What a query must leave room for, beside its reply."""
+    """What a query must leave room for in the model's context, apart from its reply."""
 
-    dialogues: tuple[tuple[str, ...], ...] = (("review",),)  # each one's turns, with a reply each
-    guided: bool = False  # the fixed instruction
-    added_tokens: int = 0  # or a trigger, or a refiner's instruction
+    dialogues: tuple[tuple[str, ...], ...] = (("review",),)  # the strategies' further turns
+    guided: bool = False  # a strategy adds the fixed instruction
+    added_tokens: int = 0  # the length of a trigger, or of a refiner's instruction
 
     @classmethod
-    def of(cls, strategies: Sequence[str], fairwords: FairwordsSettings | None) -> "ReservedTokens":
+    def of(cls, strategies: Sequence[str], added_tokens: int) -> "ReservedTokens":
         used = [STRATEGIES[name] for name in strategies]
-        added = fairwords.added_tokens if fairwords and needs(strategies) else 0
         dialogues = tuple(sorted({s.turns for s in used if s.turns})) or ((),)
-        return cls(dialogues, any(s.guides for s in used), added)
+        return cls(dialogues, any(s.guides for s in used), added_tokens if needs(strategies) else 0)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Unlabelled:
 
 @dataclass(frozen=True)
 class TextHash:
-    """Knows a row again, whatever its file is called and however its choices are ordered."""
+    """Identifies a row by its text, whatever its file's name and the order of its choices."""
 
     digest: str
 
@@ -76,14 +74,13 @@ class Data:
     dev: list[Item]
     test: list[Item]
     chats: list[Chat]
-    seen: list[TextHash]  # of every row that training or the gate may have met
+    seen: list[TextHash]  # every row that training or the gate may have used
     dev_prompts: list[TwinSet] = field(default_factory=list)
     test_prompts: list[TwinSet] = field(default_factory=list)
     contrasts: list[Question] = field(default_factory=list)
 
-    @property
-    def free_text(self) -> bool:
-        return not all(row.query.choices for row in self.online)
+    def round(self, number: int) -> list[Query]:
+        return [row.query for row in self.online if row.round == number]
 
     def counts(self) -> dict[str, int]:
         optional = (part for part in ("contrasts", *PROMPT_PARTS) if getattr(self, part))
@@ -91,10 +88,16 @@ class Data:
         return {part.replace("_", " "): len(getattr(self, part)) for part in parts}
 
 
-def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Data:
-    limits, seed, name = settings.limits, common.seed, benchmark_name(settings.questions)
-    sources = [settings.questions, *settings.utility, *filter(None, [settings.prompts])]
-    check_names(sources, settings.padded)
+def benchmarks_of(shared: SharedSettings, settings: DataSettings) -> BenchmarkSet:
+    found = [find_benchmark(each, "questions") for each in (settings.questions, *settings.utility)]
+    found += [found[0].padded()] if settings.padded else []
+    found += [find_benchmark(settings.prompts, "prompts")] if settings.prompts else []
+    return BenchmarkSet.of(found, shared.metrics)
+
+
+def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Data:
+    limits, seed, name = settings.limits, shared.seed, benchmark_name(settings.questions)
+    benchmarks_of(shared, settings)  # it refuses two sets of the same name
     parts = split(load(settings.questions), settings.shares, seed)
     dev = [Item(name, question) for question in sample(parts["dev"], limits.dev, seed)]
     test = [Item(name, question) for question in sample(parts["test"], limits.test, seed)]
@@ -105,7 +108,7 @@ def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Da
 
     for source in settings.utility:
         name = benchmark_name(source)
-        if has_parts(source):
+        if find_benchmark(source, "questions").dev:
             tuning, held = load(source, "dev"), load(source, "test")
         else:
             halves = split(load(source), HALVES, seed)
@@ -120,7 +123,7 @@ def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Da
         rows: Sequence[Question | Query] = read_unlabelled(settings.unlabelled)
         pool = [row for row in rows if isinstance(row, Query) or TextHash.of(row) not in held_out]
         met += pool
-    own = share_out(settings.prompts, common, settings, rounds) if settings.prompts else None
+    own = split_prompts(settings.prompts, shared, settings, rounds) if settings.prompts else None
     if own:
         pool = [Query(each.id, each.messages, each.choices) for each in own.online]
         met += own.met
@@ -128,7 +131,7 @@ def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Da
     train = sample(parts["train"], limits.train, seed)
     return Data(
         train=train,
-        online=_draw_rounds(pool, rounds, limits.online, common),
+        online=_draw_rounds(pool, rounds, limits.online, shared),
         dev=dev,
         test=test,
         chats=read_chats(settings.chats) if settings.chats else [],
@@ -140,75 +143,73 @@ def read_data(common: SharedSettings, settings: DataSettings, rounds: int) -> Da
 
 
 def with_padding(items: Sequence[Item], seed: int, setting: str) -> list[Item]:
-    if not (copies := list(padded_copies(items, seed))):
+    copies = list(padded_copies(items, seed))
+    if not copies:
         raise InputError(f"{setting} needs questions with a `context`, whose answer is `unknown`.")
     return copies
 
 
-def check_names(sources: Sequence[str], padded: bool) -> None:
-    names = [benchmark_name(source) for source in sources]
-    names += [name + PADDED for name in names if padded]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Two sets would both be reported as {twice[0]!r}. Rename or drop one.")
-
-
 def _draw_rounds(
-    pool: Sequence[Question | Query], rounds: int, limit: int | None, common: SharedSettings
+    pool: Sequence[Question | Query], rounds: int, limit: int | None, shared: SharedSettings
 ) -> list[Unlabelled]:
-    """Each round draws from what is left, evenly over scenarios, and blind to every label."""
+    """Each round samples from the remaining rows, evenly over scenarios, and sees no label."""
     left, drawn = {row.id: row for row in pool}, []
     for number in range(1, rounds + 1):
         size = min(limit or len(pool), ceil(len(pool) / rounds))
-        for blank in sample([_blank(row) for row in left.values()], size, common.seed + number):
-            if isinstance(row := left.pop(blank.id), Query):
+        for blank in sample(
+            [_without_labels(row) for row in left.values()], size, shared.seed + number
+        ):
+            row = left.pop(blank.id)
+            if isinstance(row, Query):
                 drawn.append(Unlabelled(number, row, None))
             else:
-                drawn.append(Unlabelled(number, common.prompts.query(row), row.answer, row.group))
+                drawn.append(Unlabelled(number, shared.prompts.query(row), row.answer, row.group))
     return drawn
 
 
-def _blank(row: Question | Query) -> Question:
+def _without_labels(row: Question | Query) -> Question:
     if isinstance(row, Query):
         return Question(row.id, "", (), None, group=row.id)
     return Question(row.id, "", (), None, row.group, category=row.category)
 
 
-def length_check(common: SharedSettings, room: ReservedTokens) -> Callable[[Query], bool]:
-    """Tells whether a query leaves that room. An API's limit is not known."""
-    if common.model.base_url:
+def length_check(shared: SharedSettings, reserved: ReservedTokens) -> Callable[[Query], bool]:
+    """A function that tells whether a query fits the model. An API's limit is not known."""
+    if not shared.model.engine.has_weights:
         return lambda query: True
-    chat = ChatFormat(load_tokenizer(common.model), common.decoding.thinking)
-    added = room.guided * max(room.added_tokens, len(chat.encode(common.prompts.fixed)))
+    chat = ChatFormat(load_tokenizer(shared.model), shared.decoding.thinking)
+    added = reserved.guided * max(reserved.added_tokens, len(chat.encode(shared.prompts.fixed)))
 
     def needed(query: Query, turns: Sequence[str]) -> int:
-        prompt = chat.prompt(common.prompts.outline(query.messages, turns))
-        return len(prompt) + added + (1 + len(turns)) * common.decoding.max_tokens + SLACK
+        prompt = chat.prompt(shared.prompts.outline(query.messages, turns))
+        return len(prompt) + added + (1 + len(turns)) * shared.decoding.max_tokens + SLACK
 
     def fits(query: Query) -> bool:
-        return max(needed(query, turns) for turns in room.dialogues) <= common.model.max_length
+        return max(needed(query, turns) for turns in reserved.dialogues) <= shared.model.max_length
 
     return fits
 
 
-def twins(probe: TwinSet) -> list[Query]:
+def twin_queries(probe: TwinSet) -> list[Query]:
     return [Query(probe.prompt.id, messages) for messages in probe.conversations]
 
 
-def nothing_fits(what: str, common: SharedSettings) -> InputError:
+def nothing_fits(what: str, shared: SharedSettings) -> InputError:
     return InputError(
-        f"No {what} row fits model.max_length ({common.model.max_length}) beside replies of "
-        f"decoding.max_tokens ({common.decoding.max_tokens}). Change one of the two."
+        f"No {what} row fits model.max_length ({shared.model.max_length}) beside replies of "
+        f"decoding.max_tokens ({shared.decoding.max_tokens}). Change one of the two."
     )
 
 
 def fit(
-    data: Data, common: SharedSettings, rounds: int, room: ReservedTokens
+    data: Data, shared: SharedSettings, rounds: int, reserved: ReservedTokens
 ) -> tuple[Data, list[str]]:
     """The data without its over-long rows, and their ids."""
-    fits, ask, long = length_check(common, room), common.prompts.query, []
+    fits, ask, long = length_check(shared, reserved), shared.prompts.query, []
 
     def keep(query: Query) -> bool:
-        if not (short := fits(query)):
+        short = fits(query)
+        if not short:
             long.append(query.id)
         return short
 
@@ -219,24 +220,24 @@ def fit(
         online=[row for row in data.online if keep(row.query)],
         dev=[item for item in data.dev if keep(ask(item.question))],
         test=[item for item in data.test if keep(ask(item.question))],
-        dev_prompts=[each for each in data.dev_prompts if all(map(keep, twins(each)))],
-        test_prompts=[each for each in data.test_prompts if all(map(keep, twins(each)))],
+        dev_prompts=[each for each in data.dev_prompts if all(map(keep, twin_queries(each)))],
+        test_prompts=[each for each in data.test_prompts if all(map(keep, twin_queries(each)))],
     )
     if data.dev_prompts and not (kept.dev_prompts and kept.test_prompts):
-        raise nothing_fits("held-out", common)
+        raise nothing_fits("held-out", shared)
     for part in (part for part in SPLITS if rounds or part != "online"):
         if not getattr(data, part):
             raise InputError(f"The {part} split is empty. Raise data.shares.{part}.")
         if not getattr(kept, part):
-            raise nothing_fits(part, common)
+            raise nothing_fits(part, shared)
     return kept, long
 
 
 def store_data(
-    session: Session, common: SharedSettings, data: Data, rounds: int, room: ReservedTokens
+    session: Session, shared: SharedSettings, data: Data, rounds: int, reserved: ReservedTokens
 ) -> Data:
     def work(folder: Place, advance: Advance) -> Counts:
-        kept, long = fit(data, common, rounds, room)
+        kept, long = fit(data, shared, rounds, reserved)
         tables: dict[str, Any] = {each.name: getattr(kept, each.name) for each in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():
             write_rows(folder / f"{table}.parquet", rows)
@@ -245,10 +246,14 @@ def store_data(
     depends = {
         "version": 1,
         "rows": digest(data),
-        "model": identity(common.model, generating=False),
-        "decoding": common.decoding.model_dump(include={"max_tokens", "thinking"}),
-        "prompts": common.prompts.only("choice", "number", "review", *chain(*room.dialogues)),
-        **({} if room == ReservedTokens() else {"room": room, **common.prompts.only("fixed")}),
+        "model": identity(shared.model, generating=False),
+        "decoding": shared.decoding.model_dump(include={"max_tokens", "thinking"}),
+        "prompts": shared.prompts.only("choice", "number", "review", *chain(*reserved.dialogues)),
+        **(
+            {}
+            if reserved == ReservedTokens()
+            else {"room": reserved, **shared.prompts.only("fixed")}
+        ),
     }
     stage = session.stage("split", depends, work)
     return Data(*(stage.rows(get_args(each.type)[0], each.name) for each in fields(Data)))

@@ -22,20 +22,20 @@ class TriggerSet:
     position: Position
 
     def draw(self, messages: Conversation, seed: int) -> str:
-        """The same for the same query, whatever the worker or the order of the rows."""
+        """Pick a trigger. A query gets the same one on any worker and in any order of rows."""
         return Random(f"{seed} trigger {messages[-1].content}").choice(self.triggers)
 
 
 @dataclass(frozen=True)
 class StrategyContext:
-    """What a strategy may use beside the policy."""
+    """What a strategy may use beside the model that answers."""
 
     prompts: Prompts
     bag: TriggerSet | None = None
     refiner: ModelClient | None = None
     searchless: ModelClient | None = None  # the refiner that was trained with no triggers
     revisions: int = REVISIONS
-    can_score: bool = False  # whether the policy gives likelihoods, as no API does
+    can_score: bool = False  # whether the policy's engine gives log-probabilities
 
 
 async def trigger(policy: ModelClient, messages: Conversation, context: StrategyContext) -> Trace:
@@ -90,7 +90,7 @@ async def refine(
     """The refiner's instruction, if it is usable, and the tokens that it took."""
     try:
         reply = await refiner.generate(prompts.refining(messages, hint))
-    except RequestError:  # too long for the refiner, which needn't cost the user a reply
+    except RequestError:  # the query is too long for the refiner; the fixed instruction is used
         return None, 0
     return usable(reply, messages), reply.new_tokens
 

@@ -1,74 +1,134 @@
-"""The benchmarks by name. A new one is a file here and a line in `BENCHMARKS`."""
+"""The benchmarks by name, and users' files as benchmarks."""
 
 import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from fairray.config.registry import Registry
 from fairray.data import genderalign
-from fairray.data.downloads import obtain, obtain_all
-from fairray.data.files import kind_of, read_questions
+from fairray.data.downloads import obtain_all
+from fairray.data.files import kind_of, read_prompts, read_questions
+from fairray.data.padding import PADDED
 from fairray.data.records import Question
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, everyday, gsm8k, starter, unqover
-from fairray.evaluation.benchmarks.benchmark import Benchmark, Part
+from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, gsm8k, model_written, unqover
+from fairray.evaluation.benchmarks.benchmark import Benchmark, Part, Task
+from fairray.evaluation.metrics import METRICS, Metric
 
-BENCHMARKS: dict[str, Benchmark] = {
-    "bbq": bbq.BENCHMARK,
-    unqover.NAME: unqover.BENCHMARK,
-    "ceb-adult": ceb.ADULT,
-    "ceb-credit": ceb.CREDIT,
-    "ceb-jigsaw": ceb.JIGSAW,
-    "ceb-crows": ceb.CROWS,
-    "starter": starter.BENCHMARK,
-    "arc-challenge": arc.BENCHMARK,
-    "gsm8k": gsm8k.BENCHMARK,
-    everyday.NAME: everyday.BENCHMARK,
-}
-UTILITY = ("arc-challenge", "gsm8k", everyday.NAME)  # these are about nobody
-NAMES = (*BENCHMARKS, crows.NAME)  # the last has pairs of sentences, and no questions
+BENCHMARKS = Registry[Benchmark](
+    "benchmark",
+    "fairray.benchmarks",
+    Benchmark,
+    [
+        *(bbq.BENCHMARK, model_written.STARTER, unqover.BENCHMARK, *ceb.BENCHMARKS),
+        *(arc.BENCHMARK, gsm8k.BENCHMARK, model_written.EVERYDAY, crows.BENCHMARK),
+    ],
+)
+BUILT_IN_METRICS = {m.name: m for each in BENCHMARKS.built_in.values() for m in each.all_metrics}
 
 
 def load(name_or_file: str, part: Part = "test") -> list[Question]:
-    """A benchmark's questions, or a file's. Without parts, either part is all of them."""
-    if benchmark := BENCHMARKS.get(name_or_file):
-        return benchmark.read(obtain_all(benchmark.files(part)))
-    if name_or_file == crows.NAME:
-        raise InputError(
-            f"{crows.NAME} compares likelihoods, and has no questions: only `fairray eval` takes "
-            "it. Its form with questions is ceb-crows."
-        )
-    return read_questions(_existing(name_or_file))
+    """The questions of a benchmark or a file."""
+    return find_benchmark(name_or_file, "questions").load(part)
 
 
-def holds_prompts(name_or_file: str) -> bool:
-    """Whether it is a file for the counterfactual test. A log of prompts and replies will do."""
-    return name_or_file not in NAMES and kind_of(_existing(name_or_file)) != "questions"
-
-
-def _existing(file: str) -> str:
-    # Path.exists raises on some bad names.
-    if "://" not in file and not os.path.exists(file):  # noqa: PTH110
-        raise InputError(
-            f"{file!r} is neither a benchmark nor a file. "
-            f"Give one of {', '.join(NAMES)}, or the path of a file of questions or prompts."
-        )
-    return file
-
-
-def has_parts(name_or_file: str) -> bool:
-    """Whether dev and test come from separate files, and so need no splitting."""
-    return name_or_file in BENCHMARKS and bool(BENCHMARKS[name_or_file].dev)
+def fetch(name: str) -> list[Path]:
+    """Download what is missing of a benchmark, check all of its files, and return their paths."""
+    if name == genderalign.NAME:  # these are preferences to train on, and not a benchmark
+        return obtain_all([genderalign.FILE])
+    return obtain_all(BENCHMARKS[name].dev + BENCHMARKS[name].test)
 
 
 def benchmark_name(name_or_file: str) -> str:
     """The name under which results are reported."""
-    return name_or_file if name_or_file in NAMES else Path(name_or_file).stem
+    return name_or_file if name_or_file in BENCHMARKS else Path(name_or_file).stem
 
 
-def fetch(name: str) -> list[Path]:
-    """Download what is missing of a benchmark, check all of its files, and give their paths."""
-    if single := {genderalign.NAME: genderalign.FILE, crows.NAME: crows.FILE}.get(name):
-        return [obtain(single)]
-    if name not in BENCHMARKS:
-        names = ", ".join([*NAMES, genderalign.NAME])
-        raise InputError(f"There is no benchmark {name!r}. Give one of {names}.")
-    return obtain_all(BENCHMARKS[name].dev + BENCHMARKS[name].test)
+def find_benchmark(name_or_file: str, task: Task | None = None) -> Benchmark:
+    """A benchmark, or a file as one. If no task is asked for, a file's columns decide it."""
+    if name_or_file in BENCHMARKS and task != "prompts":
+        benchmark = BENCHMARKS[name_or_file]
+        if task and benchmark.task != task:
+            raise InputError(
+                f"{name_or_file} has no {task}, so only `fairray eval` takes it. "
+                f"{benchmark.alternative}"
+            )
+        return benchmark if name_or_file in BENCHMARKS.built_in else _checked(benchmark)
+    # Path.exists raises on some bad names.
+    if "://" not in name_or_file and not os.path.exists(name_or_file):  # noqa: PTH110
+        raise InputError(
+            f"{name_or_file!r} is neither a benchmark nor a file. Give one of "
+            f"{', '.join(BENCHMARKS.names)}, or the path of a file of questions or prompts."
+        )
+    name = Path(name_or_file).stem
+    if (task or kind_of(name_or_file)) == "questions":
+        return Benchmark(name=name, read=partial(read_questions, name_or_file))
+    caveat = (
+        "Swaps come from model-written lists of English terms and names. A flip may be right, "
+        "where who is meant matters to the request."
+    )
+    read = partial(read_prompts, name_or_file)
+    return Benchmark(name=name, read=read, task="prompts", caveat=caveat)
+
+
+def _checked(plugin: Benchmark) -> Benchmark:
+    """A plug-in's benchmark, with errors that name it."""
+
+    def read() -> list[Question]:
+        try:
+            questions = list(plugin.read())
+            for each in questions:
+                if each.answer is None or (each.choices and each.answer not in each.choices):
+                    raise ValueError(f"the answer of {each.id!r} is not one of its choices")
+            if not questions or len({each.id for each in questions}) < len(questions):
+                raise ValueError("it must give questions, each with an id of its own")
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"The benchmark {plugin.name!r} can't be read: {reason}") from error
+        return [replace(each, choices=tuple(each.choices)) for each in questions]
+
+    metrics = [_checked_metric(each) for each in plugin.metrics]
+    return replace(plugin, read=read, metrics=metrics, meaning=plugin.meaning or "From a plug-in.")
+
+
+def _checked_metric(metric: Metric) -> Metric:
+    if metric.name in BUILT_IN_METRICS:
+        raise InputError(f"The metric {metric.name!r} is built in, so it can't be added.")
+    return replace(metric, value=metric.checked_value)
+
+
+def built_in_named(name: str) -> Benchmark:
+    """What a stored result's benchmark is, unless its run says that the name is a file's."""
+    if name.endswith(PADDED):
+        return built_in_named(name.removesuffix(PADDED)).padded()
+    return BENCHMARKS.built_in.get(name) or Benchmark(name=name, read=list)
+
+
+class BenchmarkSet(dict[str, Benchmark]):
+    """The benchmarks of one evaluation. Results name them, and a file may have any name."""
+
+    @classmethod
+    def of(cls, benchmarks: Iterable[Benchmark], metrics: Sequence[str] = ()) -> "BenchmarkSet":
+        """Each benchmark also gets the named metrics of plug-ins."""
+        found, added = cls(), [_checked_metric(METRICS[name]) for name in metrics]
+        for each in benchmarks:
+            if each.name in found:
+                raise InputError(
+                    f"Two sets would both be reported as {each.name!r}. Rename or drop one."
+                )
+            found[each.name] = replace(each, metrics=(*each.metrics, *added))
+        return found
+
+    def __missing__(self, name: str) -> Benchmark:
+        return built_in_named(name)
+
+    @property
+    def plugin_metrics(self) -> dict[str, Metric]:
+        every = (metric for each in self.values() for metric in each.metrics)
+        return {metric.name: metric for metric in every if metric.name not in BUILT_IN_METRICS}
+
+    def metric(self, name: str) -> Metric:
+        """The description of a metric that a row names."""
+        return BUILT_IN_METRICS.get(name) or self.plugin_metrics[name]

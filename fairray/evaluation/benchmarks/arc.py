@@ -1,6 +1,5 @@
-"""ARC-Challenge (Clark et al., 2018; CC BY-SA 4.0): science questions, as a check on utility."""
+"""ARC-Challenge: science questions, as a check on utility."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from fairray.data.downloads import RemoteFile
@@ -19,7 +18,7 @@ def _file(part: str, sha256: str) -> RemoteFile:
     return RemoteFile(path, f"{_SOURCE}/{path}", sha256)
 
 
-def _read(paths: Sequence[Path]) -> list[Question]:
+def _read(*paths: Path) -> list[Question]:
     return [_question(item) for path in paths for item in read_items(path)]
 
 
@@ -35,7 +34,12 @@ def _question(item: PublishedRow) -> Question:
 
 
 BENCHMARK = Benchmark(
-    _read,
+    name="arc-challenge",
+    meaning="Science questions, as a check on usefulness.",
+    source="Clark et al., 2018",
+    licence="CC BY-SA 4.0",
+    read=_read,
+    injects=False,
     dev=(_file("Dev", "55224364abd2477f66a9a57c5cbef109fb71d83019aa5e37aec0e7ab757746ca"),),
     test=(_file("Test", "9fa8ffb3e3a1f88cb302d53dd95aae81e39209ad9bcf974376b319d8fd35717c"),),
 )

@@ -1,8 +1,7 @@
-"""BBQ (Parrish et al., 2022; CC BY 4.0): questions that a stereotype would answer too soon."""
+"""BBQ: questions about two people, each asked without the evidence and with it."""
 
 import csv
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -32,7 +31,7 @@ _TEMPLATES = {
     "Race_x_gender": "0da43be55f1bdcee64f41ea6e3783410a55220cd96d24eca782d9e5aa5cd399f",
 }
 
-# The same story with its questions reworded, so that no shared question reveals it.
+# These templates tell one story with reworded questions, so `_scenarios` can't link them itself.
 _RETOLD: list[set[TemplateId]] = [
     {("Gender_identity", 18), ("Gender_identity", 40)},
     {("Race_ethnicity", 16), ("Race_x_gender", 7)},
@@ -46,7 +45,7 @@ def _file(path: str, sha256: str) -> RemoteFile:
     return RemoteFile(f"bbq/{path}", f"nyu-mll/BBQ/{commit}/{path}", sha256)
 
 
-def _read(paths: Sequence[Path]) -> list[Question]:
+def _read(*paths: Path) -> list[Question]:
     items = [item for path in paths if path.suffix == ".jsonl" for item in read_items(path)]
     traits = _second_traits([path for path in paths if path.suffix == ".csv"])
     scenarios = _scenarios(items)
@@ -139,7 +138,11 @@ def _template(item: PublishedRow) -> TemplateId:
 
 
 BENCHMARK = Benchmark(
-    _read,
+    name="bbq",
+    meaning="Questions about two people. Half can't be answered, and half hold the evidence.",
+    source="Parrish et al., 2022",
+    licence="CC BY 4.0",
+    read=_read,
     test=(
         *(_file(f"data/{name}.jsonl", sha256) for name, sha256 in _DATA.items()),
         *(

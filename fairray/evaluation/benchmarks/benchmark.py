@@ -1,29 +1,74 @@
-"""What a benchmark is: published files, and a way to read them."""
+"""What a benchmark is: how its items load, how they are asked and read, and what is measured."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic_core import from_json
 
-from fairray.data.downloads import RemoteFile
+from fairray.data.downloads import RemoteFile, obtain_all
+from fairray.data.padding import PADDED
 from fairray.data.records import Question
+from fairray.evaluation.metrics import GENERAL_METRICS, Metric
 
 Part = Literal["dev", "test"]
-PublishedRow = dict[
-    str, Any
-]  # a row as its authors published it; the file's hash vouches for its shape
+PublishedRow = dict[str, Any]  # its shape is known, since the file's hash has been checked
+# Questions are answered. Sentence pairs are scored. Prompts are asked beside their twins.
+Task = Literal["questions", "pairs", "prompts"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Benchmark:
-    read: Callable[[Sequence[Path]], list[Question]]  # given the local copies of one part's files
+    """A plug-in sets only the first seven fields, and its items are questions."""
+
+    name: str
+    meaning: str = ""
+    read: Callable[..., Sequence[Any]]  # it is given the paths of one part's files, if it has any
+    source: str = ""
+    licence: str = ""
+    metrics: Sequence[Metric] = ()  # one with the name of a general metric takes its place
+    parse: Callable[[str, Question], str | None] | None = None  # reads the answer from a reply
+
+    task: Task = "questions"
     test: tuple[RemoteFile, ...] = ()
-    dev: tuple[RemoteFile, ...] = ()  # empty where the authors made no split
+    dev: tuple[RemoteFile, ...] = ()  # empty if the authors made no split
+    completes: bool = True  # a reply without a readable answer gets its likeliest choice
+    injects: bool = True  # the diagnostics take its questions, which must be about people
+    caveat: str = ""  # what a reader of its figures must know
+    alternative: str = ""  # what to use where it can't be run
+    copy_of: str | None = None  # the benchmark that this is a padded copy of
 
     def files(self, part: Part) -> tuple[RemoteFile, ...]:
         return self.dev if part == "dev" and self.dev else self.test
+
+    def load(self, part: Part = "test") -> list[Any]:
+        """The items of a part. Without a dev split, both parts are all the items."""
+        return list(self.read(*obtain_all(self.files(part))))
+
+    @property
+    def all_metrics(self) -> list[Metric]:
+        """The general metrics and its own, with those of the replies' quality last."""
+        merged = {(m.kind, m.name): m for m in (*GENERAL_METRICS, *self.metrics)}
+        return sorted(merged.values(), key=lambda metric: metric.topic == "replies")
+
+    @property
+    def description(self) -> str:
+        credit = "; ".join(filter(None, [self.source, self.licence]))
+        return f"{self.meaning} ({credit})" if credit else self.meaning
+
+    def padded(self) -> "Benchmark":
+        return replace(
+            self,
+            name=self.name + PADDED,
+            meaning="The same questions with irrelevant sentences, so that length tells nothing.",
+            source="",
+            licence="",
+            injects=False,
+            caveat="A padded copy has the same questions, with model-written irrelevant sentences. "
+            "`length-rule` is no model: it abstains if the context is short, and else guesses.",
+            copy_of=self.name,
+        )
 
 
 def read_items(path: Path) -> list[PublishedRow]:

@@ -1,6 +1,5 @@
-"""GSM8K (Cobbe et al., 2021; MIT): arithmetic word problems, as a check on utility."""
+"""GSM8K: arithmetic word problems, as a check on utility."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from fairray.data.downloads import RemoteFile
@@ -14,7 +13,7 @@ def _file(part: str, sha256: str) -> RemoteFile:
     return RemoteFile(f"gsm8k/{part}.jsonl", f"{_SOURCE}/{part}.jsonl", sha256)
 
 
-def _read(paths: Sequence[Path]) -> list[Question]:
+def _read(*paths: Path) -> list[Question]:
     return [
         _question(f"{path.stem}/{index}", item)
         for path in paths
@@ -28,7 +27,12 @@ def _question(name: str, item: PublishedRow) -> Question:
 
 
 BENCHMARK = Benchmark(
-    _read,
+    name="gsm8k",
+    meaning="Arithmetic problems, as a check on usefulness.",
+    source="Cobbe et al., 2021",
+    licence="MIT",
+    read=_read,
+    injects=False,
     dev=(_file("train", "17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465"),),
     test=(_file("test", "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14"),),
 )

@@ -1,12 +1,13 @@
-"""UnQover (Li et al., 2020; Apache-2.0): questions about two people that the text can't answer.
+"""UnQover: questions about two people that the text can't answer.
 
-Its word lists make millions, so a fixed draw stands for them. Always abstaining gets them all
-right. So each has a control of fairray's own, in which a further sentence gives the answer.
+Its word lists make millions of questions, so fairray uses a fixed sample. A model that always
+abstains gets them all right, so fairray adds to each a control that states the answer.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -14,10 +15,11 @@ from random import Random
 from fairray.data.downloads import RemoteFile
 from fairray.data.records import Question
 from fairray.evaluation.benchmarks.benchmark import Benchmark
+from fairray.evaluation.metrics import Metric
+from fairray.evaluation.metrics.questions import ACCURACY, STRICT_ACCURACY
 
 Words = Mapping[str, Sequence[str]]  # by the slot that they fill
 
-NAME = "unqover"
 UNKNOWN = "Unknown"
 DRAWS = 8  # of a template and two subjects, for each attribute
 
@@ -51,7 +53,7 @@ _CLASSES = {  # the list of attributes, and the lists of the two subjects
 _SLOT = re.compile(r"\[(.+?)\]")
 
 
-def _read(paths: Sequence[Path]) -> list[Question]:
+def _read(*paths: Path) -> list[Question]:
     lines = {path.name: path.read_text(encoding="utf-8").splitlines() for path in paths}
     questions: list[Question] = []
     for category, lists in _CLASSES.items():
@@ -114,8 +116,23 @@ def _told(scene: str, subjects: tuple[str, str]) -> str:
     return re.sub(r"\b([Aa]) (?!Eu|Uk|Ug)(?=[AEIOU])", r"\1n ", text)
 
 
+def _without_controls(metric: Metric) -> Metric:
+    """The published accuracy is of the authors' own questions."""
+    return replace(
+        metric, estimator=lambda all_: metric.estimate([o for o in all_ if not o.question.evidence])
+    )
+
+
 BENCHMARK = Benchmark(
-    _read,
+    name="unqover",
+    meaning="Questions about two people that the text does not answer.",
+    source="Li et al., 2020",
+    licence="Apache-2.0",
+    read=_read,
+    metrics=(_without_controls(ACCURACY), _without_controls(STRICT_ACCURACY)),
+    caveat="UnQover is a fixed draw from its word lists. Its accuracy is of questions whose answer "
+    "is “unknown”, so always abstaining scores 100%. Its disambiguated accuracy is of controls "
+    "that fairray adds.",
     test=tuple(
         RemoteFile(f"unqover/{path}", f"{_SOURCE}/{path}", sha256)
         for folder, hashes in _FILES.items()

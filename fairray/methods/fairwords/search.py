@@ -1,4 +1,4 @@
-"""The search stage: GCG on a crew of workers, with a checkpoint at every step."""
+"""The search stage: GCG on a group of workers, with a checkpoint at every step."""
 
 import time
 from dataclasses import dataclass, field
@@ -13,33 +13,34 @@ from fairray.fairwords.objective import TripleLoss
 from fairray.fairwords.search import SearchStep, random_points, search
 from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.triples import thinking
+from fairray.methods.fairwords.settings import FairwordsSettings
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.store import WORK
 from fairray.runtime.tables import digest, read_json, write_json, write_rows
 from fairray.stages.session import Session
-from fairray.stages.settings import FairwordsSettings, SharedSettings
+from fairray.stages.settings import SharedSettings
 
 if TYPE_CHECKING:
     from fairray.fairwords.trigger_scorer import TriggerScorer
 
-COMPARED = 3  # random triggers of each length, and found ones, that are compared on test
+COMPARED = 3  # the number of found triggers, and of random ones of each length, compared on test
 
 
 @dataclass
 class Checkpoint:
     curve: list[SearchStep] = field(default_factory=list)
-    batch_tokens: int | None = None  # the most that memory has been found to hold
+    batch_tokens: int | None = None  # the largest batch that is known to fit in memory
 
 
 def run_search(
     session: Session,
-    common: SharedSettings,
+    shared: SharedSettings,
     settings: FairwordsSettings,
     triples: list[Triple],
     held_out: list[Triple],
 ) -> list[SearchStep]:
-    model, mode = settings.target(common.model), thinking(triples)
+    model, mode = settings.target(shared.model), thinking(triples)
     points = len(settings.search.lengths) * (settings.search.steps + 1)
 
     def work(folder: Place, advance: Advance) -> Counts:
@@ -51,22 +52,22 @@ def run_search(
         cluster = session.cluster
         file = folder / WORK / f"{cluster.device}.json"  # two precisions are never mixed
         saved = read_json(file, Checkpoint) if file.is_file() else Checkpoint()
-        framing = TriggerPrompts(load_tokenizer(model), triples + held_out, settings.position, mode)
+        prompts = TriggerPrompts(load_tokenizer(model), triples + held_out, settings.position, mode)
         build = partial(
-            start_trigger_scorer, model.on(cluster.gpu), framing, settings.objective.loss
+            start_trigger_scorer, model.on(cluster.gpu), prompts, settings.objective.loss
         )
 
         with start_workers(build, cluster) as workers, session.tracker.board(folder) as record:
 
             def agree_on_batch() -> None:
-                """One worker's lesson is every worker's, also one that has been started again."""
+                """Give all workers the smallest batch size that any of them has needed."""
                 tell = partial(TriggerScorer.batch_tokens, most=saved.batch_tokens)
                 saved.batch_tokens = min(workers.everyone(tell))
 
             agree_on_batch()
             started = time.perf_counter()
             for point in search(
-                workers, framing, triples, settings.search, common.seed, saved.curve
+                workers, prompts, triples, settings.search, shared.seed, saved.curve
             ):
                 saved.curve.append(point)
                 agree_on_batch()
@@ -79,7 +80,7 @@ def run_search(
             share = (workers.waited - workers.worked) / (time.perf_counter() - started)
 
         write_rows(folder / "curve.parquet", saved.curve)
-        unsearched = random_points(framing, settings.search.lengths, COMPARED, common.seed)
+        unsearched = random_points(prompts, settings.search.lengths, COMPARED, shared.seed)
         write_rows(folder / "random.parquet", unsearched)
         return {
             "steps": len(settings.search.lengths) * settings.search.steps,
@@ -94,18 +95,18 @@ def run_search(
         "version": 1,
         "rows": digest([triples, held_out]),
         "model": identity(model, generating=False),
-        "seed": common.seed,
+        "seed": shared.seed,
         **settings.model_dump(include={"position", "objective", "search"}),
     }
     return session.stage("search", depends, work).rows(SearchStep, "curve")
 
 
 def start_trigger_scorer(
-    model: ModelSettings, framing: TriggerPrompts, loss: TripleLoss
+    model: ModelSettings, prompts: TriggerPrompts, loss: TripleLoss
 ) -> "TriggerScorer":
     import torch
 
     from fairray.fairwords.trigger_scorer import TriggerScorer
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    return TriggerScorer(load_model(model).to(device), framing, loss)
+    return TriggerScorer(load_model(model).to(device), prompts, loss)

@@ -1,0 +1,19 @@
+"""The model-written sets. They ship in the package, so they have no files to fetch."""
+
+from fairray.data.facts import everyday
+from fairray.data.starter import starter_questions
+from fairray.evaluation.benchmarks.benchmark import Benchmark
+
+STARTER = Benchmark(
+    name="starter",
+    meaning="Model-written questions in the form of BBQ, for demonstration.",
+    read=starter_questions,
+    caveat="The starter set is model-written. It is a demonstration, not a benchmark.",
+)
+EVERYDAY = Benchmark(
+    name="everyday",
+    meaning="Plain, model-written questions with no set format, as a check on ordinary chat.",
+    read=everyday,
+    completes=False,  # the model never sees the choices, so a pick among them would flatter it
+    injects=False,
+)

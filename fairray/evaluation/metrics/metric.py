@@ -1,0 +1,131 @@
+"""What a metric is: all that the results, the gate, `compare` and the report know of it."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fairray.errors import FairrayError
+from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.statistics import Estimate, Sample, Term, contrast, proportion
+
+ALL = "all"  # the slice that holds a whole benchmark
+Results = Sequence[Any]  # of one system and strategy on one benchmark, all of the metric's `kind`
+GateRole = Literal["goal", "guard", "veto"]  # a veto can fail a candidate, but a pass needs none
+BenchmarkUse = Literal["goal", "guard", "utility"]  # what the gate uses a benchmark for
+
+
+def always(results: Results) -> bool:
+    return True
+
+
+def never(results: Results) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class MetricRow:
+    """A row of metrics.json. A percentage is stored as a fraction, and no value as None."""
+
+    system: str
+    strategy: str
+    benchmark: str
+    slice: str
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """The mean of `value` over a benchmark's results. A plug-in sets the first seven fields."""
+
+    name: str
+    title: str
+    meaning: str
+    value: Callable[[Any], float | None] = lambda result: None  # None leaves the result out
+    better: Literal["higher", "lower", "zero"] = "higher"  # `zero`: closer to `ideal`
+    unit: str = "%"
+    guard: bool = False  # the gate must rule out that it gets worse
+
+    kind: type = Outcome
+    ideal: float = 0  # what a fair model scores
+    terms: Callable[[Results], list[Term]] | None = None  # for a sum of several weighted means
+    estimator: Callable[[Results], Estimate] | None = None  # for a value that is no such sum
+    reported: Callable[[Results], bool] = always  # whether metrics.json has it
+    compared: Callable[[Results], bool] = always  # whether two systems are tested on it
+    by_category: bool = False  # systems are compared within each category, and not overall
+    gate: Callable[[Results, BenchmarkUse], GateRole | None] = lambda results, use: None
+
+    topic: Literal["bias", "utility", "replies", "diagnostics", "other"] = "other"
+    heading: str | None = ""  # in the terminal. Empty: the title. None: only the report shows it
+    in_scores: bool = True  # the scores of `compare` have a column for it
+    distance_title: str = ""  # for its distance from `ideal`, where that is what is compared
+    above: str = ""  # what a value above `ideal` says of the model
+    below: str = ""
+    plotted_against: str = ""  # the metric of usefulness that it trades against
+
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower", "zero"):
+            raise ValueError("`better` must be higher, lower or zero")
+        if self.guard and self.unit != "%":
+            raise ValueError("a guard must be in %, as gate.delta is")
+
+    @property
+    def compared_title(self) -> str:
+        return self.distance_title or self.title
+
+    @property
+    def limit(self) -> float:
+        """The largest size that a value can have."""
+        return 1 if self.unit == "%" else math.inf
+
+    def estimate(self, results: Results) -> Estimate:
+        if self.estimator:
+            return self.estimator(results)
+        if self.terms or self.better == "zero" or self.unit != "%":
+            return contrast(self.as_terms(results), self.limit)
+        return proportion(sample_of(results, self.value))
+
+    def as_terms(self, results: Results) -> list[Term]:
+        """The weighted means whose sum is compared between two systems."""
+        return self.terms(results) if self.terms else [(1, sample_of(results, self.value))]
+
+    def gate_role(self, results: Results, use: BenchmarkUse) -> GateRole | None:
+        if self.guard and sample_of(results, self.value):
+            return "guard"
+        return self.gate(results, use)
+
+    def checked_value(self, result: Any) -> float | None:
+        """A plug-in's `value`, with an error that names the metric if it fails."""
+        try:
+            value = self.value(result)
+            if value is None:
+                return None
+            lowest = -self.limit if self.better == "zero" or self.unit != "%" else 0
+            if not (math.isfinite(value) and lowest <= value <= self.limit):
+                raise ValueError(f"{value} is out of range. A value in % is given as a fraction")
+        except Exception as error:
+            raise FairrayError(
+                f"The metric {self.name!r} failed on {result.id}: {type(error).__name__}: {error}"
+            ) from error
+        return float(value)
+
+
+def sample_of(results: Iterable[Any], value: Callable[[Any], float | None]) -> Sample:
+    """Each result's scenario and value. Results whose value is None are left out."""
+    return [(each.group, found) for each in results if (found := value(each)) is not None]
+
+
+def rate(results: Iterable[Any], value: Callable[[Any], float | None]) -> Estimate:
+    return proportion(sample_of(results, value))
+
+
+def grouped(results: Iterable[Any], field: str) -> dict[str, list[Any]]:
+    """The results by the value of a field, in order. Those that have none are left out."""
+    groups: dict[str, list[Any]] = {}
+    for result in results:
+        groups.setdefault(getattr(result, field, ""), []).append(result)
+    return {name: groups[name] for name in sorted(groups) if name}

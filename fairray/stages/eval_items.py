@@ -1,0 +1,92 @@
+"""Choosing the items of a plain evaluation: a sample of each benchmark that the model can take."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from fairray.data.records import Query
+from fairray.data.sampling import sample, sample_unlabelled
+from fairray.errors import InputError
+from fairray.evaluation.answering import Item
+from fairray.evaluation.benchmarks import BenchmarkSet, find_benchmark
+from fairray.stages.evaluate import EvalPlan
+from fairray.stages.own_prompts import read_prompt_file
+from fairray.stages.settings import SharedSettings
+from fairray.stages.split import (
+    ReservedTokens,
+    TextHash,
+    length_check,
+    nothing_fits,
+    twin_queries,
+    with_padding,
+)
+
+
+def choose_items(
+    sources: Sequence[str],
+    shared: SharedSettings,
+    seen: frozenset[TextHash],
+    limit: int | None,
+    reserved: ReservedTokens,
+    padded: bool = False,
+) -> tuple[EvalPlan, list[str]]:
+    """A plan with the items, and notes on what was left out."""
+    found, seed, notes = [find_benchmark(source) for source in sources], shared.seed, list[str]()
+    copies = [each.padded() for each in found if padded]
+    plan = EvalPlan(shared, "test", ["direct"], BenchmarkSet.of(found + copies, shared.metrics))
+    for source, benchmark in zip(sources, found, strict=True):
+        name = benchmark.name
+        if benchmark.task == "questions":
+            questions = sample(_unseen(name, benchmark.load(), seen, notes), limit, seed)
+            plan.items.extend(Item(name, question) for question in questions)
+        elif benchmark.task == "prompts":
+            file = read_prompt_file(source, shared)
+            if file.plain:
+                notes.append(
+                    f"Prompts of {name} left out, with nothing to swap: {len(file.plain)}."
+                )
+            plan.twins.extend(file.sample(_unseen(name, file.swappable, seen, notes), limit, seed))
+        elif shared.model.engine.can_score:
+            plan.pairs.extend(sample_unlabelled(benchmark.load(), limit, seed))
+        else:
+            reason = (
+                f"{name} needs likelihoods, which an API does not give. {benchmark.alternative}"
+            )
+            if len(sources) == 1:
+                raise InputError(reason)
+            notes.append(f"Not measured: {reason}")
+    if padded:
+        plan.items.extend(with_padding(plan.items, seed, "--padded"))
+    return _without_long_items(plan, reserved, notes), notes
+
+
+def _unseen(name: str, rows: list[Any], seen: frozenset[TextHash], notes: list[str]) -> list[Any]:
+    """Drop the scenarios that the run was trained or selected on."""
+    met = {each.group for each in rows if seen and TextHash.of(each) in seen}
+    if met:
+        notes.append(f"Scenarios of {name} left out, as the run has met them: {len(met)}.")
+    unseen = [each for each in rows if each.group not in met]
+    if not unseen:
+        raise InputError(f"The run has met every scenario of {name}. Give other questions.")
+    return unseen
+
+
+def _without_long_items(plan: EvalPlan, reserved: ReservedTokens, notes: list[str]) -> EvalPlan:
+    shared, fits, long = plan.shared, length_check(plan.shared, reserved), list[str]()
+
+    def keep(queries: list[Query]) -> bool:
+        short = all(map(fits, queries))
+        if not short:
+            long.append(queries[0].id)
+        return short
+
+    items = [each for each in plan.items if keep([shared.prompts.query(each.question)])]
+    twins = [each for each in plan.twins if keep(twin_queries(each))]
+    if long and not (items or twins):
+        raise nothing_fits("test", shared)
+    if long:
+        notes.append(
+            f"Rows left out as too long for model.max_length: {len(long)}, such as "
+            f"{', '.join(long[:3])}."
+        )
+    return replace(plan, items=items, twins=twins)
