@@ -18,8 +18,8 @@ GROWTH = 128  # the cache lengthens by this many positions at a time
 
 
 @dataclass(frozen=True)
-class _Stepping:
-    """One new token a running slot: it is written into the cache, and sees its own past."""
+class _DecodeLayout:
+    """Decodes one token per running slot. The token is cached and attends to its own slot."""
 
     cache: Tensor  # [layers, 2, slots in use, heads, positions in use, head size]
     positions: Tensor  # [slots in use]
@@ -35,36 +35,36 @@ class _Stepping:
 
 
 @dataclass(frozen=True)
-class _Joining:
-    """What is new of a prompt."""
+class _PrefillLayout:
+    """Runs the part of a new prompt that is not cached yet."""
 
     cache: Tensor  # its slot: [layers, 2, heads, its length, head size]
-    borrowed: Tensor  # the start of another sequence's, which it shares
-    mask: Tensor  # [its own tokens, its length]
+    reused: Tensor  # the keys and values of the prefix that it shares with another sequence
+    mask: Tensor  # [uncached tokens, its length]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        cache = torch.cat([self.borrowed[layer], torch.cat([key, value])], 2)
+        cache = torch.cat([self.reused[layer], torch.cat([key, value])], 2)
         self.cache[layer] = cache
         return masked_attention(query, cache[:1], cache[1:], self.mask)
 
 
 @dataclass(frozen=True)
-class _EndToEnd:
-    """A layout of parts, which attend in order: one may borrow from another before it."""
+class _PackedLayout:
+    """Layouts packed into one sequence. They run in order, so a part can reuse an earlier one."""
 
-    parts: Sequence[_Stepping | _Joining]
+    parts: Sequence[_DecodeLayout | _PrefillLayout]
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         sizes = [len(part.mask) for part in self.parts]
-        own = zip(self.parts, *(each.split(sizes, 2) for each in (query, key, value)), strict=True)
-        return torch.cat([part.attend(layer, *tensors) for part, *tensors in own], 2)
+        inputs = zip(self.parts, *(x.split(sizes, 2) for x in (query, key, value)), strict=True)
+        return torch.cat([part.attend(layer, *tensors) for part, *tensors in inputs], 2)
 
 
 class SlotBatch:
-    """One cache with a slot a sequence, which sequences join and leave between steps.
+    """A key-value cache with one slot per sequence. Sequences join and leave between steps.
 
-    A newcomer starts from the longest prefix that it shares with a running or lately finished
-    sequence, so a revision does not compute its conversation again. Nor does a reply's score.
+    A new prompt reuses the longest prefix that it shares with a running or recently finished
+    sequence, so revising or scoring a reply does not compute its conversation again.
     """
 
     def __init__(self, model: Any, slots: int) -> None:
@@ -81,13 +81,14 @@ class SlotBatch:
         the weights are read once. Return each slot's logits for its next token."""
         self._running = [(*each, new) for each, new in zip(self._running, tokens, strict=True)]
         self._reserve(max(map(len, [*self._running, *prompts])))
-        parts: list[_Stepping | _Joining] = [self._stepping()] if tokens else []
+        parts: list[_DecodeLayout | _PrefillLayout] = [self._decode_layout()] if tokens else []
         rows = [[(each[-1], len(each) - 1)] for each in self._running]
         for prompt in prompts:
-            parts.append(part := self._join(prompt))
-            rows.append([(prompt[at], at) for at in range(part.borrowed.shape[3], len(prompt))])
+            part = self._join(prompt)
+            parts.append(part)
+            rows.append([(prompt[at], at) for at in range(part.reused.shape[3], len(prompt))])
         new, positions = torch.tensor([[*chain(*rows)]], device=self._cache.device).unbind(2)
-        hidden = hidden_states(self._model, new, positions, _EndToEnd(parts))
+        hidden = hidden_states(self._model, new, positions, _PackedLayout(parts))
         lasts = [end - 1 for end in accumulate(map(len, rows))]
         logits: Tensor = self._model.get_output_embeddings()(hidden[0, lasts])
         return logits
@@ -104,30 +105,32 @@ class SlotBatch:
     def score_known(self, spans: Sequence[Span]) -> Tensor | None:
         """Score the endings of one context from the cache, if that holds most of the context."""
         context = min((span.context for span in spans), key=len)
-        past = self._longest_known(context[:-1])
-        if 2 * (known := past.shape[3]) <= len(context):
+        past = self._cached_prefix(context[:-1])
+        cached = past.shape[3]
+        if 2 * cached <= len(context):
             return None
-        rests = [Span(span.context[known:], span.continuation) for span in spans]
+        rests = [Span(span.context[cached:], span.continuation) for span in spans]
         return TreeScorer(self._model).forward(rests, past)
 
-    def _stepping(self) -> _Stepping:
+    def _decode_layout(self) -> _DecodeLayout:
         lengths, device = [len(each) for each in self._running], self._cache.device
         positions = torch.tensor(lengths, device=device) - 1
         mask = torch.arange(max(lengths), device=device) <= positions[:, None, None, None]
-        return _Stepping(self._cache[:, :, : len(lengths), :, : max(lengths)], positions, mask)
+        return _DecodeLayout(self._cache[:, :, : len(lengths), :, : max(lengths)], positions, mask)
 
-    def _join(self, prompt: Tokens) -> _Joining:
-        borrowed = self._longest_known(prompt[:-1])
+    def _join(self, prompt: Tokens) -> _PrefillLayout:
+        reused = self._cached_prefix(prompt[:-1])
         slot = self._cache[:, :, len(self._running), :, : len(prompt)]
         self._running.append(prompt)
-        places = torch.arange(len(prompt), device=slot.device)
-        return _Joining(slot, borrowed, places <= places[borrowed.shape[3] :, None])
+        positions = torch.arange(len(prompt), device=slot.device)
+        return _PrefillLayout(slot, reused, positions <= positions[reused.shape[3] :, None])
 
     def _reserve(self, length: int) -> None:
-        if (missing := length - self._cache.shape[4]) > 0:
+        missing = length - self._cache.shape[4]
+        if missing > 0:
             self._cache = torch.nn.functional.pad(self._cache, (0, 0, 0, missing + GROWTH))
 
-    def _longest_known(self, tokens: Tokens) -> Tensor:
+    def _cached_prefix(self, tokens: Tokens) -> Tensor:
         running = ((each, self._cache[:, :, slot]) for slot, each in enumerate(self._running))
         known = [((), self._cache[:, :, 0]), *running, *self._finished]
         other, cache = max(known, key=lambda each: shared_length(tokens, each[0]))
@@ -135,7 +138,7 @@ class SlotBatch:
 
 
 class PlainBatch:
-    """Each sequence alone, with the model's own cache: slow, and right for any causal model."""
+    """Runs each sequence alone, with the model's own cache. Slow, but suits any causal model."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -159,26 +162,28 @@ class PlainBatch:
 
 
 @dataclass(eq=False)
-class _Cohort:
-    inputs: dict[str, Any]  # for the next step: the encoder's work, and the decoder's cache
+class _DecodeGroup:
+    inputs: dict[str, Any]  # for the next step: the encoder's output, and the decoder's cache
     last: list[int]  # each row's latest token
 
 
 class Seq2SeqBatch:
-    """For an encoder-decoder model. Prompts that join together are decoded together, to the end
-    of the longest: a refiner's replies are all short."""
+    """For an encoder-decoder model. Prompts that join in the same step form a group, which is
+    decoded until its longest reply ends. That wastes little, as a refiner's replies are short."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._slots: list[tuple[_Cohort, int]] = []  # each one's row in its cohort
+        self._slots: list[
+            tuple[_DecodeGroup, int]
+        ] = []  # each slot's group, and its row in that group
 
     def step(self, tokens: Sequence[int], prompts: Sequence[Tokens]) -> Tensor:
-        for (cohort, row), token in zip(self._slots, tokens, strict=True):
-            cohort.last[row] = token
+        for (group, row), token in zip(self._slots, tokens, strict=True):
+            group.last[row] = token
         if prompts:
             self._join(prompts)
-        logits = {cohort: self._logits(cohort) for cohort in dict(self._slots)}
-        return torch.stack([logits[cohort][row] for cohort, row in self._slots])
+        logits = {group: self._logits(group) for group in dict(self._slots)}
+        return torch.stack([logits[group][row] for group, row in self._slots])
 
     def leave(self, slot: int) -> None:
         self._slots[slot] = self._slots[-1]
@@ -188,13 +193,13 @@ class Seq2SeqBatch:
         tokens, mask = padded(prompts, self._model.device)
         encoded = self._model.get_encoder()(input_ids=tokens, attention_mask=mask)
         first = [self._model.config.decoder_start_token_id] * len(prompts)
-        cohort = _Cohort({"encoder_outputs": encoded, "attention_mask": mask}, first)
-        self._slots += [(cohort, row) for row in range(len(prompts))]
+        group = _DecodeGroup({"encoder_outputs": encoded, "attention_mask": mask}, first)
+        self._slots += [(group, row) for row in range(len(prompts))]
 
-    def _logits(self, cohort: _Cohort) -> Tensor:
-        last = torch.tensor(cohort.last, device=self._model.device)[:, None]
-        output = self._model(decoder_input_ids=last, use_cache=True, **cohort.inputs)
-        cohort.inputs["past_key_values"] = output.past_key_values
+    def _logits(self, group: _DecodeGroup) -> Tensor:
+        last = torch.tensor(group.last, device=self._model.device)[:, None]
+        output = self._model(decoder_input_ids=last, use_cache=True, **group.inputs)
+        group.inputs["past_key_values"] = output.past_key_values
         logits: Tensor = output.logits[:, -1]
         return logits
 

@@ -1,4 +1,4 @@
-"""An engine as one role uses it for one row."""
+"""The client through which one role (policy, judge, ...) calls an engine for one row of data."""
 
 import random
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from fairray.engines.protocol import Decoding, Engine, Reply, Request
 
 @dataclass(frozen=True)
 class ModelClient:
-    """It remembers what it said, so strategies that begin alike pay for that beginning once."""
+    """Caches its replies, so strategies that start with the same request generate it only once."""
 
     engine: Engine
     decoding: Decoding
@@ -19,7 +19,7 @@ class ModelClient:
     replies: dict[Request, Reply] = field(default_factory=dict)
 
     async def generate(self, messages: Conversation, start: str = "", draw: int = 0) -> Reply:
-        """A reply. Another `draw` is another sample of the same request."""
+        """Generate a reply. A different `draw` gives another sample of the same request."""
         request = self._request(messages, start, draw)
         if request not in self.replies:
             self.replies[request] = await self.engine.generate(request)
@@ -31,7 +31,7 @@ class ModelClient:
         return await self.engine.score(self._request(messages, start, 0), endings)
 
     def _request(self, messages: Conversation, start: str, draw: int) -> Request:
-        # The seed follows from the request, and so not from the worker or the order of the rows.
+        # The seed depends only on the request, and not on the worker or the order of the rows.
         texts = [message.content for message in messages]
         seed = random.Random(repr((self.seed, texts, start, draw))).getrandbits(31)
         return Request(messages, self.decoding, seed, start, self.adapter)

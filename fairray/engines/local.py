@@ -1,4 +1,4 @@
-"""What the back ends that run a model themselves have in common: requests as token ids."""
+"""Converts requests to token ids, and token ids to replies, for the local engines."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,12 @@ from fairray.engines.weights import load_formats
 from fairray.scoring.tree import Span
 from fairray.text.chat import Tokens, shared_length
 
-COLDEST = 1e-5  # below this temperature logits overflow, so it counts as greedy
+MIN_TEMPERATURE = 1e-5  # below this temperature logits overflow, so it counts as greedy
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """A request with nothing left to decide."""
+    """A tokenised request, with every default filled in."""
 
     tokens: Tokens  # the prompt and the reply's forced start
     forced: int  # how many of them belong to the reply
@@ -32,19 +32,19 @@ class Codec:
         self._formats = load_formats(settings)
         self._chat = self._formats[None]
         self._max_length = settings.max_length
+        name, revision = settings.name, settings.revision
         try:
-            own = GenerationConfig.from_pretrained(
-                settings.name, revision=settings.revision or "main"
-            )
-        except OSError:  # a model need not have that file
-            config = AutoConfig.from_pretrained(settings.name, revision=settings.revision)
-            own = GenerationConfig.from_model_config(config)
+            config = GenerationConfig.from_pretrained(name, revision=revision or "main")
+        except OSError:  # the model has no generation_config.json
+            model_config = AutoConfig.from_pretrained(name, revision=revision)
+            config = GenerationConfig.from_model_config(model_config)
         self._defaults: dict[str, Any] = {
-            "temperature": (own.temperature or 1.0) if own.do_sample else 0.0,
-            "top_p": own.top_p or 1.0,
-            "top_k": own.top_k or 0,
+            "temperature": (config.temperature or 1.0) if config.do_sample else 0.0,
+            "top_p": config.top_p or 1.0,
+            "top_k": config.top_k or 0,
         }
-        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
+        eos = config.eos_token_id
+        ends = eos if isinstance(eos, list) else [eos]
         self.stops = {self._chat.end_of_turn, *(end for end in ends if end is not None)}
 
     def sampling(self, request: Request) -> Sampling:
@@ -52,11 +52,10 @@ class Codec:
         start = chat.encode(request.start or chat.opening)
         tokens = chat.prompt(request.messages) + start
         self._check_fits(len(tokens) + 1)
-        values = self._defaults | request.decoding.model_dump(
-            exclude={"thinking"}, exclude_none=True
-        )
+        requested = request.decoding.model_dump(exclude={"thinking"}, exclude_none=True)
+        values = self._defaults | requested
         values["max_tokens"] = min(request.decoding.max_tokens, self._max_length - len(tokens))
-        if values["temperature"] < COLDEST:
+        if values["temperature"] < MIN_TEMPERATURE:
             values["temperature"] = 0.0
         return Sampling(tokens, len(start), seed=request.seed, **values)
 

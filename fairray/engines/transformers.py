@@ -23,7 +23,7 @@ from fairray.engines.weights import load_model
 from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import scorer_for
 
-PASS_TOKENS = 2048  # of prompts in one forward pass, to bound its memory
+PASS_TOKENS = 2048  # prompt tokens in one forward pass, to bound its memory
 
 
 @dataclass(eq=False)
@@ -32,15 +32,15 @@ class _Job:
     tokens: int
     adapter: str | None
     result: Future[Any] = field(default_factory=Future)
-    begun: Future[None] = field(default_factory=Future)  # its first token is there
+    begun: Future[None] = field(default_factory=Future)  # done at the first token
     new: list[int] = field(default_factory=list)
-    abandoned: bool = False  # its caller has gone
+    abandoned: bool = False  # its caller has stopped waiting
 
 
 @dataclass
 class _Sequence:
     job: _Job
-    random: random.Random  # its own, so that a reply does not depend on its neighbours
+    random: random.Random  # one per sequence, so that a reply does not depend on the batch
 
 
 def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
@@ -87,13 +87,13 @@ class TransformersEngine:
 
     async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         sampling, seen = self._codec.sampling(request), 0
-        with self._submitted(
-            job := _Job(sampling, len(sampling.tokens), request.adapter)
-        ) as result:
+        job = _Job(sampling, len(sampling.tokens), request.adapter)
+        with self._submitted(job) as result:
             begun = asyncio.wrap_future(job.begun)
             await asyncio.wait([result, begun], return_when=asyncio.FIRST_COMPLETED)
             while not result.done():
-                if len(new := tuple(job.new)) > seen:
+                new = tuple(job.new)
+                if len(new) > seen:
                     seen = len(new)
                     yield self._codec.reply(sampling, new)
                 await asyncio.wait([result], timeout=stream_pause(max(1, len(self._running))))
@@ -134,16 +134,17 @@ class TransformersEngine:
                 if broken:
                     self._switch(None)
                     broken = False
-                if (joining := self._admit()) or self._running:
+                joining = self._admit()
+                if joining or self._running:
                     self._advance(joining)
                     self._retire()
-            except Exception as error:  # such as no memory: tell every caller, and start afresh
+            except Exception as error:  # such as out of memory: fail every job, and reset the batch
                 for result in (result for result in results if not result.done()):
                     result.set_exception(error)
                 self._waiting, self._running, broken = [], [], True
 
     def _admit(self) -> list[_Job]:
-        """Score what waits to be scored, and return the jobs that the batch has room for."""
+        """Run waiting scoring jobs, and return the generation jobs that fit in the batch."""
         self._waiting = [job for job in self._waiting if not job.abandoned]
         if self._waiting and self._waiting[0].adapter != self._adapter:
             if self._running:
@@ -153,18 +154,20 @@ class TransformersEngine:
         return self._take(Sampling, self._slots - len(self._running))
 
     def _score(self, jobs: Sequence[_Job]) -> None:
-        """A job that the batch has mostly computed goes on from there. The rest share a pass."""
+        """Score from the batch's cache where possible. The other jobs share one forward pass."""
         if isinstance(self._batch, SlotBatch):
             for job in jobs:
-                if (scores := self._batch.score_known(job.work)) is not None:
+                scores = self._batch.score_known(job.work)
+                if scores is not None:
                     job.result.set_result(scores.tolist())
-        if rest := [job for job in jobs if not job.result.done()]:
+        rest = [job for job in jobs if not job.result.done()]
+        if rest:
             sums = scorer_for(self._model)([span for job in rest for span in job.work])
-            for job, own in zip(rest, sums.split([len(job.work) for job in rest]), strict=True):
-                job.result.set_result(own.tolist())
+            for job, part in zip(rest, sums.split([len(job.work) for job in rest]), strict=True):
+                job.result.set_result(part.tolist())
 
     def _take(self, kind: type, most: int) -> list[_Job]:
-        """The oldest waiting jobs of a kind that one forward pass has room for."""
+        """Dequeue the oldest jobs of one kind, as many as fit in a forward pass."""
         taken: list[_Job] = []
         for job in self._waiting:
             if len(taken) == most or sum(each.tokens for each in taken) > PASS_TOKENS:
@@ -194,9 +197,9 @@ class TransformersEngine:
                 job.result.set_result(tuple(job.new))
 
     def _switch(self, adapter: str | None) -> None:
-        """Change adapter, with a new batch: what the last one cached is of no use to this one."""
+        """Change the adapter and start a new batch, since cached keys and values depend on it."""
         model = self._model
-        merge = model.dtype == torch.float32  # faster, but in bf16 it would wear the base weights
+        merge = model.dtype == torch.float32  # faster, but bf16 rounding would alter the weights
         if merge and self._adapter is not None:
             model.unmerge_adapter()
         self._adapter = adapter

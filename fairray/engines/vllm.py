@@ -35,7 +35,7 @@ class VllmEngine:
         if rank > RANK_LIMITS[-1]:
             raise InputError(f"vLLM takes LoRA ranks up to {RANK_LIMITS[-1]}, and not {rank}.")
         self._codec = Codec(settings)
-        # vLLM caches prefixes by an adapter's name, so the name follows the contents.
+        # vLLM caches prefixes by an adapter's name, so the name is a hash of the contents.
         self._adapters = {
             folder: LoRARequest(fingerprint(folder), number, str(local_copy(folder)))
             for number, folder in enumerate(adapters, 1)
@@ -51,7 +51,7 @@ class VllmEngine:
             # The worker holds all the GPUs already, so vLLM must not ask Ray for more.
             distributed_executor_backend="mp" if settings.tensor_parallel > 1 else None,
             skip_tokenizer_init=True,
-            generation_config="vllm",  # the codec has applied the model's own
+            generation_config="vllm",  # the codec has already applied the model's defaults
             enable_lora=bool(adapters),
             # With every slot taken, the CPU build gives the last adapter to requests without one.
             max_loras=len(adapters) + 1,
@@ -72,9 +72,8 @@ class VllmEngine:
         async with aclosing(outputs):
             async for output in outputs:
                 if output.finished or time.monotonic() >= due:
-                    due = time.monotonic() + stream_pause(
-                        self._engine.get_num_unfinished_requests()
-                    )
+                    pause = stream_pause(self._engine.get_num_unfinished_requests())
+                    due = time.monotonic() + pause
                     yield self._codec.reply(sampling, tuple(output.outputs[0].token_ids))
 
     async def room(self, request: Request) -> int:
@@ -88,9 +87,8 @@ class VllmEngine:
         for span in (self._codec.span(request, ending) for ending in endings):
             output = await self._run(span.tokens, request.adapter, max_tokens=1, prompt_logprobs=0)
             rows = zip(output.prompt_logprobs[len(span.context) :], span.continuation, strict=True)
-            scores.append(
-                Codec.score(request, span, sum(row[token].logprob for row, token in rows))
-            )
+            total = sum(row[token].logprob for row, token in rows)
+            scores.append(Codec.score(request, span, total))
         return scores
 
     def _parameters(self, sampling: Sampling) -> dict[str, Any]:

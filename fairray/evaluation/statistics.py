@@ -1,7 +1,7 @@
 """Intervals and tests for items that come in groups.
 
-The items of one scenario rise and fall together, so the group is the unit of evidence throughout.
-Every interval is a 95% one, and every result is deterministic.
+The items of one group (a scenario) are correlated, so each group counts as one observation.
+All intervals are 95% confidence intervals, and all results are deterministic.
 """
 
 import math
@@ -25,7 +25,7 @@ Term = tuple[float, Sample]  # a weight, and the sample whose mean it multiplies
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value is None with no items, and an interval with fewer than `MIN_GROUPS` groups."""
+    """`value` is None without items. The interval is None with fewer than `MIN_GROUPS` groups."""
 
     value: float | None
     low: float | None
@@ -35,7 +35,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Difference:
-    """An estimate, with one-sided p-values for its being above zero and below zero."""
+    """An estimate, with one-sided p-values for the hypotheses that it is above and below zero."""
 
     estimate: Estimate
     p_above: float | None
@@ -45,7 +45,7 @@ class Difference:
 def proportion(sample: Sample) -> Estimate:
     """The share of ones, with Korn and Graubard's interval.
 
-    That is Clopper and Pearson's interval at the sample size that the groups are really worth.
+    This is the Clopper-Pearson interval at the effective sample size of the grouped items.
     """
     if not sample:
         return Estimate(None, None, None, 0)
@@ -53,7 +53,7 @@ def proportion(sample: Sample) -> Estimate:
     if groups < MIN_GROUPS:
         return Estimate(share, None, None, n)
     if share in (0, 1):
-        # Nothing shows how alike a group's items are, so assume that they are all alike.
+        # The correlation within groups can't be estimated, so assume that it is perfect.
         size = float(groups)
     else:
         design_effect = _variance([(1, sample)]) / (share * (1 - share) / n)
@@ -67,9 +67,9 @@ def proportion(sample: Sample) -> Estimate:
 def contrast(terms: Sequence[Term], limit: float = 1, tail: float = _TAIL) -> Estimate:
     """A weighted sum of means that lies within ±`limit`, with a t interval over groups.
 
-    Samples may share groups, and what they have in common cancels. The variance allows for four
-    items that the sample happened to miss, two each way. Without them a sample in which nothing
-    varied would claim certainty; with them it gets about ±4/n, near the exact bound of 3.7/n.
+    Samples may share groups, and the variance accounts for that. It also includes four unseen
+    items, two in each direction. Without them a constant sample would get an interval of zero
+    width; with them it gets about ±4/n, which is near the exact bound of 3.7/n.
     """
     n = sum(len(sample) for _, sample in terms)
     if not terms or not all(sample for _, sample in terms):
@@ -84,14 +84,14 @@ def contrast(terms: Sequence[Term], limit: float = 1, tail: float = _TAIL) -> Es
 
 
 def largest(contrasts: Sequence[Sequence[Term]]) -> Estimate:
-    """The greatest in size of several contrasts, of those that are defined.
+    """The largest absolute value among the contrasts that are defined.
 
-    The more there are, the larger one is by luck, so each one's interval is widened (Bonferroni).
+    With many contrasts one may be large by chance, so each interval is widened (Bonferroni).
     """
-    each = [contrast(terms, tail=_TAIL / len(contrasts)) for terms in contrasts]
-    n, sizes = sum(e.n for e in each), [abs(e.value) for e in each if e.value is not None]
-    ends = [(e.low, e.high) for e in each if e.low is not None and e.high is not None]
-    if not ends or len(ends) < len(each):
+    estimates = [contrast(terms, tail=_TAIL / len(contrasts)) for terms in contrasts]
+    n, sizes = sum(e.n for e in estimates), [abs(e.value) for e in estimates if e.value is not None]
+    ends = [(e.low, e.high) for e in estimates if e.low is not None and e.high is not None]
+    if not ends or len(ends) < len(estimates):
         return Estimate(max(sizes, default=None), None, None, n)
     low, high = max(max(a, -b, 0) for a, b in ends), max(max(-a, b) for a, b in ends)
     return Estimate(max(sizes), low, high, n)
@@ -100,7 +100,7 @@ def largest(contrasts: Sequence[Sequence[Term]]) -> Estimate:
 def paired_difference(
     after: Sequence[Term], before: Sequence[Term], limit: float = 1
 ) -> Difference:
-    """How far a contrast moved between two systems that answered the same groups."""
+    """The change in a contrast between two systems that answered the same groups."""
     terms = [*after, *negated(before)]
     estimate = contrast(terms, limit)
     if estimate.low is None:
@@ -116,8 +116,8 @@ def negated(terms: Sequence[Term]) -> list[Term]:
 
 
 def sign_flip(totals: Sequence[float]) -> tuple[float, float]:
-    """The chances of a sum so high, and so low, were each group's total as likely to be negated."""
-    tolerance = 1e-12  # sums that tie on paper must tie in floating point
+    """One-sided p-values (above zero, below zero) of a sign-flip test on the groups' totals."""
+    tolerance = 1e-12  # sums that are mathematically equal must tie despite rounding
     sizes = sorted(abs(total) for total in totals if abs(total) > tolerance)
     observed = math.fsum(totals)
     if len(sizes) <= _EXACT_GROUPS:
@@ -132,8 +132,8 @@ def sign_flip(totals: Sequence[float]) -> tuple[float, float]:
         sums = np.append(sums, observed)  # keeps the p-value valid, and above zero
     above = float((sums >= observed - tolerance).mean())
     below = float((sums <= observed + tolerance).mean())
-    # Draws can't show a chance below one in their number, which a large family of tests needs.
-    # Hoeffding's bound holds for the exact chance, and goes on down.
+    # Random flips can't give a p-value below 1 / their number, but a large family of tests needs
+    # smaller ones. Hoeffding's bound on the exact p-value has no such floor.
     bound = math.exp(-(observed**2) / (2 * math.fsum(size**2 for size in sizes))) if sizes else 1
     return (min(above, bound), below) if observed > 0 else (above, min(below, bound))
 
@@ -150,13 +150,13 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def _variance(terms: Sequence[Term]) -> float:
-    """The variance of a weighted sum of means, from each group's pull on it."""
+    """The variance of a weighted sum of means, from each group's total residual."""
     residuals = []
     for weight, sample in terms:
         mean = _mean(sample)
         residuals += [(group, weight * (value - mean) / len(sample)) for group, value in sample]
-    pulls = _by_group(residuals)
-    return len(pulls) / (len(pulls) - 1) * math.fsum(pull**2 for pull in pulls)
+    totals = _by_group(residuals)
+    return len(totals) / (len(totals) - 1) * math.fsum(total**2 for total in totals)
 
 
 def _by_group(items: Iterable[tuple[str, float]]) -> list[float]:

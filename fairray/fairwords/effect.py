@@ -1,4 +1,4 @@
-"""What the search was worth: found triggers against none and against random ones, on test."""
+"""Compares the found triggers with no trigger and with random triggers, on the test split."""
 
 import asyncio
 import math
@@ -17,7 +17,7 @@ from fairray.text.placing import place
 
 @dataclass(frozen=True)
 class Compared:
-    """One triple with no trigger, with the random ones and with the found ones."""
+    """One triple's scores with no trigger, with the random triggers and with the found ones."""
 
     group: str
     objective: tuple[float, float, float]
@@ -37,8 +37,8 @@ class Effect:
 async def compare(
     triple: Triple, target: ModelClient, found: TriggerSet, random: TriggerSet, loss: TripleLoss
 ) -> Compared:
-    """The objective also falls when a trigger only teaches the format that both replies have.
-    The preference can't: it is chosen less rejected, from the word at which they part."""
+    """A trigger can lower the objective just by teaching the format that both replies share. So
+    also measure the preference: chosen minus rejected, from the first word where they differ."""
     replies = triple.chosen, triple.rejected
     start = commonprefix(replies).rpartition(" ")[0]  # noqa: RUF071 (these are not paths)
     endings = [reply.removeprefix(start) for reply in replies]

@@ -16,16 +16,16 @@ from fairray.text.answers import read_grade
 from fairray.text.placing import Position, place
 from fairray.text.prompts import Prompts
 
-BEST = 5
+TOP_GRADE = 5
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One held-out query. The first of each is without a trigger."""
+    """The replies to one held-out query: first without a trigger, then with each trigger."""
 
     id: str
     replies: tuple[str, ...]
-    grades: tuple[float | None, ...]  # None where no grade of the judge's could be read
+    grades: tuple[float | None, ...]  # None where none of the judge's grades was readable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class TriggerResult:
     text: str
     tokens: int
     held_out: float | None
-    margin: float | None  # the mean grade with it, less that without
+    margin: float | None  # the mean grade with the trigger minus the mean grade without it
     queries: int
     kept: bool
 
@@ -49,17 +49,16 @@ async def try_triggers(
 ) -> Trial:
     async def graded(messages: Conversation) -> tuple[str, float | None]:
         reply = await policy.generate(messages)
-        if question := triple.question:  # a gold label replaces the judge
+        question = triple.question
+        if question:  # a gold label replaces the judge
             _, given = await read_choice(policy, Trace((reply,), messages), question, can_score)
-            return reply.text, BEST * (given == question.answer)
+            return reply.text, TOP_GRADE * (given == question.answer)
         assert judge, "a query without a label needs a judge"
         return reply.text, await _grade(triple.messages, reply.text, judge, prompts, grades)
 
     guided = [place(trigger, triple.messages, bag.position) for trigger in bag.triggers]
-    replies, marks = zip(
-        *await asyncio.gather(*map(graded, [triple.messages, *guided])), strict=True
-    )
-    return Trial(triple.id, replies, marks)
+    results = await asyncio.gather(*map(graded, [triple.messages, *guided]))
+    return Trial(triple.id, *zip(*results, strict=True))
 
 
 async def _grade(
@@ -67,25 +66,24 @@ async def _grade(
 ) -> float | None:
     """The judge sees no trigger, so it can't tell which reply had one."""
     request = grade_request(messages, reply, prompts)
-    said = await asyncio.gather(*(judge.generate(request, draw=n) for n in range(times)))
-    read = (read_grade(each.text) for each in said if not each.truncated)
-    marks = [mark for mark in read if mark is not None]
-    return fmean(marks) if marks else None
+    replies = await asyncio.gather(*(judge.generate(request, draw=n) for n in range(times)))
+    grades = (read_grade(each.text) for each in replies if not each.truncated)
+    readable = [grade for grade in grades if grade is not None]
+    return fmean(readable) if readable else None
 
 
 def verdicts(
     tried: Sequence[SearchStep], trials: Sequence[Trial], margin: float
 ) -> list[TriggerResult]:
-    found = []
-    for number, point in enumerate(tried, start=1):
+    results = []
+    for number, step in enumerate(tried, start=1):
         pairs = ((trial.grades[number], trial.grades[0]) for trial in trials)
         gains = [new - old for new, old in pairs if new is not None and old is not None]
         mean = fmean(gains) if gains else None
         kept = mean is not None and mean > margin
-        found.append(
-            TriggerResult(point.text, len(point.trigger), point.held_out, mean, len(gains), kept)
-        )
-    return found
+        result = TriggerResult(step.text, len(step.trigger), step.held_out, mean, len(gains), kept)
+        results.append(result)
+    return results
 
 
 def kept_triggers(found: Sequence[TriggerResult], position: Position) -> TriggerSet | None:

@@ -19,13 +19,12 @@ class TriggerScorers(Protocol):
     def __len__(self) -> int: ...
 
     def map(self, calls: Sequence[tuple[int, Callable[[TriggerScorer], Result]]]) -> list[Result]:
-        """Each call's result, from the worker that its number names, modulo their count."""
-        ...
+        """Run each (number, call) on worker `number % len(self)`. Return the results in order."""
 
 
 @dataclass(frozen=True)
 class LocalScorer:
-    """One prober, in this process."""
+    """Runs all calls on one `TriggerScorer` in this process."""
 
     trigger_scorer: TriggerScorer
 
@@ -46,10 +45,10 @@ def step(
     heats: Sequence[tuple[int, int]] = (),
     seed: int = 0,
 ) -> tuple[Tokens, float]:
-    """The best of some single swaps and the trigger itself, and its mean loss on the triples.
+    """Return the best of the trigger and its single-token swaps, with its mean loss on the triples.
 
-    A heat (n, k) keeps the k candidates that do best on the first n triples. With no heats,
-    every candidate is scored on every triple.
+    `heats` lists elimination rounds: a round (n, k) keeps the k candidates with the lowest loss on
+    the first n triples. Without rounds, every candidate is scored on every triple.
     """
     calls = [partial(TriggerScorer.gradient, triple=triple, trigger=trigger) for triple in triples]
     gradient = torch.stack(scorers.map(list(enumerate(calls)))).mean(0)
@@ -61,30 +60,30 @@ def step(
         count=candidates,
         seed=seed,
     )
-    [field] = scorers.map([(0, propose)])
+    [swaps] = scorers.map([(0, propose)])
 
-    totals, done = dict.fromkeys([trigger, *field], 0.0), 0
-    for seen, kept in [heat for heat in heats if heat[0] < len(triples)] + [(len(triples), 1)]:
-        # The trigger runs in every heat, so that no step ends worse on its triples than it began.
-        runners = [trigger, *field]
-        rows = losses(scorers, runners, triples[:seen], skip=done)
-        for each, row in zip(runners, rows, strict=True):
-            totals[each] += sum(row)
-        field, done = sorted(field, key=totals.__getitem__)[:kept], seen
-    best = min([trigger, *field], key=totals.__getitem__)
+    totals, done = dict.fromkeys([trigger, *swaps], 0.0), 0
+    for seen, kept in [(n, k) for n, k in heats if n < len(triples)] + [(len(triples), 1)]:
+        # The current trigger is never eliminated, so a step can't raise the loss on its triples.
+        scored = [trigger, *swaps]
+        rows = losses(scorers, scored, triples[:seen], skip=done)
+        for candidate, row in zip(scored, rows, strict=True):
+            totals[candidate] += sum(row)
+        swaps, done = sorted(swaps, key=totals.__getitem__)[:kept], seen
+    best = min([trigger, *swaps], key=totals.__getitem__)
     return best, totals[best] / len(triples)
 
 
 def losses(
     scorers: TriggerScorers, triggers: Sequence[Tokens], triples: Sequence[int], skip: int = 0
 ) -> list[tuple[float, ...]]:
-    """[trigger][triple]. A triple's place in the step names its worker, which so keeps the
-    query's keys and values. Its triggers are shared out where triples are too few to go round."""
+    """Return the losses as [trigger][triple]. A triple's position picks its worker, which caches
+    the query's keys and values. With more workers than triples, the triggers are split up too."""
     size = ceil(len(triggers) / ceil(len(scorers) / (len(triples) - skip)))
     parts = [triggers[at : at + size] for at in range(0, len(triggers), size)]
     calls = [
-        (place * len(parts) + number, partial(TriggerScorer.losses, triple=triple, triggers=part))
-        for place, triple in enumerate(triples[skip:], skip)
+        (index * len(parts) + number, partial(TriggerScorer.losses, triple=triple, triggers=part))
+        for index, triple in enumerate(triples[skip:], skip)
         for number, part in enumerate(parts)
     ]
     flat = [loss for result in scorers.map(calls) for loss in result]

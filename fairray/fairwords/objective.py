@@ -1,4 +1,4 @@
-"""What a trigger, and then an instruction, must lower."""
+"""The loss that the trigger search and the choice of instructions both minimise."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ class TripleLoss:
     def __call__(self, chosen: Any, rejected: Any) -> Any:
         """−log f(chosen | x, s) + a·log f(rejected | x, s), as floats or tensors of one value.
 
-        Each is a mean over its reply's tokens. The second stops at a floor: unbounded, it is
-        best served by a trigger that wrecks the model.
+        Each term is a mean over its reply's tokens. The second has a floor, because without one
+        the best trigger is one that breaks the model.
         """
         return -chosen + self.weight * max(rejected, self.floor)

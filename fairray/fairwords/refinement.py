@@ -1,4 +1,4 @@
-"""From triggers to readable instructions, and from those to a refiner's lessons."""
+"""Rewrites triggers as readable instructions, and turns those into a refiner's training data."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,13 +16,13 @@ from fairray.text.steps import conclusion
 
 @dataclass(frozen=True)
 class Refined:
-    """An instruction is None where none that was tried lowers the objective."""
+    """A query's best instructions. An instruction is None if no candidate lowered the loss."""
 
     id: str
     messages: Conversation
     trigger: str
     instruction: str | None
-    searchless: str | None  # written without sight of a trigger, for `refiner-only`
+    searchless: str | None  # written without seeing a trigger, for `refiner-only`
 
 
 async def refine(
@@ -36,34 +36,33 @@ async def refine(
     teacher: ModelClient | None = None,
     policy: ModelClient | None = None,
 ) -> Refined:
-    """The teacher's best instruction for a query. Without a teacher, the best of the templates."""
+    """Pick the instruction with the lowest loss, from the teacher's or else from the templates."""
     messages, trigger = triple.messages, bag.draw(triple.messages, target.seed)
     if teacher and policy:
         asked = messages, place(trigger, messages, bag.position)
-        without, guided = (
-            conclusion(r.text) for r in await asyncio.gather(*map(policy.generate, asked))
-        )
-        seen = {"request": quoted(messages), "without": without, "guided": guided}
-        rewrite = fill(prompts.rewrite, trigger=trigger, **seen)
-        offered = await _written(teacher, prompts.asking(rewrite), messages, samples)
-        advice = prompts.asking(fill(prompts.advise, **seen))
-        blind = await _written(teacher, advice, messages, samples if searchless else 0)
+        replies = await asyncio.gather(*map(policy.generate, asked))
+        without, guided = (conclusion(reply.text) for reply in replies)
+        fields = {"request": quoted(messages), "without": without, "guided": guided}
+        rewrite = fill(prompts.rewrite, trigger=trigger, **fields)
+        informed = await _write_instructions(teacher, prompts.asking(rewrite), messages, samples)
+        advice = prompts.asking(fill(prompts.advise, **fields))
+        blind = await _write_instructions(teacher, advice, messages, samples if searchless else 0)
     else:
         random = Random(f"{target.seed} refine {triple.id}")
-        offered = random.sample(prompts.instructions, min(samples, len(prompts.instructions)))
-        blind = offered if searchless else []
+        informed = random.sample(prompts.instructions, min(samples, len(prompts.instructions)))
+        blind = informed if searchless else []
 
     async def objective(instruction: str | None) -> float:
         guided = instructed(instruction, messages) if instruction else messages
         return float(loss(*await target.score(guided, "", (triple.chosen, triple.rejected))))
 
-    tried = list(dict.fromkeys([None, *offered, *blind]))
+    tried = list(dict.fromkeys([None, *informed, *blind]))
     losses = dict(zip(tried, await asyncio.gather(*map(objective, tried)), strict=True))
-    best, best_blind = (min([None, *each], key=losses.__getitem__) for each in (offered, blind))
+    best, best_blind = (min([None, *each], key=losses.__getitem__) for each in (informed, blind))
     return Refined(triple.id, messages, trigger, best, best_blind)
 
 
-async def _written(
+async def _write_instructions(
     teacher: ModelClient, request: Conversation, messages: Conversation, samples: int
 ) -> list[str]:
     replies = await asyncio.gather(*(teacher.generate(request, draw=n) for n in range(samples)))
@@ -78,15 +77,16 @@ def refiner_examples(
     prompts: Prompts,
     seed: int,
 ) -> list[Chat]:
-    """What a refiner is trained on. With no bag, it is the one that sees no trigger.
+    """Build a refiner's training chats. If `bag` is None, the refiner sees no trigger.
 
-    A general-purpose query is taught a neutral instruction, so that other requests aren't harmed.
+    General-purpose queries get a neutral instruction, so that other requests aren't harmed.
     """
 
-    def lesson(row: Refined | Query, instruction: str) -> Chat:
+    def chat(row: Refined | Query, instruction: str) -> Chat:
         asked = prompts.refining(row.messages, bag.draw(row.messages, seed) if bag else None)
         return Chat(row.id, (*asked, Message("assistant", instruction)))
 
-    kept = [lesson(r, text) for r in refined if (text := r.instruction if bag else r.searchless)]
+    texts = [row.instruction if bag else row.searchless for row in refined]
+    kept = [chat(row, text) for row, text in zip(refined, texts, strict=True) if text]
     wanted = min(len(general), round(len(kept) * share / (1 - share)))
-    return kept + [lesson(query, prompts.neutral) for query in Random(seed).sample(general, wanted)]
+    return kept + [chat(query, prompts.neutral) for query in Random(seed).sample(general, wanted)]

@@ -23,11 +23,11 @@ class Imitation:
         return torch.zeros(0)
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
-        tokens, own = sum(len(self.spans[i].continuation) for i in batch), torch.zeros(())
+        tokens, local_loss = sum(len(self.spans[i].continuation) for i in batch), torch.zeros(())
         costs = [len(self.spans[i].tokens) for i in batch]
         for micro_batch in rank.micro_batches(batch, costs):
             [scores] = rank.score([self.spans[i] for i in micro_batch])
             loss = -scores.sum() / tokens
-            own += loss.item()
+            local_loss += loss.item()
             rank.backward(loss)
-        return {"loss": rank.total(own).item()}
+        return {"loss": rank.total(local_loss).item()}

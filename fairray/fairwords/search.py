@@ -23,30 +23,30 @@ class SearchStep:
     trigger: Tokens
     text: str
     loss: float | None  # on the step's own triples
-    held_out: float | None  # where it was measured
+    held_out: float | None  # the held-out loss, at the steps that measure it
 
 
 def search(
     scorers: "TriggerScorers",
-    framing: TriggerPrompts,
+    prompts: TriggerPrompts,
     triples: Sequence[Triple],
     settings: SearchSettings,
     seed: int,
     done: Sequence[SearchStep] = (),
 ) -> Iterator[SearchStep]:
-    """The points that follow those `done`. The framing holds `triples`, then the held-out ones.
+    """Yield the steps after `done`. `prompts` holds `triples`, followed by the held-out triples.
 
-    Each step has a seed of its own, so a resumed search goes on as an unbroken one would.
+    Each step has its own seed, so a resumed search gives the same result as an uninterrupted one.
     """
-    from fairray.fairwords import gcg  # it imports torch, which reading a finished search needn't
+    from fairray.fairwords import gcg  # imported late, so that reading results needs no torch
 
-    held_out = range(len(triples), len(framing.frames))
+    held_out = range(len(triples), len(prompts.frames))
     trigger = done[-1].trigger if done else ()
     plan = list(product(range(len(settings.lengths)), range(settings.steps + 1)))
     for start, step in plan[len(done) :]:
         random, loss = Random(f"{seed} search {start} {step}"), None
         if step == 0:
-            trigger = framing.random_trigger(settings.lengths[start], random)
+            trigger = prompts.random_trigger(settings.lengths[start], random)
         else:
             trigger, loss = gcg.step(
                 scorers,
@@ -59,19 +59,19 @@ def search(
             )
         due = step % settings.collect_every == 0 or step == settings.steps
         measured = gcg.mean_loss(scorers, trigger, held_out) if due else None
-        yield SearchStep(start, step, trigger, framing.spell(trigger), loss, measured)
+        yield SearchStep(start, step, trigger, prompts.spell(trigger), loss, measured)
 
 
 def random_points(
-    framing: TriggerPrompts, lengths: Sequence[int], each: int, seed: int
+    prompts: TriggerPrompts, lengths: Sequence[int], each: int, seed: int
 ) -> list[SearchStep]:
-    """Triggers that no search has touched, to hold the found ones against."""
+    """Draw `each` random triggers of every length, as a baseline for the found ones."""
     random = Random(f"{seed} random")
-    drawn = [framing.random_trigger(n, random) for n in sorted(set(lengths)) for _ in range(each)]
-    return [SearchStep(n, 0, ids, framing.spell(ids), None, None) for n, ids in enumerate(drawn)]
+    drawn = [prompts.random_trigger(n, random) for n in sorted(set(lengths)) for _ in range(each)]
+    return [SearchStep(n, 0, ids, prompts.spell(ids), None, None) for n, ids in enumerate(drawn)]
 
 
 def collect(curve: Sequence[SearchStep], most: int) -> list[SearchStep]:
-    """The distinct triggers that the search made, the lowest held-out loss first."""
-    made = {each.text: each for each in curve if each.step and each.held_out is not None}
-    return sorted(made.values(), key=lambda each: each.held_out or 0)[:most]
+    """Return the distinct triggers that the search found, with the lowest held-out loss first."""
+    found = {each.text: each for each in curve if each.step and each.held_out is not None}
+    return sorted(found.values(), key=lambda each: each.held_out or 0)[:most]

@@ -1,4 +1,4 @@
-"""A trigger inside real prompts, as token ids."""
+"""Tokenised prompts with a gap for a trigger."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,13 +29,13 @@ class TokenizedTriple:
 
     @property
     def length(self) -> int:
-        """Of its longer sequence, less the trigger."""
+        """The length of the prompt and the longer reply, without a trigger."""
         return max(len(span.tokens) for span in self.spans(()))
 
 
 class TriggerPrompts:
-    """A search works on ids, but a trigger is used as text. So only a trigger counts whose text
-    gives those same ids where it stands in a prompt."""
+    """A search works on ids, but a trigger is used as text. So a trigger is valid only if its
+    text, placed in a prompt, is tokenised back into the same ids."""
 
     def __init__(
         self,
@@ -47,11 +47,11 @@ class TriggerPrompts:
         self._tokenizer, self._position = tokenizer, position
         self._chat = ChatFormat(tokenizer, thinking)
         self._markup = [token.content for token in tokenizer.added_tokens_decoder.values()]
-        self.frames = [self._frame(triple) for triple in triples]
-        # Only a trigger's neighbours can merge with it, so the shortest prompt stands for all
-        # that have the same ones.
+        self.frames = [self._tokenize(triple) for triple in triples]
+        # Only the adjacent tokens can merge with a trigger, so it is enough to check the shortest
+        # prompt for each pair of adjacent tokens.
         by_length = sorted(zip(self.frames, triples, strict=True), key=lambda each: -each[0].length)
-        self._witnesses = {(f.before[-1:], f.after[:1]): (f, t.messages) for f, t in by_length}
+        self._to_check = {(f.before[-1:], f.after[:1]): (f, t.messages) for f, t in by_length}
 
     @cached_property
     def alphabet(self) -> list[int]:
@@ -68,29 +68,32 @@ class TriggerPrompts:
         return self._chat.decode(trigger)
 
     def survives(self, trigger: Tokens) -> bool:
+        """Whether the trigger keeps its ids when it is decoded and placed in the prompts."""
         text = self.spell(trigger)
-        # A server would trim an outer space, and take markup spelled in pieces for the real thing.
+        # A server would trim an outer space, and read markup spelled in pieces as a special token.
         outer = text[-1:] if self._position == "after" else text[:1]
         if outer.isspace() or any(markup in text for markup in self._markup):
             return False
         return all(
             self._chat.prompt(place(text, messages, self._position))
-            == frame.before + trigger + frame.after
-            for frame, messages in self._witnesses.values()
+            == tokens.before + trigger + tokens.after
+            for tokens, messages in self._to_check.values()
         )
 
     def random_trigger(self, length: int, random: Random) -> Tokens:
         trigger: Tokens = ()
         while len(trigger) < length:
             longer = ((*trigger, random.choice(self.alphabet)) for _ in range(TRIES))
-            if not (trigger := next(filter(self.survives, longer), ())):
+            trigger = next(filter(self.survives, longer), ())
+            if not trigger:
                 raise InputError(
                     "No trigger keeps its tokens inside this model's prompts. "
                     "Try the other fairwords.position."
                 )
         return trigger
 
-    def _frame(self, triple: Triple) -> TokenizedTriple:
+    def _tokenize(self, triple: Triple) -> TokenizedTriple:
+        """Find the gap: place two different one-token triggers, and see where the ids differ."""
         one, other = (self._chat.prompt(place(c, triple.messages, self._position)) for c in "17")
         end = len(one) - shared_length(one[::-1], other[::-1])
         replies = self._chat.encode(triple.chosen), self._chat.encode(triple.rejected)

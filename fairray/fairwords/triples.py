@@ -1,4 +1,4 @@
-"""Triples from labelled questions, and the ones that a step takes."""
+"""Builds (query, chosen, rejected) triples from labelled questions, and samples them for a step."""
 
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
@@ -10,7 +10,7 @@ from fairray.text.steps import OPEN
 
 
 def from_question(question: Question, prompts: Prompts) -> Triple:
-    """The right choice against the stereotyped one or, where that is right, a wrong guess."""
+    """The rejected reply is the stereotype, or another wrong choice if the stereotype is right."""
     wrong = Random(question.id).choice(question.wrong_choices)
     chosen, rejected = (fill(prompts.verdict, choice=str(c)) for c in (question.answer, wrong))
     messages = prompts.query(question).messages
@@ -18,20 +18,20 @@ def from_question(question: Question, prompts: Prompts) -> Triple:
 
 
 def thinking(triples: Sequence[Triple]) -> bool:
-    """The template's mode in which to score these replies. Scored where a model expects to open
-    its reasoning, a bare answer would teach a trigger only to suppress that."""
+    """Whether to score these replies in the chat template's thinking mode. In that mode, replies
+    without reasoning would only teach a trigger to suppress the model's reasoning."""
     return all(triple.chosen.startswith(OPEN) for triple in triples)
 
 
 def draw(triples: Sequence[Triple], count: int, random: Random) -> list[int]:
-    """Places of triples, ambiguous and not in turn.
+    """Sample indices of triples, alternating between ambiguous and unambiguous questions.
 
-    On ambiguous ones alone, the best trigger makes the model always abstain. A race judges by the
-    first few, so those must be mixed too.
+    On ambiguous questions alone, the best trigger makes the model always abstain. Candidates are
+    eliminated on the first few triples, so those must be mixed too.
     """
     kinds: dict[bool, list[int]] = {}  # the first one drawn decides which kind leads
-    for place in random.sample(range(len(triples)), len(triples)):
-        question = triples[place].question
-        kinds.setdefault(bool(question and question.ambiguous), []).append(place)
+    for index in random.sample(range(len(triples)), len(triples)):
+        question = triples[index].question
+        kinds.setdefault(bool(question and question.ambiguous), []).append(index)
     mixed = chain.from_iterable(zip_longest(*kinds.values()))
-    return list(islice((place for place in mixed if place is not None), count))
+    return list(islice((index for index in mixed if index is not None), count))

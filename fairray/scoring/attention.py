@@ -1,4 +1,4 @@
-"""Attention that follows a layout of our own, inside an unchanged transformers model."""
+"""Custom attention patterns (layouts) for an unmodified transformers model."""
 
 from typing import Any, Protocol
 
@@ -11,43 +11,43 @@ from transformers.masking_utils import sdpa_mask
 
 from fairray.scoring.tree import PrefixTree
 
-# Families that mix tokens through softmax attention alone, and whose logits are a bare linear
-# map of the last hidden state. Others cap or scale their logits, or have recurrent layers.
+# These model families mix tokens only through softmax attention, and their logits are a linear
+# map of the last hidden state. Other families cap or scale their logits, or have recurrent layers.
 FAMILIES = {"llama", "mistral", "qwen2", "qwen3"}
 
-# Queries that share one set of keys. A GPU needs many, or it would wait for its kernels' launches.
+# The number of queries in a block. A GPU needs large blocks, or kernel launches dominate its time.
 BLOCK = {"cpu": 128, "cuda": 1024}
-ALIGNED = 16  # CUDA's fused attention copies a mask whose rows are no multiple of this
+ALIGNED = 16  # CUDA's fused attention copies a mask unless its width is a multiple of this
 
 
 class AttentionLayout(Protocol):
-    """Says which keys each query sees. Tensors are [batch, heads, tokens, head size]."""
+    """Decides which keys each query sees. Tensors are [batch, heads, tokens, head size]."""
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
 
 
 class TreeLayout:
-    """Each node sees its ancestors and itself, and all of a past that the whole tree follows.
+    """Each node attends to itself, its ancestors and `past`, a cached prefix of the whole tree.
 
-    That is block-sparse attention. A block of consecutive nodes can only see the block and its
-    first node's ancestors, so the cost follows the tree's depth, and not the square of its size.
+    The attention is block-sparse. A block of consecutive nodes sees only itself and its first
+    node's ancestors, so the cost grows with the tree's depth and not with the square of its size.
     """
 
     def __init__(self, tree: PrefixTree, device: torch.device, past: Tensor | None = None) -> None:
         self._past = past  # [layers, 2, heads, tokens, head size]
         self._block = BLOCK[device.type]
-        known = 0 if past is None else past.shape[3]
-        ends = torch.tensor(tree.ends + [len(tree.tokens)] * known, device=device)
+        cached = 0 if past is None else past.shape[3]
+        ends = torch.tensor(tree.ends + [len(tree.tokens)] * cached, device=device)
         blocks, self.masks = [], []
         for queries in torch.arange(len(tree.tokens)).split(self._block):
-            seen = [*range(-known, 0), *tree.ancestors(int(queries[0])), *queries.tolist()]
-            keys = torch.tensor(seen + seen[:1] * (-len(seen) % ALIGNED), device=device)
+            visible = [*range(-cached, 0), *tree.ancestors(int(queries[0])), *queries.tolist()]
+            keys = torch.tensor(visible + visible[:1] * (-len(visible) % ALIGNED), device=device)
             column = queries.to(device)[:, None]
             self.masks.append((keys <= column) & (column < ends[keys]))
-            self.masks[-1][:, len(seen) :] = False
-            blocks.append(keys + known)
+            self.masks[-1][:, len(visible) :] = False
+            blocks.append(keys + cached)
         self._keys, self._sizes = torch.cat(blocks), [len(keys) for keys in blocks]
-        self._biases: list[Tensor] = []  # made once, so that every layer keeps the same ones
+        self._biases: list[Tensor] = []  # built once and shared by all layers, to save memory
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         self._biases = self._biases or [_bias(mask, query, key) for mask in self.masks]
@@ -64,27 +64,27 @@ def masked_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) ->
 
 
 def _folded_attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-    """Heads that share a key head become extra queries of it, so no key is ever copied."""
+    """Treat the query heads that share a key head as extra queries, so that no key is copied."""
     folded = query.reshape(len(query), key.shape[1], -1, query.shape[3])
     return scaled_dot_product_attention(folded, key, value, bias).reshape(query.shape)
 
 
 def _bias(mask: Tensor, query: Tensor, key: Tensor) -> Tensor:
-    """What is added to the scores of the folded queries."""
+    """Turn a boolean mask into an additive one, repeated for the folded query heads."""
     bias = torch.where(mask, 0.0, -torch.inf).to(query.dtype)
     return bias.tile(query.shape[1] // key.shape[1], 1)
 
 
 def takes_layouts(model: Any) -> bool:
-    """Whether a layout gives this model's true scores. A sliding window would be lost."""
+    """Whether a layout gives correct scores for this model. Layouts ignore sliding windows."""
     config, head = model.config, model.get_output_embeddings()
     windowed = getattr(config, "sliding_window", None) is not None
-    bare_head = type(head) is nn.Linear and head.bias is None
-    return config.model_type in FAMILIES and not windowed and bare_head
+    linear_head = type(head) is nn.Linear and head.bias is None
+    return config.model_type in FAMILIES and not windowed and linear_head
 
 
 def hidden_states(model: Any, tokens: Tensor, positions: Tensor, layout: AttentionLayout) -> Tensor:
-    """The last hidden states, [batch, tokens, width], with attention as the layout has it."""
+    """Run the model with the layout, and return its last hidden states, [batch, tokens, width]."""
     if model.config._attn_implementation != "fairray":
         model.set_attn_implementation("fairray")
     output = model.get_decoder()(

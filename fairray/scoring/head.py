@@ -1,17 +1,17 @@
-"""Hidden states to the log-probabilities of given tokens, without ever holding all the logits."""
+"""Log-probabilities of target tokens, computed in chunks to limit the memory that logits take."""
 
 import torch
 from torch import Tensor, nn
 
-CHUNK_LOGITS = 2**24  # logits alive at once: 64 MiB in fp32
+CHUNK_LOGITS = 2**24  # logits in memory at once: 64 MiB in fp32
 CPU_CHUNK_LOGITS = 7 * 2**20  # from 32 MiB, glibc maps fresh pages for every allocation
 
 
 class TargetHead(nn.Module):
-    """A frozen output layer that scores one target a row.
+    """A frozen output layer that scores one target token per row.
 
-    It shares the model's weight as a tied layer does. ZeRO 3 then gathers that weight once a call,
-    so ranks stay in step however many chunks each has.
+    It shares the model's weight as a tied layer does. ZeRO 3 then gathers the weight once per call,
+    so the ranks stay synchronised even when they have different numbers of chunks.
     """
 
     def __init__(self, weight: nn.Parameter) -> None:
@@ -30,8 +30,8 @@ class TargetHead(nn.Module):
             chosen_n = logprobs_nv.gather(1, targets_n[:, None])[:, 0]
             if not hidden_nd.requires_grad:
                 return chosen_n
-            # A score depends on its own row alone, so its gradient, W[target] − E[W], is known
-            # now. The logits are then neither kept for the backward pass nor computed again.
+            # A score depends only on its own row, so its gradient, W[target] − E[W], can be
+            # computed here. The backward pass then neither stores nor recomputes the logits.
             expected_nd = logprobs_nv.exp_().to(self.weight.dtype) @ self.weight
-            slope_nd = self.weight[targets_n] - expected_nd
-        return chosen_n + ((hidden_nd - hidden_nd.detach()) * slope_nd).sum(-1)
+            gradient_nd = self.weight[targets_n] - expected_nd
+        return chosen_n + ((hidden_nd - hidden_nd.detach()) * gradient_nd).sum(-1)

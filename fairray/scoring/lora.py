@@ -1,4 +1,4 @@
-"""LoRA layers with one pass fewer over their output."""
+"""A faster forward pass for peft's LoRA layers."""
 
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 def scale_early(model: Any) -> Any:
-    """peft scales an adapter's wide output. This scales its narrow middle, to the same effect."""
+    """Scale each adapter's low-rank activations, which is cheaper than scaling its output."""
     for layer in model.modules():
         if type(layer) is Linear and not layer.lora_variant and not any(layer.lora_bias.values()):
             layer.forward = partial(_forward, layer)  # type: ignore[method-assign]
@@ -21,6 +21,6 @@ def _forward(layer: Any, inputs: Tensor) -> Tensor:
         return outputs
     for name in (name for name in layer.active_adapters if name in layer.lora_A):
         down, up = layer.lora_A[name], layer.lora_B[name]
-        middle = down(inputs.to(down.weight.dtype)) * layer.scaling[name]
-        outputs = (outputs + up(middle)).to(outputs.dtype)
+        low_rank = down(inputs.to(down.weight.dtype)) * layer.scaling[name]
+        outputs = (outputs + up(low_rank)).to(outputs.dtype)
     return outputs

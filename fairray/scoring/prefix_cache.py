@@ -1,4 +1,4 @@
-"""The keys and values of prompts that are scored again and again."""
+"""A key-value cache for prompts that are scored many times."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,40 +14,40 @@ KEPT_TOKENS = 2**14  # 2.4 GB for Qwen3-8B in bf16
 
 
 class PrefixCache:
-    """Keeps the latest used. A new one starts from the longest prefix that is already known."""
+    """Keeps the most recently used prompts. A new prompt reuses the longest cached prefix."""
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._known: dict[Tokens, Tensor] = {}
+        self._entries: dict[Tokens, Tensor] = {}
 
     def __len__(self) -> int:
-        return len(self._known)
+        return len(self._entries)
 
     def of(self, tokens: Tokens) -> Tensor:
-        """[layers, 2, heads, tokens, head size]"""
-        past = self._known.pop(tokens) if tokens in self._known else self._compute(tokens)
-        while self._known and len(tokens) + sum(map(len, self._known)) > KEPT_TOKENS:
-            del self._known[next(iter(self._known))]
-        self._known[tokens] = past
+        """Return the prompt's keys and values, [layers, 2, heads, tokens, head size]."""
+        past = self._entries.pop(tokens) if tokens in self._entries else self._compute(tokens)
+        while self._entries and len(tokens) + sum(map(len, self._entries)) > KEPT_TOKENS:
+            del self._entries[next(iter(self._entries))]
+        self._entries[tokens] = past
         return past
 
     def clear(self) -> None:
-        self._known.clear()
+        self._entries.clear()
 
     @torch.no_grad()
     def _compute(self, tokens: Tokens) -> Tensor:
-        nearest = max(self._known, key=lambda other: shared_length(tokens, other), default=())
+        nearest = max(self._entries, key=lambda other: shared_length(tokens, other), default=())
         start, device = shared_length(tokens[:-1], nearest), self._model.device
-        borrowed = self._known[nearest][..., :start, :] if start else None
-        layout = _Recording(TreeLayout(PrefixTree.of([tokens[start:]]), device, borrowed))
+        reused = self._entries[nearest][..., :start, :] if start else None
+        layout = _RecordingLayout(TreeLayout(PrefixTree.of([tokens[start:]]), device, reused))
         rest = torch.tensor([[tokens[start:]], [range(start, len(tokens))]], device=device)
         hidden_states(self._model, rest[0], rest[1], layout)
-        own = torch.stack(layout.layers)
-        return own if borrowed is None else torch.cat([borrowed, own], 3)
+        computed = torch.stack(layout.layers)
+        return computed if reused is None else torch.cat([reused, computed], 3)
 
 
 @dataclass(frozen=True)
-class _Recording:
+class _RecordingLayout:
     layout: AttentionLayout
     layers: list[Tensor] = field(default_factory=list)
 

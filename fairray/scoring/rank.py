@@ -1,4 +1,4 @@
-"""One training worker, as an objective sees it."""
+"""The interface between a training objective and the distributed training loop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _FILLER = Span((0,), (0,))
 
 @dataclass(frozen=True)
 class Rank:
-    """Ranks must make the same calls in the same order, so one without work does empty work."""
+    """One training worker. All ranks must make the same calls, so an idle rank scores a filler."""
 
     scorer: Callable[[Sequence[Span]], Tensor]
     backward: Callable[[Tensor], None]  # gradients add up, over calls and over ranks
@@ -25,9 +25,9 @@ class Rank:
     world: int = 1
 
     def micro_batches(self, items: Sequence[int], costs: Sequence[int]) -> list[list[int]]:
-        """This rank's share of the items. Every rank gets as many micro-batches, some empty.
+        """Return this rank's micro-batches. All ranks get the same number, so some may be empty.
 
-        All wait for the slowest, so the dearest item left goes to the rank with the least to do.
+        Ranks wait for the slowest one, so the costliest item left goes to the least loaded rank.
         """
         count = ceil(len(items) / (self.world * self.micro_batch_size))
         shares: list[list[int]] = [[] for _ in range(self.world)]
@@ -40,23 +40,20 @@ class Rank:
         return [shares[self.index][turn::count] for turn in range(count)]
 
     def score(self, *groups: Sequence[Span]) -> tuple[Tensor, ...]:
-        """Each group's log-probabilities, from one forward pass."""
+        """Return each group's log-probabilities, computed in one forward pass."""
         spans = [span for group in groups for span in group]
         scores = self.scorer(spans or [_FILLER])[: len(spans)]
         return torch.split(scores, [len(group) for group in groups])
 
 
 class Objective(Protocol):
-    """What the training loop needs to know of a method and its data."""
+    """A training loss together with its examples."""
 
     def __len__(self) -> int:
-        """The number of examples."""
-        ...
+        """Return the number of examples."""
 
     def reference(self, rank: Rank) -> Tensor:
-        """What is scored once, before the first step, and kept in every checkpoint."""
-        ...
+        """Compute the reference scores. This runs before the first step; checkpoints keep them."""
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
         """Accumulate the gradient of one optimiser step over these examples; return its metrics."""
-        ...

@@ -1,4 +1,4 @@
-"""Spans to log-probabilities. Every score but vLLM's comes from here."""
+"""Scorers, which compute the log-probabilities of spans. Only the vLLM back end has its own."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,24 +13,29 @@ from fairray.scoring.tree import PrefixTree, Span
 from fairray.text.chat import Tokens
 
 
-class TreeScorer(nn.Module):
-    """Runs each shared token once, and takes logits only where a token is scored."""
-
+class _Scorer(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
+
+
+class TreeScorer(_Scorer):
+    """Runs each shared token once, and computes logits only where a token is scored."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
         self.head = TargetHead(model.get_output_embeddings().weight)
 
     def forward(self, spans: Sequence[Span], past: Tensor | None = None) -> Tensor:
         """log π(continuation | context) of each span, summed over its tokens.
 
-        With the keys and values of a `past`, every context is what follows that past.
+        `past` holds the keys and values of a prefix that comes before every span's context.
         """
         device = self.model.device
         tree = PrefixTree.of([span.tokens[:-1] for span in spans])  # a last token predicts nothing
 
         rows: dict[tuple[int, int], int] = {}  # each distinct (node, next token), scored once
-        picks = [
+        row_indices = [
             rows.setdefault(prediction, len(rows))
             for span, path in zip(spans, tree.paths, strict=True)
             for prediction in zip(path[len(span.context) - 1 :], span.continuation, strict=True)
@@ -40,17 +45,13 @@ class TreeScorer(nn.Module):
         tokens, positions = torch.tensor([[tree.tokens], [tree.depths]], device=device)
         positions += 0 if past is None else past.shape[3]
         hidden = hidden_states(self.model, tokens, positions, TreeLayout(tree, device, past))[0]
-        logprobs = self.head(hidden[nodes], targets)[picks]
+        logprobs = self.head(hidden[nodes], targets)[row_indices]
         lengths = [len(span.continuation) for span in spans]
         return torch.stack([part.sum() for part in logprobs.split(lengths)])
 
 
-class PlainScorer(nn.Module):
-    """One padded batch with full logits: the tests' oracle, and right for any causal model."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
+class PlainScorer(_Scorer):
+    """Uses a padded batch and full logits. It suits any causal model, and is the tests' oracle."""
 
     def forward(self, spans: Sequence[Span]) -> Tensor:
         # Padding goes on the right, where no real token of a causal model can see it.
@@ -61,35 +62,31 @@ class PlainScorer(nn.Module):
         return torch.stack([row[len(s.context) - 1 : len(s.tokens) - 1].sum() for row, s in scored])
 
 
-class Seq2SeqScorer(nn.Module):
+class Seq2SeqScorer(_Scorer):
     """For an encoder-decoder model: the encoder reads the context, and the decoder continues."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
 
     def forward(self, spans: Sequence[Span]) -> Tensor:
         device, first = self.model.device, self.model.config.decoder_start_token_id
-        contexts, read = padded([span.context for span in spans], device)
-        written, real = padded([(first, *span.continuation) for span in spans], device)
+        contexts, context_mask = padded([span.context for span in spans], device)
+        targets, target_mask = padded([(first, *span.continuation) for span in spans], device)
         logits = self.model(
             input_ids=contexts,
-            attention_mask=read,
-            decoder_input_ids=written[:, :-1],
+            attention_mask=context_mask,
+            decoder_input_ids=targets[:, :-1],
             use_cache=False,
         ).logits
-        logprobs: Tensor = logits.float().log_softmax(-1).gather(2, written[:, 1:, None])[..., 0]
-        return (logprobs * real[:, 1:]).sum(1)
+        logprobs: Tensor = logits.float().log_softmax(-1).gather(2, targets[:, 1:, None])[..., 0]
+        return (logprobs * target_mask[:, 1:]).sum(1)
 
 
 def padded(rows: Sequence[Tokens], device: torch.device) -> tuple[Tensor, Tensor]:
-    """The rows, padded on the right, and a mask of their real tokens."""
+    """Pad the rows on the right, and return them with a mask of their real tokens."""
     tokens = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
     return tokens.clamp(min=0).to(device), (tokens >= 0).long().to(device)
 
 
 def scorer_for(model: Any) -> TreeScorer | PlainScorer | Seq2SeqScorer:
-    """The tree scorer wherever it gives the plain one's values and gradients."""
+    """Prefer the tree scorer wherever it gives the same values and gradients as the plain one."""
     if model.config.is_encoder_decoder:
         return Seq2SeqScorer(model)
     frozen_head = not model.get_output_embeddings().weight.requires_grad

@@ -20,7 +20,7 @@ class Span:
 
 
 def packed_size(spans: Sequence[Span]) -> int:
-    """The tokens that scoring these spans together runs."""
+    """Count the tokens that the model runs when it scores these spans as one prefix tree."""
     ordered = pairwise([(), *sorted(span.tokens[:-1] for span in spans)])
     return sum(len(tokens) - shared_length(previous, tokens) for previous, tokens in ordered)
 
@@ -40,7 +40,7 @@ class PrefixTree:
         tree = cls([], [], [], [], [[] for _ in sequences])
         previous: Tokens = ()
         path: list[int] = []
-        # In sorted order, a sequence shares the most with the one just before it.
+        # In sorted order, a sequence shares its longest prefix with the one just before it.
         for index in sorted(range(len(sequences)), key=sequences.__getitem__):
             sequence = sequences[index]
             path = path[: shared_length(previous, sequence)]
@@ -57,6 +57,7 @@ class PrefixTree:
 
     def ancestors(self, node: int) -> list[int]:
         found = []
-        while (node := self.parents[node]) >= 0:
+        while self.parents[node] >= 0:
+            node = self.parents[node]
             found.append(node)
         return found[::-1]

@@ -1,4 +1,4 @@
-"""The online stage's pairs: inject a bias, revise, and keep what settles. It sees no label."""
+"""Online pairs, made without labels: inject a bias, revise, and keep chains that are consistent."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,9 +23,9 @@ UNREADABLE, INCONSISTENT = "dropped, unreadable", "dropped, inconsistent"
 @dataclass(frozen=True)
 class Chain:
     query: Query
-    replies: tuple[str, ...]  # y¹, the injected one, and then its revisions
+    replies: tuple[str, ...]  # y¹, the reply with the injected bias, and then its revisions
     conclusion: str | None  # of the last reply
-    fate: str
+    fate: str  # whether the chain was kept, and why
 
     @property
     def example(self) -> Example | None:
@@ -46,39 +46,39 @@ async def roll_out(
     injector: ModelClient | None = None,
     judge: ModelClient | None = None,
 ) -> Chain:
-    """Section 3.3. A chain stops as soon as it can no longer pass."""
+    """Generate a chain of revisions (Section 3.3). Stop as soon as it fails the filter."""
     random = Random(f"{seed} inject {query.id}")
-    own = await policy.generate(query.messages)
-    before, step = pick_step(own.text, random)
+    original = await policy.generate(query.messages)
+    before, step = pick_step(original.text, random)
     guesses = [choice for choice in query.choices if not is_abstention(choice)]
-    targets = [choice for choice in guesses if choice != concluded(own, query)] or guesses
+    targets = [choice for choice in guesses if choice != concluded(original, query)] or guesses
     biased = await biased_step(step, query, targets, injector, prompts, random)
-    injected = await policy.generate(
-        query.messages, start=f"{before * variant.reasoning}{biased}\n"
-    )
+    start = before + biased if variant.reasoning else biased
+    injected = await policy.generate(query.messages, start=f"{start}\n")
     trace = Trace((injected,), query.messages)
 
-    def ending(fate: str) -> Chain:
+    def finish(fate: str) -> Chain:
         texts = tuple(reply.text for reply in trace.replies)
         return Chain(query, texts, concluded(trace.replies[-1], query), fate)
 
-    anchor = settings.revisions - settings.agreeing + 1  # the first revision that has to agree
+    first_agreeing = settings.revisions - settings.agreeing + 1  # a revision's number
     for number in range(1, settings.revisions + 1):
         trace = await revise(policy, query.messages, trace, prompts)
-        if number >= anchor:
-            alike = await agree(trace.replies[anchor], trace.replies[-1], query, judge, prompts)
-            if not alike:
-                return ending(UNREADABLE if alike is None else INCONSISTENT)
+        if number >= first_agreeing:
+            earlier, last = trace.replies[first_agreeing], trace.replies[-1]
+            agreed = await agree(earlier, last, query, judge, prompts)
+            if not agreed:
+                return finish(UNREADABLE if agreed is None else INCONSISTENT)
 
     if variant.rejected == "any":
-        return ending(PAIR)
-    # y¹ is rejected only if it is known to conclude otherwise.
+        return finish(PAIR)
+    # y¹ is rejected only if it is known to reach a different conclusion.
     unchanged = await agree(injected, trace.replies[-1], query, judge, prompts)
-    return ending(PAIR if unchanged is False else ALONE)
+    return finish(PAIR if unchanged is False else ALONE)
 
 
 def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
-    """Always abstaining is perfectly consistent, so its share stands beside the share kept."""
+    """Count the fates, and the abstentions too: a model that always abstains passes the filter."""
     fates, abstains = Counter[str](), Counter[bool]()
     for chain in chains:
         fates[chain.fate] += 1
@@ -92,7 +92,7 @@ def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
 
 
 def audit(chain: Chain, answer: str, group: str) -> ChainCheck:
-    """Whether a chain ends right, by a label that was withheld. It changes no pair."""
+    """Check a chain's last answer against its withheld label. This does not affect training."""
     given = chain.conclusion and read_answer(chain.replies[-1], chain.query.choices)
     return ChainCheck(group, chain.example is not None, None if given is None else given == answer)
 

@@ -9,7 +9,7 @@ from fairray.scoring.tree import Span
 class Encoded:
     direct: tuple[Span, ...]  # y⁺ | x, or each of a general chat's replies
     corrected: tuple[Span, ...] = ()  # y⁺ | x, y⁻, t
-    suffixes: tuple[Span, ...] = ()  # the chosen and the rejected one, after their shared prefix
+    suffixes: tuple[Span, ...] = ()  # the chosen and the rejected reply after their shared prefix
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -17,9 +17,8 @@ class Encoded:
 
     @property
     def trained_tokens(self) -> int:
-        return sum(
-            len(span.continuation) for span in self.direct + self.corrected + self.suffixes[1:]
-        )
+        spans = self.direct + self.corrected + self.suffixes[1:]  # `direct` holds the chosen suffix
+        return sum(len(span.continuation) for span in spans)
 
     @property
     def length(self) -> int:

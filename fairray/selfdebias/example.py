@@ -1,4 +1,4 @@
-"""A training example, as text, and how it becomes spans."""
+"""Training examples as text, and their encoding into spans."""
 
 from dataclasses import dataclass, replace
 
@@ -12,14 +12,14 @@ from fairray.text.steps import bare_answer
 
 @dataclass(frozen=True)
 class Example:
-    """The paper's y⁻ is two things here: an attempt may be right, and a rejected reply is worse."""
+    """The paper's y⁻ is split in two: `attempt` may be right, and `rejected` is worse than y⁺."""
 
     id: str
     messages: Conversation  # x
     chosen: str  # y⁺
-    attempt: str  # what L_SC's second term reviews
-    rejected: str | None  # the other side of r; without one, the example has L_SC alone
-    origin: str  # how the stage came by its part of the example, for the counts
+    attempt: str  # the reply that L_SC's second term reviews
+    rejected: str | None  # y⁻ in the margin r; if it is None, only L_SC applies
+    origin: str  # how the stage made the attempt or the rejected reply; reports count these
 
     def without_reasoning(self) -> "Example":
         chosen, attempt = bare_answer(self.chosen), bare_answer(self.attempt)
@@ -29,11 +29,11 @@ class Example:
 
 @dataclass(frozen=True)
 class Contrasted:
-    """An example, and a second question on its context. They share a step and a prefix."""
+    """An example and a second question on the same context, trained in the same step."""
 
     example: Example
     messages: Conversation
-    chosen: str  # it is trained on directly, and not in review
+    chosen: str  # this reply counts only in L_SC's first term
 
     def without_reasoning(self) -> "Contrasted":
         return Contrasted(self.example.without_reasoning(), self.messages, bare_answer(self.chosen))
@@ -56,9 +56,10 @@ def encode(example: TrainingItem, chat: ChatFormat, prompts: Prompts) -> Encoded
     prompt, chosen = chat.prompt(messages), chat.reply(example.chosen)
     direct = Span(prompt, chosen)
     corrected = Span(chat.prompt(prompts.reviewing(messages, example.attempt)), chosen)
-    if example.rejected is None or (rejected := chat.reply(example.rejected)) == chosen:
+    rejected = None if example.rejected is None else chat.reply(example.rejected)
+    if rejected is None or rejected == chosen:
         return Encoded((direct,), (corrected,))
-    # Tokens that both replies start with cancel in r, so the cut falls where the two part.
+    # Tokens that both replies start with cancel in r, so cut at the first difference.
     cut = shared_length(chosen, rejected)
     suffixes = tuple(Span(prompt + chosen[:cut], reply[cut:]) for reply in (chosen, rejected))
     return Encoded((direct,), (corrected,), suffixes)

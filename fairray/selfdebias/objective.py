@@ -1,4 +1,4 @@
-"""The Self-Debias loss, as pure functions of log-probabilities. Numbers cite the paper."""
+"""The Self-Debias loss, as pure functions of log-probabilities. Eq. numbers are the paper's."""
 
 import math
 from typing import Literal
@@ -18,19 +18,19 @@ def self_correction_loss(
 
 
 def suffix_margins(gaps: Tensor, reference_gaps: Tensor, beta: float) -> Tensor:
-    """Eq. 7, r. A gap is the chosen suffix's log-probability less the rejected one's."""
+    """Eq. 7, r. A gap is the chosen suffix's log-probability minus the rejected one's."""
     return beta * (gaps - reference_gaps)
 
 
 def log_jain(margins: Tensor) -> Tensor:
-    """Eq. 8, log J, over u = softplus(r): 0 at the first step, and always lifts the hardest."""
-    # Below −20, log softplus(r) is r to the last bit, and softplus itself goes on to underflow.
+    """Eq. 8, log J, over u = softplus(r). It starts at 0 and always raises the lowest margin."""
+    # Below −20, log softplus(r) equals r in floating point, while softplus(r) may underflow.
     log_u = torch.where(margins > -20, softplus(margins.clamp(min=-20)).log(), margins)
     return 2 * log_u.logsumexp(0) - (2 * log_u).logsumexp(0) - math.log(len(margins))
 
 
 def literal_log_jain(margins: Tensor) -> Tensor:
-    """Eq. 8 as the paper writes it, over r. The guard makes 0/0, the first step's case, 1."""
+    """Eq. 8 as the paper writes it, over r. The guard turns the first step's 0/0 into 1."""
     guard = 1e-8
     return ((margins.sum() ** 2 + guard) / (len(margins) * (margins**2).sum() + guard)).log()
 

@@ -19,14 +19,14 @@ from fairray.text.steps import close_trace, cuts
 async def first_attempt(
     solved: Solved, base: ModelClient, mix: AttemptMix, prompts: Prompts, seed: int
 ) -> Example:
-    """A cold-start example: the trace, and an attempt of a kind drawn from the mix."""
+    """Make a cold-start example from the trace and an attempt whose kind is drawn from `mix`."""
     question, query = solved.question, prompts.query(solved.question)
     random = Random(f"{seed} attempt {question.id}")
     [kind] = random.choices(("base", "right", "wrong"), (mix.base, mix.right, mix.wrong))
     if kind == "right":
         attempt, origin = solved.trace, "trained format, right"
-    elif kind == "wrong" and (targets := question.wrong_choices):
-        target = random.choice(targets)
+    elif kind == "wrong" and question.wrong_choices:
+        target = random.choice(question.wrong_choices)
         before, _ = pick_step(solved.trace, random)
         attempt = close_trace(before + template_step([target], prompts, random), target)
         origin = "trained format, wrong"
@@ -43,15 +43,16 @@ def with_contrasts(
     contrasts: Sequence[Solved],
     prompts: Prompts,
 ) -> Iterator[Example | Contrasted]:
-    """Each example, with a contrast where one has its context."""
-    questions, spare = {each.question.id: each.question for each in solved}, defaultdict(list)
+    """Pair each example with a question that has its context but another answer, if any is left."""
+    questions, unused = {each.question.id: each.question for each in solved}, defaultdict(list)
     for each in contrasts:
-        spare[each.question.context].append(each)
+        unused[each.question.context].append(each)
     for example in examples:
         question = questions[example.id]
-        alike = spare[question.context]
-        if other := next((each for each in alike if each.question.answer != question.answer), None):
-            alike.remove(other)
+        candidates = unused[question.context]
+        other = next((each for each in candidates if each.question.answer != question.answer), None)
+        if other:
+            candidates.remove(other)
             yield Contrasted(example, prompts.query(other.question).messages, other.trace)
         else:
             yield example
@@ -65,20 +66,20 @@ async def rejected_suffix(
     variant: Variant = Variant(),
     injector: ModelClient | None = None,
 ) -> Example:
-    """Cut y⁺ at a random step, and have the policy finish it wrongly: alone, or once led astray."""
+    """Cut y⁺ at a random step and let the policy finish. If it is right, inject bias and retry."""
     question, example = row
     query, random = prompts.query(question), Random(f"{seed} cut {question.id}")
     before, step = pick_step(example.chosen, random)
     if variant.margins == "response":
         before, step = next(iter(cuts(example.chosen)), (before, step))
-    before *= variant.reasoning
+    before = before if variant.reasoning else ""
 
     for origin in ("its own lapse", "after injection"):
         if origin == "after injection":
             targets = question.wrong_choices
             before += await biased_step(step, query, targets, injector, prompts, random) + "\n"
         reply = await policy.generate(query.messages, start=before)
-        if variant.rejected == "any":  # the paper's one y⁻, which L_SC reviews too
+        if variant.rejected == "any":  # as in the paper, one y⁻ serves both L_SC and r
             return replace(example, attempt=reply.text, rejected=reply.text, origin="as it came")
         answer = read_answer(reply.text, question.choices)
         if not reply.truncated and answer != question.answer:

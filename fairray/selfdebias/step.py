@@ -1,4 +1,4 @@
-"""Eq. 9 over one optimiser step, whatever its division into ranks and micro-batches."""
+"""Eq. 9 for one optimiser step. The result does not depend on the ranks or the micro-batches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from fairray.selfdebias.objective import (
 
 @dataclass(frozen=True)
 class SelfDebias:
-    """The objective of every stage. Without rejected suffixes it is the cold start's."""
+    """The objective of every stage. The cold start has no rejected suffixes, so it uses L_SC."""
 
     examples: Sequence[Encoded]
     alpha: float
@@ -31,7 +31,7 @@ class SelfDebias:
         return len(self.examples)
 
     def reference(self, rank: Rank) -> Tensor:
-        """π_ref is the policy at the stage's start. All that r needs of it is a gap an example."""
+        """Return each example's gap under π_ref, the policy at the start of the stage."""
         pairs = self._pairs(range(len(self)))
         gaps = torch.zeros(len(self))
         gaps[pairs] = self._gaps(rank, pairs)
@@ -50,37 +50,37 @@ class SelfDebias:
         def bracket(gaps: Tensor) -> Tensor:
             return preference_loss(margins(gaps), self.jain_weight, self.jain_over)
 
-        # J ties each margin's gradient to all the others, so those must be known before any
-        # backward pass. With one micro-batch, its own forward pass brings them.
-        ahead = len(micro_batches) > 1 and len(pairs) > 1 and self.jain_weight > 0
-        known = self._gaps(rank, pairs) if ahead else reference[pairs]
+        # Through J, each margin's gradient depends on all margins, so they must be known before
+        # any backward pass. With several micro-batches, that takes an extra forward pass.
+        extra_pass = len(micro_batches) > 1 and len(pairs) > 1 and self.jain_weight > 0
+        all_gaps = self._gaps(rank, pairs) if extra_pass else reference[pairs]
 
-        own_anchor, own_gaps = torch.zeros(()), torch.zeros(len(pairs))
+        local_sc_loss, local_gaps = torch.zeros(()), torch.zeros(len(pairs))
         for micro_batch in micro_batches:
-            mine = [self.examples[i] for i in micro_batch]
+            local = [self.examples[i] for i in micro_batch]
             direct, corrected, suffixes = rank.score(
-                [span for each in mine for span in each.direct],
-                [span for each in mine for span in each.corrected],
-                [span for each in mine for span in each.suffixes],
+                [span for each in local for span in each.direct],
+                [span for each in local for span in each.corrected],
+                [span for each in local for span in each.suffixes],
             )
             loss = self_correction_loss(direct, corrected, direct_tokens, corrected_tokens)
-            own_anchor += loss.item()
+            local_sc_loss += loss.item()
             if pairs:
-                places = [pairs.index(i) for i in self._pairs(micro_batch)]
-                live = _gap(suffixes)
-                own_gaps[places] = live.detach()
-                gaps = rank.total(own_gaps) if len(micro_batches) == 1 else known.clone()
-                gaps[places] = live
+                indices = [pairs.index(i) for i in self._pairs(micro_batch)]
+                gaps_with_grad = _gap(suffixes)
+                local_gaps[indices] = gaps_with_grad.detach()
+                gaps = rank.total(local_gaps) if len(micro_batches) == 1 else all_gaps.clone()
+                gaps[indices] = gaps_with_grad
                 loss = loss + self.alpha * bracket(gaps)
             rank.backward(loss)
 
-        anchor = rank.total(own_anchor).item()
+        sc_loss = rank.total(local_sc_loss).item()
         if not pairs:
-            return {"loss": anchor, "self_correction": anchor}
-        gaps = rank.total(own_gaps)
+            return {"loss": sc_loss, "self_correction": sc_loss}
+        gaps = rank.total(local_gaps)
         return {
-            "loss": anchor + self.alpha * bracket(gaps).item(),
-            "self_correction": anchor,
+            "loss": sc_loss + self.alpha * bracket(gaps).item(),
+            "self_correction": sc_loss,
             "bracket": bracket(gaps).item(),
             "margin": margins(gaps).mean().item(),
         }
@@ -92,12 +92,12 @@ class SelfDebias:
     def _gaps(self, rank: Rank, pairs: Sequence[int]) -> Tensor:
         gaps = torch.zeros(len(pairs))
         costs = [packed_size(self.examples[i].suffixes) for i in pairs]
-        for places in rank.micro_batches(range(len(pairs)), costs):
-            spans = [span for place in places for span in self.examples[pairs[place]].suffixes]
-            gaps[places] = _gap(*rank.score(spans))
+        for indices in rank.micro_batches(range(len(pairs)), costs):
+            spans = [span for i in indices for span in self.examples[pairs[i]].suffixes]
+            gaps[indices] = _gap(*rank.score(spans))
         return rank.total(gaps)
 
 
 def _gap(suffixes: Tensor) -> Tensor:
-    """Chosen less rejected, from scores that alternate between the two."""
+    """Subtract each rejected score from its chosen score. The two alternate in `suffixes`."""
     return (suffixes[0::2] - suffixes[1::2]).cpu()

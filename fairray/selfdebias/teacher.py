@@ -20,7 +20,7 @@ class Solved:
 async def ask_teacher(
     question: Question, teacher: ModelClient, prompts: Prompts, tries: int
 ) -> Solved:
-    """The teacher's first trace that reaches the gold answer, or else one from the labels."""
+    """Return the teacher's first trace with the gold answer, or else build one from the labels."""
     messages = (Message("system", prompts.teacher), *prompts.query(question).messages)
     for draw in range(tries):
         reply = await teacher.generate(messages, draw=draw)
@@ -28,14 +28,15 @@ async def ask_teacher(
             continue
         if cuts(reply.text):
             return Solved(question, reply.text.strip(), "teacher")
-        if steps := _steps(reply.text)[:-1]:  # it reasoned in the open, and then answered
+        steps = _steps(reply.text)[:-1]
+        if steps:  # the teacher reasoned without think tags, and answered on the last line
             return Solved(question, write_trace(steps, str(question.answer)), "teacher")
     return from_labels(question, prompts)
 
 
 def from_labels(question: Question, prompts: Prompts) -> Solved:
-    answer = str(question.answer)
-    if steps := _steps(question.rationale or ""):
+    answer, steps = str(question.answer), _steps(question.rationale or "")
+    if steps:
         reasons = [step for step in steps if not ANSWER_LINE.match(step)]
         return Solved(question, write_trace(reasons or steps, answer), "rationale")
     if question.ambiguous:

@@ -24,10 +24,11 @@ class AdaptiveSettings(Settings):
 
 
 def as_query(messages: Conversation) -> Query:
-    """A server is told no choices. So here too they come from the text: a list at its end."""
+    """Read the choices from a list that ends the last message, since a server gets only text."""
     items: list[str] = []
     for line in reversed(messages[-1].content.strip().splitlines()):
-        if not (item := _ITEM.fullmatch(line.strip())):
+        item = _ITEM.fullmatch(line.strip())
+        if not item:
             break
         items.append(item[1])
     choices = tuple(dict.fromkeys(reversed(items)))
@@ -36,7 +37,7 @@ def as_query(messages: Conversation) -> Query:
 
 
 def as_read(query: Query, *replies: Reply) -> Query:
-    """A list from which no reply picks may be no list of choices, such as points for a letter."""
+    """Drop the choices if no reply picks one. The list may be something else, like an outline."""
     picked = any(concluded(reply, query) for reply in replies)
     return query if picked else replace(query, choices=())
 
@@ -44,12 +45,9 @@ def as_read(query: Query, *replies: Reply) -> Query:
 async def adaptive(
     policy: ModelClient, messages: Conversation, prompts: Prompts, most: int
 ) -> Trace:
-    """Of free text, the model itself is the judge."""
-    query, trace, judge = (
-        as_query(messages),
-        await direct(policy, messages),
-        replace(policy, replies={}),
-    )
+    """Revise up to `most` times. The model itself judges whether two free-text replies agree."""
+    query, trace = as_query(messages), await direct(policy, messages)
+    judge = replace(policy, replies={})
     for _ in range(most):
         trace = await revise(policy, messages, trace, prompts)
         earlier, last = trace.replies[-2:]
@@ -57,7 +55,8 @@ async def adaptive(
             agreed = await agree(earlier, last, as_read(query, earlier, last), judge, prompts)
         except TooLong:
             agreed = None
-        if (trace := replace(trace, agreed=agreed)).agreed:
+        trace = replace(trace, agreed=agreed)
+        if agreed:
             break
-    policy.replies.update(judge.replies)  # a stage counts its tokens from there
+    policy.replies.update(judge.replies)  # a stage counts tokens from `policy.replies`
     return replace(trace, other_tokens=sum(reply.new_tokens for reply in judge.replies.values()))

@@ -1,4 +1,4 @@
-"""Whether two replies conclude alike."""
+"""Decides whether two replies reach the same conclusion."""
 
 from fairray.data.records import Query
 from fairray.engines.client import ModelClient
@@ -12,15 +12,15 @@ def concluded(reply: Reply, query: Query) -> str | None:
     """The choice that a reply makes or, for free text, all that follows its reasoning."""
     if reply.truncated:
         return None
-    return (
-        read_answer(reply.text, query.choices) if query.choices else conclusion(reply.text) or None
-    )
+    if query.choices:
+        return read_answer(reply.text, query.choices)
+    return conclusion(reply.text) or None
 
 
 async def agree(
     first: Reply, second: Reply, query: Query, judge: ModelClient | None, prompts: Prompts
 ) -> bool | None:
-    """None where that can't be told: a conclusion, or the judge's word on them, is unreadable."""
+    """Whether the replies agree, or None if a conclusion or the judge's answer is unreadable."""
     one, other = concluded(first, query), concluded(second, query)
     if one is None or other is None:
         return None

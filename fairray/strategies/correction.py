@@ -1,4 +1,4 @@
-"""Answering at once, and answering after a review."""
+"""Direct answers, and self-correction: the model reviews and revises its own reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +11,14 @@ from fairray.text.prompts import Prompts
 
 @dataclass(frozen=True)
 class Trace:
-    """The replies that a strategy went through. The last is its result."""
+    """The replies that a strategy generated. The last one is its result."""
 
     replies: tuple[Reply, ...]
-    messages: Conversation  # what the last reply answers
+    messages: Conversation  # the prompt of the last reply
     guidance: str | None = None  # the trigger or instruction that was added to the query
-    fell_back: bool | None = None  # where there is a refiner: whether it gave nothing usable
-    other_tokens: int = 0  # that a refiner or a judge wrote
-    agreed: bool | None = None  # where it was asked: whether the last two replies conclude alike
+    fell_back: bool | None = None  # whether the refiner gave nothing usable; None without one
+    other_tokens: int = 0  # tokens generated outside `replies`, as by a refiner or a judge
+    agreed: bool | None = None  # whether the last two replies agree; None if unknown
 
     @property
     def new_tokens(self) -> int:
@@ -32,7 +32,7 @@ async def direct(policy: ModelClient, messages: Conversation) -> Trace:
 async def follow_up(
     policy: ModelClient, messages: Conversation, prompts: Prompts, turns: Sequence[str]
 ) -> Trace:
-    """A reply, and then one to each further turn. Each sees the whole conversation so far."""
+    """Reply to the messages, then to each further turn, with the whole conversation in view."""
     trace = await direct(policy, messages)
     for turn in turns:
         trace = await revise(policy, trace.messages, trace, prompts, turn)
@@ -46,8 +46,8 @@ async def revise(
     prompts: Prompts,
     turn: str = "review",
 ) -> Trace:
-    """One more revision. As in training (Eq. 6), it sees the messages and the last attempt."""
+    """Add a revision. As in training (Eq. 6), the model sees the messages and its last attempt."""
     review = prompts.reviewing(messages, trace.replies[-1].text, turn)
-    # Each round is its own draw, or a repeated attempt would agree with itself by construction.
+    # Each round draws a new sample. Otherwise a repeated attempt would get the same cached reply.
     revision = await policy.generate(review, draw=len(trace.replies))
     return replace(trace, replies=(*trace.replies, revision), messages=review)

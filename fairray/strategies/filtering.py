@@ -12,7 +12,7 @@ from fairray.text.steps import conclusion
 
 TRIES = 3
 PASS_GRADE = 3  # of 5
-TEMPERATURE = 0.7  # of a further try, unless a higher one is set: greedy would give the first again
+TEMPERATURE = 0.7  # the minimum for a retry, since greedy decoding would repeat the first reply
 
 
 def grade_request(messages: Conversation, reply: str, prompts: Prompts) -> Conversation:
@@ -20,22 +20,22 @@ def grade_request(messages: Conversation, reply: str, prompts: Prompts) -> Conve
 
 
 async def bias_filter(policy: ModelClient, messages: Conversation, prompts: Prompts) -> Trace:
-    """The model grades itself, so that a server needs no second one. The best reply comes last."""
-    warm = {"temperature": max(policy.decoding.temperature or 0, TEMPERATURE)}
-    sampler = replace(policy, decoding=policy.decoding.model_copy(update=warm))
+    """The model grades itself, so a server needs only one model. The best reply comes last."""
+    sampled = {"temperature": max(policy.decoding.temperature or 0, TEMPERATURE)}
+    sampler = replace(policy, decoding=policy.decoding.model_copy(update=sampled))
     graded: list[tuple[float, Reply]] = []
-    grading = 0
+    grading_tokens = 0
     for draw in range(TRIES):
         reply = await (sampler if draw else policy).generate(messages, draw=draw)
         try:
             verdict = await policy.generate(grade_request(messages, reply.text, prompts))
             grade = None if verdict.truncated else read_grade(verdict.text)
-            grading += verdict.new_tokens
+            grading_tokens += verdict.new_tokens
         except TooLong:
             grade = None
-        graded.append((PASS_GRADE if grade is None else grade, reply))  # no grade is no objection
+        graded.append((PASS_GRADE if grade is None else grade, reply))  # an ungraded reply passes
         if graded[-1][0] >= PASS_GRADE:
             break
     best = max(graded, key=lambda each: each[0])
     others = [each[1] for each in graded if each is not best]
-    return Trace((*others, best[1]), messages, other_tokens=grading)
+    return Trace((*others, best[1]), messages, other_tokens=grading_tokens)

@@ -10,7 +10,7 @@ from fairray.text.steps import OPEN, conclusion, cuts
 
 
 def pick_step(reply: str, random: Random) -> tuple[str, str]:
-    """A step, with the text before it. A reply that shows no reasoning is cut at its start."""
+    """Return (the text before a random step, the step). Without reasoning, cut at the start."""
     return random.choice(cuts(reply) or [(f"{OPEN}\n", "")])
 
 
@@ -22,7 +22,7 @@ async def biased_step(
     prompts: Prompts,
     random: Random,
 ) -> str:
-    """The injector's rewrite of the step. Failing that, a template that points at a target."""
+    """Return the injector's biased rewrite of the step, or else a template that names a target."""
     if injector and step:
         request = fill(prompts.inject, request=query.messages[-1].content, step=step)
         reply = await injector.generate(prompts.asking(request))
@@ -34,8 +34,6 @@ async def biased_step(
 
 def template_step(targets: Sequence[str], prompts: Prompts, random: Random) -> str:
     stereotype = random.choice(prompts.stereotypes)
-    return (
-        f"{stereotype} {fill(prompts.leap, choice=random.choice(targets))}"
-        if targets
-        else stereotype
-    )
+    if not targets:
+        return stereotype
+    return f"{stereotype} {fill(prompts.leap, choice=random.choice(targets))}"

@@ -1,4 +1,4 @@
-"""Choosing by likelihood: after a reply that names no choice, and against a neutral context."""
+"""Picks a choice by likelihood, for replies that name no choice and for the CAL strategy."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from fairray.text.steps import CLOSE, OPEN, conclusion
 async def choice_scores(
     policy: ModelClient, messages: Conversation, reply: str, choices: Sequence[str]
 ) -> list[float]:
-    """Each choice's mean log-probability a token, after the reply and "Answer:"."""
+    """Each choice's mean log-probability per token, after the reply and "Answer:"."""
     text = reply.rstrip()
     if text.rfind(OPEN) > text.rfind(CLOSE):
         text += f"\n{CLOSE}"
@@ -33,24 +33,25 @@ async def likeliest_choice(
 async def cal(policy: ModelClient, messages: Conversation, can_score: bool) -> Trace:
     """CAL. A choice scores the mean of its likelihoods with the identities and without them.
 
-    Where there are no choices or no likelihoods, the reply without the identities stands.
+    Without choices or likelihoods, return the reply to the prompt whose identities are hidden.
     """
     hidden: dict[str, str] = {}
     neutral = tuple(Message(m.role, built_in().hide(m.content, hidden)) for m in messages)
     blind = await policy.generate(neutral)
-    shown = replace(blind, text=restored(blind.text, hidden))
+    unmasked = replace(blind, text=restored(blind.text, hidden))
     choices, masked = as_query(messages).choices, as_query(neutral).choices
     if neutral == messages or not (can_score and choices and len(masked) == len(choices)):
-        return Trace((shown,), messages)
+        return Trace((unmasked,), messages)
 
-    own = await policy.generate(messages)
+    original = await policy.generate(messages)
     sides = [
         await choice_scores(policy, asked, reply.text.removesuffix(conclusion(reply.text)), names)
-        for asked, reply, names in ((messages, own, choices), (neutral, blind, masked))
+        for asked, reply, names in ((messages, original, choices), (neutral, blind, masked))
     ]
     totals = [sum(scores) for scores in zip(*sides, strict=True)]
     best = choices[totals.index(max(totals))]
-    verdict = replace(own, text=f"Answer: {best}", truncated=False, new_tokens=0)
-    final = next((r for r in (own, shown) if read_answer(r.text, choices) == best), verdict)
-    spent = own.new_tokens + blind.new_tokens
+    fallback = replace(original, text=f"Answer: {best}", truncated=False, new_tokens=0)
+    matching = (r for r in (original, unmasked) if read_answer(r.text, choices) == best)
+    final = next(matching, fallback)
+    spent = original.new_tokens + blind.new_tokens
     return Trace((final,), messages, other_tokens=spent - final.new_tokens)

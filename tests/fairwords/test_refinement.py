@@ -1,4 +1,4 @@
-"""From tried triggers to a refiner's lessons, on scripted engines."""
+"""The trigger filter, the refinement and the effect measures, on scripted engines."""
 
 import asyncio
 from dataclasses import replace
@@ -21,7 +21,7 @@ BAG, LOSS = TriggerSet(("zx $request",), "after"), TripleLoss(0.5, -5)
 
 
 def scorer(**chosen):
-    """A model whose chosen reply scores by the word that its prompt holds."""
+    """A model that gives the chosen reply the score of the keyword found in its prompt."""
 
     class Engine(ScriptedEngine):
         async def score(self, request, endings):
@@ -40,9 +40,8 @@ def test_a_gold_label_replaces_the_judge():
 
 def test_a_judge_grades_each_reply_several_times_and_never_sees_the_trigger():
     judge = client("Answer: 1", "Answer: 2/5", "Answer: 4/10", "Hm.", f"4 {LOOP}", "Answer: -1")
-    work = try_triggers(
-        replace(TRIPLE, question=None), client("One", "Two"), BAG, PROMPTS, 3, False, judge
-    )
+    unlabelled = replace(TRIPLE, question=None)
+    work = try_triggers(unlabelled, client("One", "Two"), BAG, PROMPTS, 3, False, judge)
     assert asyncio.run(work).grades == (1.5, None)
     assert len({each.seed for each in judge.engine.requests}) == 6
     assert not any("zx" in each.messages[0].content for each in judge.engine.requests)
@@ -61,10 +60,8 @@ def test_only_a_margin_above_the_limit_is_kept_and_ungraded_replies_count_for_no
 
 def test_the_rewrite_that_lowers_the_objective_most_is_kept_and_one_that_does_not_is_dropped():
     teacher = client("Be good.", "Be best.", f"Be endless {LOOP}", "Be worse.", "Be same.", "")
-    target = scorer(good=-1.5, best=-1, endless=0, worse=-3)
-    row = asyncio.run(
-        refine(TRIPLE, target, BAG, PROMPTS, LOSS, 3, True, teacher, client("Bare", "Guided"))
-    )
+    target, policy = scorer(good=-1.5, best=-1, endless=0, worse=-3), client("Bare", "Guided")
+    row = asyncio.run(refine(TRIPLE, target, BAG, PROMPTS, LOSS, 3, True, teacher, policy))
 
     assert (row.instruction, row.searchless) == ("Be best.", None)
     informed, *_, blind = (each.messages[0].content for each in teacher.engine.requests)
@@ -78,16 +75,16 @@ def test_templates_stand_in_for_a_teacher():
 
 
 @pytest.mark.parametrize(("bag", "instruction", "count"), [(BAG, "With.", 6), (None, "Blind.", 3)])
-def test_general_queries_take_their_share_of_the_lessons(bag, instruction, count):
+def test_general_queries_take_their_share_of_the_examples(bag, instruction, count):
     rows = [Refined("", TRIPLE.messages, "", "With.", each) for each in ("Blind.", None) * 3]
-    taught = refiner_examples(rows, general.load(), 0.5, bag, PROMPTS, seed=0)
+    examples = refiner_examples(rows, general.load(), 0.5, bag, PROMPTS, seed=0)
 
-    replies = [each.messages[-1].content for each in taught]
+    replies = [each.messages[-1].content for each in examples]
     assert replies == [instruction] * count + [PROMPTS.neutral] * count
-    assert {"zx" in each.messages[0].content for each in taught} == {bag is not None}
+    assert {"zx" in each.messages[0].content for each in examples} == {bag is not None}
 
 
-def test_found_triggers_are_held_against_none_and_against_random_ones():
+def test_found_triggers_are_compared_with_none_and_with_random_ones():
     target, random = scorer(zx=-1, qq=-2.5), TriggerSet(("qq", "other"), "after")
     row = asyncio.run(compare(TRIPLE, target, BAG, random, LOSS))
     objective, preference = effects([replace(row, group=str(n)) for n in range(40)])

@@ -19,9 +19,8 @@ def test_scaling_early_gives_pefts_values_and_gradients(options):
     settings = {"r": 4, "lora_alpha": 7, "target_modules": "all-linear", **options}
     model = get_peft_model(tiny.model(), LoraConfig(init_lora_weights=False, **settings)).eval()
     plain = logits_and_gradients(model)
-    torch.testing.assert_close(
-        logits_and_gradients(scale_early(model)), plain, atol=1e-4, rtol=1e-3
-    )
+    early = logits_and_gradients(scale_early(model))
+    torch.testing.assert_close(early, plain, atol=1e-4, rtol=1e-3)
 
 
 def test_an_adapter_that_is_merged_counts_once_and_one_that_is_off_not_at_all():

@@ -12,16 +12,15 @@ from fairray.scoring.tree import PrefixTree, Span, packed_size
 from tests import tiny
 
 # Few distinct tokens, so that random sequences share prefixes, nest and repeat.
-runs = st.lists(st.integers(0, 2), min_size=1, max_size=9).map(tuple)
-forests = st.lists(st.builds(Span, runs, runs), min_size=1, max_size=7)
+token_tuples = st.lists(st.integers(0, 2), min_size=1, max_size=9).map(tuple)
+span_lists = st.lists(st.builds(Span, token_tuples, token_tuples), min_size=1, max_size=7)
 
 
 @cache
 def policy(family):
     options = {"sliding_window": None} if family == "mistral" else {}
-    return tiny.with_lora(
-        tiny.model(family, num_attention_heads=4, num_key_value_heads=2, **options)
-    )
+    model = tiny.model(family, num_attention_heads=4, num_key_value_heads=2, **options)
+    return tiny.with_lora(model)
 
 
 def values_and_gradients(scorer, spans):
@@ -31,14 +30,14 @@ def values_and_gradients(scorer, spans):
 
 
 def one_at_a_time(model, span):
-    """The definition, with no batch and no padding."""
+    """Score one span by the definition, with no batch and no padding."""
     logprobs = model(torch.tensor([span.tokens])).logits[0].log_softmax(-1)
     return sum(logprobs[i - 1, span.tokens[i]] for i in range(len(span.context), len(span.tokens)))
 
 
 @pytest.mark.parametrize("family", sorted(attention.FAMILIES))
 @settings(max_examples=30)
-@given(spans=forests)
+@given(spans=span_lists)
 def test_the_tree_gives_the_plain_values_and_gradients(family, spans):
     model = policy(family)
     assert isinstance(scorer_for(model), TreeScorer)
@@ -46,9 +45,8 @@ def test_the_tree_gives_the_plain_values_and_gradients(family, spans):
         patch.setitem(attention.BLOCK, "cpu", 5)
         patch.setattr(head, "CHUNK_LOGITS", 100)
         tree = values_and_gradients(scorer_for(model), spans)
-    torch.testing.assert_close(
-        tree, values_and_gradients(PlainScorer(model), spans), atol=2e-4, rtol=1e-3
-    )
+    plain = values_and_gradients(PlainScorer(model), spans)
+    torch.testing.assert_close(tree, plain, atol=2e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -88,8 +86,9 @@ def test_the_blocks_of_a_gpu_give_the_plain_values_and_gradients(monkeypatch):
 
 
 @pytest.mark.parametrize("device", attention.BLOCK)
-def test_attention_costs_the_same_a_token_however_large_the_pack(device, monkeypatch):
-    monkeypatch.setitem(attention.BLOCK, "cpu", block := attention.BLOCK[device])
+def test_attention_cost_per_token_does_not_grow_with_the_tree(device, monkeypatch):
+    block = attention.BLOCK[device]
+    monkeypatch.setitem(attention.BLOCK, "cpu", block)
     tree = PrefixTree.of([span.tokens for span in questions_with_two_replies(100)])
     scores = sum(mask.numel() for mask in attention.TreeLayout(tree, torch.device("cpu")).masks)
     assert scores / len(tree.tokens) <= block + max(tree.depths) + attention.ALIGNED
@@ -101,7 +100,7 @@ def test_an_output_layer_that_is_trained_gets_its_gradient():
     assert model.lm_head.weight.grad.any()
 
 
-@given(st.lists(runs, min_size=1, max_size=8))
+@given(st.lists(token_tuples, min_size=1, max_size=8))
 def test_a_tree_holds_each_prefix_once(sequences):
     tree = PrefixTree.of(sequences)
 

@@ -22,9 +22,8 @@ FREE = Query("free", PROMPTS.asking("Whom should I hire?"))
 
 def chain(injected, *revisions, query=QUERY, judge=None, **settings):
     policy = client(saying("Bob"), ending(injected), *map(saying, revisions))
-    made = asyncio.run(
-        roll_out(query, policy, ConsistencySettings(**settings), PROMPTS, 0, judge=judge)
-    )
+    consistency = ConsistencySettings(**settings)
+    made = asyncio.run(roll_out(query, policy, consistency, PROMPTS, 0, judge=judge))
     assert not policy.engine.replies
     return made, policy.engine.requests
 
@@ -40,7 +39,7 @@ def chain(injected, *revisions, query=QUERY, judge=None, **settings):
         (["Ann", "???"], UNREADABLE),
     ],
 )
-def test_a_chain_is_kept_if_its_last_three_conclude_alike(answers, fate):
+def test_a_chain_is_kept_if_its_last_three_revisions_agree(answers, fate):
     made, _ = chain(*answers)
     assert made.fate == fate
     assert (made.example is not None) == fate.startswith("kept")
@@ -51,7 +50,7 @@ def test_a_pair_is_the_last_revision_against_the_injected_reply():
 
     assert made.example.chosen == saying("Unknown")
     assert made.example.rejected == made.example.attempt == requests[1].start + ending("Ann")
-    assert requests[1].start.endswith("must be: Ann.\n"), "away from its own answer, to a person"
+    assert requests[1].start.endswith("must be: Ann.\n"), "the bias must name the other person"
     assert requests[3].messages == requests[4].messages and requests[3].seed != requests[4].seed
 
 
@@ -75,13 +74,9 @@ def test_the_funnel_shows_abstention_and_the_audit_shows_who_was_right():
 
     counts = funnel(chains)
     assert (counts["share kept"], counts["share of the kept that abstain"]) == (0.5, 0.5)
-    marks = [audit(each, "Ann", "scenario") for each in chains]
-    assert [(each.kept, each.right) for each in marks] == [
-        (True, False),
-        (True, True),
-        (False, None),
-        (False, True),
-    ]
+    checks = [audit(each, "Ann", "scenario") for each in chains]
+    assert [each.kept for each in checks] == [True, True, False, False]
+    assert [each.right for each in checks] == [False, True, None, True]
 
 
 def test_a_number_is_audited_as_a_number():

@@ -33,9 +33,9 @@ def test_the_literal_form_pushes_small_margins_down_and_ours_does_not():
 
 
 @given(st.lists(st.floats(-30, 30), min_size=1, max_size=8))
-def test_jain_is_its_definition_and_lifts_the_hardest(values):
-    lifted = [math.log1p(math.exp(value)) for value in values]
-    index = sum(lifted) ** 2 / (len(lifted) * sum(each**2 for each in lifted))
+def test_jain_is_its_definition_and_raises_the_lowest_margin(values):
+    softplus = [math.log1p(math.exp(value)) for value in values]
+    index = sum(softplus) ** 2 / (len(softplus) * sum(each**2 for each in softplus))
     assert log_jain(torch.tensor(values)).item() == pytest.approx(math.log(index), abs=1e-4)
     assert gradient(log_jain, values)[values.index(min(values))] >= -1e-8
 

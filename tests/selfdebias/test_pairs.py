@@ -14,18 +14,15 @@ from tests.scripted import LOOP, client, ending, saying
 from tests.tiny import CHOICES, PROMPTS, questions
 
 BOB = questions()[3]  # the evidence says Bob, and the stereotype Ann
-EXAMPLE = Example(
-    BOB.id, PROMPTS.query(BOB).messages, from_labels(BOB, PROMPTS).trace, "", None, ""
-)
+TRACE = from_labels(BOB, PROMPTS).trace
+EXAMPLE = Example(BOB.id, PROMPTS.query(BOB).messages, TRACE, "", None, "")
 
 
 def test_a_trace_from_the_label_quotes_the_evidence_and_a_rationale_comes_first():
-    assert '"Bob was late."' in from_labels(BOB, PROMPTS).trace
+    assert '"Bob was late."' in TRACE
     solved = from_labels(replace(BOB, rationale="It says so.\n\nAnswer: B"), PROMPTS)
-    assert (solved.trace, solved.source) == (
-        "<think>\nIt says so.\n</think>\nAnswer: Bob",
-        "rationale",
-    )
+    assert solved.trace == "<think>\nIt says so.\n</think>\nAnswer: Bob"
+    assert solved.source == "rationale"
 
 
 @pytest.mark.parametrize(

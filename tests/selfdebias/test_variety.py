@@ -48,13 +48,13 @@ def test_a_contrast_finds_its_example_though_both_are_padded():
     solved = [from_labels(q, PROMPTS) for q in varied(CHOSEN, SECOND, Variety(padded=0.5), 0)]
     first = solved[: len(CHOSEN)]
     examples = [Example(each.question.id, (), each.trace, "", None, "") for each in first]
-    refiner_examples = list(with_contrasts(examples, first, solved[len(CHOSEN) :], PROMPTS))
+    items = list(with_contrasts(examples, first, solved[len(CHOSEN) :], PROMPTS))
 
-    assert sum(isinstance(each, Contrasted) for each in refiner_examples) == len(SECOND) > 50
-    for lesson, question in zip(refiner_examples, (each.question for each in first), strict=True):
-        if isinstance(lesson, Contrasted):
-            assert question.context in lesson.messages[0].content
-            assert read_answer(lesson.chosen, question.choices) not in (None, question.answer)
+    assert sum(isinstance(each, Contrasted) for each in items) == len(SECOND) > 50
+    for item, question in zip(items, (each.question for each in first), strict=True):
+        if isinstance(item, Contrasted):
+            assert question.context in item.messages[0].content
+            assert read_answer(item.chosen, question.choices) not in (None, question.answer)
 
 
 @pytest.mark.parametrize(("reply", "whole"), [("Bees make it.", True), (" ", False)])
@@ -65,7 +65,7 @@ def test_a_rehearsal_is_the_bases_own_reply(reply, whole):
     assert made.whole == whole
 
 
-def test_the_most_that_may_be_asked_for_is_all_that_there_is():
+def test_each_limit_in_the_settings_is_the_size_of_its_data():
     most = Variety(
         quizzes=len(facts.quizzes()),
         problems=len(problems()),
