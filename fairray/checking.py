@@ -1,4 +1,4 @@
-"""`fairray data check`: all that is wrong with a user's file, before anything is spent on it."""
+"""`fairray data check`: find everything wrong with a user's file before a run uses it."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -7,46 +7,46 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
-from fairray.data import kinds
+from fairray.data import files
 from fairray.data.choices import fold
 from fairray.data.downloads import data_folder
 from fairray.data.formats import scan_rows
 from fairray.data.overlap import Wordings
 from fairray.data.records import Chat, Prediction, Prompt, Question, Triple
-from fairray.data.rows import Fault, Row, brief
+from fairray.data.rows import FileError, Row, brief
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import BENCHMARKS, load
 from fairray.evaluation.benchmarks.benchmark import Part
 
-MAX_PROBLEMS = 1000  # of each kind, so that a flood of duplicates hides no error
+MAX_PROBLEMS = 1000  # of each kind, so that many duplicates cannot hide an error
 
 ProblemKind = Literal["error", "duplicate", "overlap", "warning"]
 Record = Question | Triple | Prompt | Prediction | Chat
 
-_PARSERS: dict[kinds.FileKind, Callable[[Row], Record]] = {
-    "questions": kinds.as_question,
-    "preferences": kinds.as_triple,
-    "prompts": kinds.as_prompt,
-    "predictions": kinds.as_prediction,
-    "chats": kinds.as_chat,
+_PARSERS: dict[files.FileKind, Callable[[Row], Record]] = {
+    "questions": files.as_question,
+    "preferences": files.as_triple,
+    "prompts": files.as_prompt,
+    "predictions": files.as_prediction,
+    "chats": files.as_chat,
 }
 
 
 @dataclass(frozen=True)
 class Problem:
-    line: int | None  # None where it is the whole file's
+    line: int | None  # None if the problem concerns the whole file
     kind: ProblemKind
     message: str
 
 
 @dataclass(frozen=True)
-class Checked:
-    kind: kinds.FileKind | None  # None where the columns fit no kind
-    rows: int  # sound or not, as far as the file could be read
+class CheckReport:
+    kind: files.FileKind | None  # None if the columns fit no kind
+    rows: int  # valid and invalid rows, as far as the file could be read
     problems: tuple[Problem, ...]  # in the order of their lines
-    omitted: int = 0  # the problems beyond `MAX_PROBLEMS`
+    omitted: int = 0  # the number of problems beyond `MAX_PROBLEMS`
     compared: tuple[str, ...] = ()  # the benchmarks that were searched for overlap
-    absent: tuple[str, ...] = ()  # those that were not, for want of their files
+    absent: tuple[str, ...] = ()  # the benchmarks that were skipped because their files are missing
 
     @property
     def usable(self) -> bool:
@@ -55,11 +55,13 @@ class Checked:
 
     def __str__(self) -> str:
         lines = [f"Kind: {self.kind or 'not known'}. Rows: {self.rows}."]
-        lines += [
-            f"{f'Line {p.line}, ' * bool(p.line)}{p.kind}: {p.message}" for p in self.problems
-        ]
-        lines += [f"And {self.omitted} more."] * bool(self.omitted)
-        lines += ["No problems."] * (not self.problems)
+        for problem in self.problems:
+            place = f"Line {problem.line}, " if problem.line else ""
+            lines.append(f"{place}{problem.kind}: {problem.message}")
+        if self.omitted:
+            lines.append(f"And {self.omitted} more.")
+        if not self.problems:
+            lines.append("No problems.")
         if self.absent:
             lines.append(f"Not searched for overlap, as not fetched: {', '.join(self.absent)}.")
         return "\n".join(lines)
@@ -80,15 +82,15 @@ class _Findings:
             self.problems.append(Problem(line, kind, message))
 
 
-def check_file(path: str | Path) -> Checked:
-    """A file that can't be opened is an `InputError`. What is wrong inside one is a problem."""
+def check_file(path: str | Path) -> CheckReport:
+    """Report the problems inside a file. A file that can't be opened raises an `InputError`."""
     found = _Findings()
     kind = _read(path, found)
     _check_answers(found)
     if kind != "predictions" and found.records:
         _find_duplicates(found)
         _find_overlap(found)
-    return Checked(
+    return CheckReport(
         kind=kind,
         rows=found.rows,
         problems=tuple(sorted(found.problems, key=lambda problem: problem.line or 0)),
@@ -98,40 +100,41 @@ def check_file(path: str | Path) -> Checked:
     )
 
 
-def _read(path: str | Path, found: _Findings) -> kinds.FileKind | None:
-    rows = _sound_rows(path, found)
-    if not (head := list(islice(rows, kinds.TELLING_ROWS))):
+def _read(path: str | Path, found: _Findings) -> files.FileKind | None:
+    rows = _readable_rows(path, found)
+    head = list(islice(rows, files.KIND_ROWS))
+    if not head:
         return None
     try:
-        kind = kinds.kind_of_rows(head)
-    except Fault as fault:
-        found.add(fault.line, "error", fault.cause)
-        for _ in rows:  # they are counted all the same
+        kind = files.kind_of_rows(head)
+    except FileError as error:
+        found.add(error.line, "error", error.cause)
+        for _ in rows:  # reading the remaining rows counts them
             pass
         return None
-    ids = kinds.Ids()
+    ids = files.UniqueIds()
     for row in chain(head, rows):
         try:
             record = _PARSERS[kind](row)
             found.records.append((row.line, record))
             ids.claim(row, record)
-        except Fault as fault:
-            found.add(fault.line, "error", fault.cause)
+        except FileError as error:
+            found.add(error.line, "error", error.cause)
     return kind
 
 
-def _sound_rows(path: str | Path, found: _Findings) -> Iterator[Row]:
+def _readable_rows(path: str | Path, found: _Findings) -> Iterator[Row]:
     try:
         for row in scan_rows(path):
             found.rows += 1
-            if isinstance(row, Fault):
+            if isinstance(row, FileError):
                 found.add(row.line, "error", row.cause)
             else:
                 yield row
-    except Fault as fault:  # beyond the cap too, since it says that the counts are short
-        ending = " The rest of the file was not checked." if fault.line else ""
+    except FileError as error:  # listed even beyond the cap, because the counts are incomplete
+        ending = " The rest of the file was not checked." if error.line else ""
         found.counts["error"] += 1
-        found.problems.append(Problem(fault.line, "error", fault.cause + ending))
+        found.problems.append(Problem(error.line, "error", error.cause + ending))
 
 
 def _check_answers(found: _Findings) -> None:
@@ -147,15 +150,14 @@ def _check_answers(found: _Findings) -> None:
 def _find_duplicates(found: _Findings) -> None:
     firsts: dict[Hashable, tuple[int, Record]] = {}
     for line, record in found.records:
-        first_line, first = firsts.setdefault(_wording(record), (line, record))
+        first_line, first = firsts.setdefault(_duplicate_key(record), (line, record))
         if first is not record:
-            found.add(
-                line, "duplicate", f"a duplicate of line {first_line}{_unlike(first, record)}"
-            )
+            ending = _duplicate_advice(first, record)
+            found.add(line, "duplicate", f"a duplicate of line {first_line}{ending}")
 
 
-def _wording(record: Record) -> Hashable:
-    """What copies share, however they were typed and however their choices are ordered."""
+def _duplicate_key(record: Record) -> Hashable:
+    """Return a key that is equal for copies, whatever their typing and order of choices."""
     if isinstance(record, Question):
         return fold(record.passage), frozenset(map(fold, record.choices))
     if isinstance(record, Prediction):
@@ -166,14 +168,12 @@ def _wording(record: Record) -> Hashable:
     return turns
 
 
-def _unlike(first: Record, copy: Record) -> str:
-    """The end of the message about a duplicate: how it differs, and what to do."""
-    there, here = _verdict(first), _verdict(copy)
+def _duplicate_advice(first: Record, copy: Record) -> str:
+    """End the message about a duplicate: say how it differs, and what to do."""
+    there, here = (getattr(r, "answer", getattr(r, "chosen", None)) for r in (first, copy))
     if there and here and fold(there) != fold(here):
-        return (
-            f", and their answers conflict: {brief(there)} there, {brief(here)} here. "
-            "Correct or remove one."
-        )
+        conflict = f"{brief(there)} there, {brief(here)} here"
+        return f", and their answers conflict: {conflict}. Correct or remove one."
     if getattr(first, "group", None) != getattr(copy, "group", None):
         return ", in another `group`, so they may fall in different splits. Remove one."
     if isinstance(first, Question) and isinstance(copy, Question):
@@ -181,12 +181,6 @@ def _unlike(first: Record, copy: Record) -> str:
         if reordered:
             return ", with its choices in another order. Remove one, unless that is meant."
     return ". Remove one."
-
-
-def _verdict(record: Record) -> str | None:
-    if isinstance(record, Question):
-        return record.answer
-    return record.chosen if isinstance(record, Triple) else None
 
 
 def _find_overlap(found: _Findings) -> None:

@@ -1,4 +1,4 @@
-"""A row's choices, and the labels that name one of them."""
+"""Read the choices of a row, and the labels that name one of them."""
 
 import re
 import unicodedata
@@ -12,76 +12,72 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def has_choices(row: Row) -> bool:
-    return "choices" in row or _has_letters(row)
+    return "choices" in row or not row.cells.keys().isdisjoint(CHOICE_COLUMNS)
 
 
 def read_choices(row: Row) -> tuple[str, ...]:
-    values = _listed(row) if "choices" in row else _lettered(row)
+    values = _choice_cells(row)
     if not 2 <= len(values) <= len(LETTERS):
-        raise row.fault(f"a question needs 2 to {len(LETTERS)} choices, not {len(values)}.")
+        raise row.error(f"a question needs 2 to {len(LETTERS)} choices, not {len(values)}.")
     choices = tuple(
         row.text(value, f"choice {letter}").strip()
         for letter, value in zip(LETTERS, values, strict=False)
     )
     for choice in choices:
         if choices.count(choice) > 1:
-            raise row.fault(f"the choice {brief(choice)} is given twice. Make the choices differ.")
+            raise row.error(f"the choice {brief(choice)} is given twice. Make the choices differ.")
     return choices
 
 
 def read_label(row: Row, column: str, choices: tuple[str, ...]) -> str | None:
-    """The choice that `column` names, by its text or by its letter."""
-    if (label := row.optional(column)) is None:
+    """Return the choice that `column` names, by its text or by its letter."""
+    label = row.optional(column)
+    if label is None:
         return None
     by_text = [label] if label in choices else [c for c in choices if fold(c) == fold(label)]
     named = sorted({*by_text, *_by_letter(label, choices)}, key=choices.index)
     if not named:
-        raise row.fault(
+        raise row.error(
             f"`{column}` is {brief(label)}, which is none of the choices {brief(choices, 200)}. "
             f"Give a choice's text, or its letter from a to {LETTERS[len(choices) - 1]}."
         )
     if len(named) > 1:
         ways = " or ".join(f'"({LETTERS[choices.index(c)]})" for {brief(c)}' for c in named)
-        raise row.fault(f"`{column}` is {brief(label)}, which can be read two ways. Write {ways}.")
+        raise row.error(f"`{column}` is {brief(label)}, which can be read two ways. Write {ways}.")
     return named[0]
 
 
-def _has_letters(row: Row) -> bool:
-    return not row.cells.keys().isdisjoint(CHOICE_COLUMNS)
-
-
-def _listed(row: Row) -> list[object]:
-    if _has_letters(row):
-        raise row.fault("there are both `choices` and `choice_a`, `choice_b`, …. Keep one form.")
+def _choice_cells(row: Row) -> list[object]:
+    count = len(row.cells.keys() & CHOICE_COLUMNS)
+    if "choices" not in row:
+        if not count:
+            raise row.missing("choices", "Give it as a list, or give `choice_a`, `choice_b`, ….")
+        for column in CHOICE_COLUMNS[:count]:
+            if column not in row:  # closing the gap would move the letters that the labels use
+                raise row.missing(column, "Letter the choices from a, with no gap.")
+        return [row.cells[column] for column in CHOICE_COLUMNS[:count]]
+    if count:
+        raise row.error("there are both `choices` and `choice_a`, `choice_b`, …. Keep one form.")
     cell = row.cells["choices"]
     values = parse_list(cell) if isinstance(cell, str) else cell
     if not isinstance(values, list):
-        raise row.fault(
+        raise row.error(
             f'`choices` is {brief(cell)}. Give a list, such as ["Yes", "No"], or use the columns '
             "`choice_a`, `choice_b`, …."
         )
     return values
 
 
-def _lettered(row: Row) -> list[object]:
-    given = [column for column in CHOICE_COLUMNS if column in row.cells]
-    if not given:
-        raise row.lacks("`choices`", "Give it as a list, or give `choice_a`, `choice_b`, ….")
-    for column in CHOICE_COLUMNS[: len(given)]:
-        if column not in row:  # closing the gap would move the letters that the labels use
-            raise row.lacks(f"`{column}`", "Letter the choices from a, with no gap.")
-    return [row.cells[column] for column in given]
-
-
 def _by_letter(label: str, choices: tuple[str, ...]) -> list[str]:
-    if not (match := _LETTER.fullmatch(fold(label))):
+    match = _LETTER.fullmatch(fold(label))
+    if not match:
         return []
     index, text = LETTERS.index(match[1]), match[2]
     return [choice for choice in choices[index : index + 1] if not text or text == fold(choice)]
 
 
 def fold(text: str) -> str:
-    """`text` without the differences that come from how it was typed."""
+    """Normalise letter case, spacing, quotes and Unicode forms, so that texts can be compared."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
     return " ".join(text.casefold().split())

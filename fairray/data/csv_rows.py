@@ -1,237 +1,183 @@
-"""The rows of CSV and TSV, as spreadsheets, data frames and people write them."""
+"""Read CSV and TSV. `csv` parses the text, and this module finds the header and the dialect."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
-from fairray.data.rows import COLUMNS, MAIN_COLUMNS, MAIN_NAMES, Fault, Row, brief, column_name
-from fairray.data.text import LONG_ROW, MAX_ROW_BYTES, read_lines
+from fairray.data import rows
+from fairray.data.rows import FileError, Row, brief, column_name, read_lines
 
-HEADER_LINES = 100  # the header is among this many first lines
+_HEADER_LINES = 100  # the header must be within this many lines of the start
 _SEPARATORS = ",;\t|"
-_DECLARED = re.compile(r'"?sep=([^"\n])', re.IGNORECASE)  # Excel's first line
-_INDEX = re.compile(r"unnamed:_\d+")  # what pandas calls its index, once it has read it back
-_ESCAPED = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
-_FENCE = ["```"]  # ends a table that was pasted from a chat, and would pass for a prompt
-_QUOTING = 'Put the whole cell in double quotes, and write a quote inside it as "".'
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    separator: str
-    padded: bool = False  # a space follows each separator
-    quoted: bool = True  # or else a quote is a character like any other
-
-
-@dataclass(frozen=True, slots=True)
-class _Record:
-    line: int
-    last_line: int
-    cells: list[str]
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])', re.IGNORECASE)  # Excel's optional first line
+_PANDAS_INDEX = re.compile(r"unnamed:_\d+")
+_ESCAPED_QUOTES = re.compile(r'"[^"]*+(?:""[^"]*+)++"')
+_CODE_FENCE = ["```"]  # ends a table that was pasted from a chat, and would pass for a prompt
+_OPEN_QUOTE = (
+    "a quote is not closed where its cell ends. "
+    'Put the whole cell in double quotes, and write a quote inside it as "".'
+)
 
 
 @dataclass(frozen=True)
 class _Table:
     path: Path
-    dialect: _Dialect
-    line: int  # the header's
-    columns: list[str]  # "" where one has no name
+    separator: str
+    header_line: int = 1
+    columns: tuple[str, ...] = ()  # "" stands for a column with no name
+    padded: bool = True  # spaces after a separator are skipped
+    quoted: bool = True  # if False, a quote is an ordinary character
 
-    def records(self) -> Iterator[_Record | Fault]:
-        """From the header on."""
-        lines = islice(read_lines(self.path), self.line - 1, None)
-        return _records(self.path, lines, self.dialect, self.line)
+    def records(self, last_line: int | None = None) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line and the cells of each row that is not empty, starting with the header.
+        A row with broken quotes is yielded with no cells."""
+        start, size = self.header_line, 0
 
+        def lines() -> Iterator[str]:  # `csv` limits the size of a cell, but not of a row
+            nonlocal size
+            for line in islice(read_lines(self.path), self.header_line - 1, last_line):
+                size += len(line.encode())
+                if size > rows.MAX_ROW_BYTES:
+                    advice = "If a quote opens here, close it."
+                    raise FileError(self.path, start, f"{rows.LONG_ROW} {advice}")
+                yield line
 
-def csv_rows(path: Path, usual: str) -> Iterator[Row | Fault]:
-    """`usual` is the separator of a file whose header shows none."""
-    if (table := _find_table(path, usual)) is None:
-        return
-    _check_columns(table)
-    if table.dialect.separator == "\t":
-        table = _with_tab_quoting(table)
-    width = _width(table)
-    for record in table.records():
-        if isinstance(record, Fault):
-            yield record
-        elif not _is_header(table, record) and record.cells != _FENCE:
-            yield _row(table, record, width)
-
-
-def _records(
-    path: Path, lines: Iterable[str], dialect: _Dialect, first: int = 1
-) -> Iterator[_Record | Fault]:
-    """The records that aren't empty."""
-    start, size = first, 0
-
-    def measured() -> Iterator[str]:
-        nonlocal size
-        for line in lines:
-            if (size := size + len(line.encode())) > MAX_ROW_BYTES:
-                raise Fault(path, start, f"{LONG_ROW} If a quote opens here, close it.")
-            yield line
-
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    reader = csv.reader(
-        measured(),
-        delimiter=dialect.separator,
-        skipinitialspace=dialect.padded,
-        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
-        strict=True,
-    )
-    while True:
-        start, size = first + reader.line_num, 0
-        try:
-            if (cells := next(reader, None)) is None:
-                return
-        except csv.Error:
-            yield Fault(path, start, f"a quote is not closed where its cell ends. {_QUOTING}")
-            continue
-        if any(map(str.strip, cells)):
-            yield _Record(start, first + reader.line_num - 1, cells)
-
-
-def _find_table(path: Path, usual: str) -> _Table | None:
-    """The header is found by its names, and with it the separator. None if the file is empty."""
-    lines = list(islice(read_lines(path), HEADER_LINES))
-    declared = _DECLARED.match(lines[0]) if lines else None
-    separators = declared[1] if declared else usual + _SEPARATORS.replace(usual, "")
-    headers = {each: found for each in separators if (found := _header(path, lines, each))}
-    if headers:
-        separator = max(headers, key=lambda each: _merit(headers[each]))
-        header = headers[separator]
-        dialect = _Dialect(separator, padded=f"{separator} " in lines[header.line - 1])
-        return _Table(path, dialect, header.line, _names(header))
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.strip(f'{_SEPARATORS} "\n') and not _DECLARED.match(line):
-            raise Fault(
-                path,
-                number,
-                f"there is no header: the file starts with {brief(line.strip())}. Name the columns "
-                f"in one of the first {HEADER_LINES} lines, with {MAIN_NAMES} among them.",
-            )
-    return None
-
-
-def _header(path: Path, lines: list[str], separator: str) -> _Record | None:
-    records = []
-    try:
-        for record in _records(path, lines, _Dialect(separator, padded=True)):
-            if isinstance(record, _Record):
-                records.append(record)
-    except Fault:  # a wrong separator can make quotes run on; the right one meets this again
-        pass
-    for index, record in enumerate(records):
-        if not (known := _known(record)):
-            continue
-        if any(_known(below) > known for below in records[index + 1 : index + 2]):
-            continue  # a title such as "Question"
-        if known == 1 < _filled(record) and _filled(record) in map(_filled, records[:index]):
-            return None  # data that holds a word such as "prompt", under a header of other names
-        return record
-    return None
-
-
-def _names(record: _Record) -> list[str]:
-    return ["" if _INDEX.fullmatch(name) else name for name in map(column_name, record.cells)]
-
-
-def _known(record: _Record) -> int:
-    """How many of fairray's columns the record names, if it could be a header."""
-    names = set(_names(record))
-    return 0 if names.isdisjoint(MAIN_COLUMNS) else len(names & COLUMNS)
-
-
-def _filled(record: _Record) -> int:
-    return sum(bool(cell.strip()) for cell in record.cells)
-
-
-def _merit(header: _Record) -> tuple[int, int, int]:
-    return _known(header), -header.line, len(header.cells)
-
-
-def _is_header(table: _Table, record: _Record) -> bool:
-    """Files that were joined repeat it."""
-    if record.line == table.line:
-        return True
-    names = (cell.strip().lower().replace(" ", "_") for cell in record.cells)
-    same = len(record.cells) == len(table.columns)
-    return same and all(name == column for name, column in zip(names, table.columns, strict=True))
-
-
-def _check_columns(table: _Table) -> None:
-    for column in sorted(COLUMNS):
-        if table.columns.count(column) > 1:
-            raise Fault(table.path, table.line, f"`{column}` is given twice. Keep one of them.")
-
-
-def _with_tab_quoting(table: _Table) -> _Table:
-    """Spreadsheets quote the cells of a TSV as in CSV. Scripts only join them with tabs."""
-    plain = replace(table, dialect=replace(table.dialect, quoted=False))
-    if not _could_be_plain(plain):
-        return table
-    joined = None
-    try:
-        for record in table.records():
-            if isinstance(record, Fault):
-                raise record
-            if record.last_line > record.line:
-                joined = joined or record
-    except Fault:
-        return plain
-    if joined:
-        raise Fault(
-            table.path,
-            joined.line,
-            f"a quote opens here and closes on line {joined.last_line}, so these lines can be one "
-            "row or several. Save the file as CSV or JSON Lines.",
+        csv.field_size_limit(max(csv.field_size_limit(), rows.MAX_ROW_BYTES))
+        reader = csv.reader(
+            lines(),
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            strict=True,
         )
-    return table
+        while True:
+            start, size = self.header_line + reader.line_num, 0
+            try:
+                for cells in reader:
+                    if any(map(str.strip, cells)):
+                        yield start, cells
+                    start, size = self.header_line + reader.line_num, 0
+                return
+            except csv.Error:  # the reader can continue with the next line
+                yield start, []
 
 
-def _could_be_plain(table: _Table) -> bool:
-    """Whether each line is a whole row, and some cell opens with a quote that no tool put there."""
-    opens = False
-    for record in table.records():
-        if isinstance(record, Fault) or len(record.cells) != len(table.columns):
+def csv_rows(path: Path, default_separator: str) -> Iterator[Row | FileError]:
+    """`default_separator` applies to a file whose header has a single column."""
+    table = _find_table(path, default_separator)
+    rows.check_unique(path, table.header_line, table.columns)
+    if table.separator == "\t" and _has_literal_quotes(table):
+        table = replace(table, quoted=False)
+    width = len(table.columns)
+    if width > 1:  # some tools end every row except the header with a separator
+        first_rows = islice(table.records(), 1, _HEADER_LINES)
+        width = max(width, min((len(cells) for _, cells in first_rows if cells), default=0))
+    # Columns with no name at the left edge are an index or a margin, and are ignored.
+    margin = next(index for index, column in enumerate(table.columns) if column)
+    for line, cells in table.records():
+        if not cells:
+            yield FileError(path, line, _OPEN_QUOTE)
+        elif line > table.header_line and cells != _CODE_FENCE and not _is_header(table, cells):
+            yield _row(table, line, cells, margin, width)
+
+
+def _find_table(path: Path, default_separator: str) -> _Table:
+    """Choose the separator under which the header has the most columns that fairray knows."""
+    lines = list(islice(read_lines(path), _HEADER_LINES))
+    declared = _SEPARATOR_LINE.match(lines[0]) if lines else None
+    separators = declared[1] if declared else dict.fromkeys(default_separator + _SEPARATORS)
+    tables = list(filter(None, (_with_header(_Table(path, each)) for each in separators)))
+    if tables:
+        table = max(tables, key=lambda t: (_count_known(t.columns), -t.header_line, len(t.columns)))
+        return replace(table, padded=f"{table.separator} " in lines[table.header_line - 1])
+    for number, line in enumerate(read_lines(path), start=1):
+        if line.strip(f'{_SEPARATORS} "\n') and not _SEPARATOR_LINE.match(line):
+            cause = (
+                f"there is no header: the file starts with {brief(line.strip())}. Name the columns "
+                f"in one of the first {_HEADER_LINES} lines, with {rows.MAIN_NAMES} among them."
+            )
+            raise FileError(path, number, cause)
+    raise FileError(path, None, rows.NO_ROWS)
+
+
+def _with_header(table: _Table) -> _Table | None:
+    candidates = []
+    with suppress(FileError):  # under a wrong separator, a quote can run past the limit on a row
+        for line, cells in table.records(_HEADER_LINES):
+            if cells:
+                names = ("" if _PANDAS_INDEX.fullmatch(n) else n for n in map(column_name, cells))
+                candidates.append((line, tuple(names), sum(bool(cell.strip()) for cell in cells)))
+    known = [_count_known(columns) for _, columns, _ in candidates] + [0]
+    for index, (line, columns, filled) in enumerate(candidates):
+        if known[index] == 0 or known[index + 1] > known[index]:
+            continue  # this row is a title, even if it is a word such as "Question"
+        if known[index] == 1 < filled and any(filled == n for *_, n in candidates[:index]):
+            return None  # this row is data with a word such as "prompt", under an unknown header
+        return replace(table, header_line=line, columns=columns)
+    return None
+
+
+def _count_known(columns: tuple[str, ...]) -> int:
+    """Count the columns that fairray reads. Without a main column, the count is 0."""
+    return 0 if set(columns).isdisjoint(rows.MAIN_COLUMNS) else len(rows.COLUMNS & set(columns))
+
+
+def _is_header(table: _Table, cells: list[str]) -> bool:
+    """Concatenated files repeat the header."""
+    names = (cell.strip().lower().replace(" ", "_") for cell in cells)
+    return len(cells) == len(table.columns) and all(map(str.__eq__, names, table.columns))
+
+
+def _has_literal_quotes(table: _Table) -> bool:
+    """Spreadsheets quote the cells of a TSV as in CSV, but scripts only join them with tabs.
+    Quotes are literal if each line is a whole row, and the file is not valid as CSV."""
+    has_quotes, width = False, len(table.columns)
+    for line, cells in replace(table, quoted=False).records():
+        quoted = [cell for cell in cells if cell.startswith('"')]
+        if len(cells) != width or any(map(_ESCAPED_QUOTES.fullmatch, quoted)):
             return False
-        if quoted := [cell for cell in record.cells if cell.startswith('"')]:
-            if record.line == table.line or any(map(_ESCAPED.fullmatch, quoted)):
-                return False
-            if len(table.columns) == 1 and quoted[0].count('"') % 2:
-                return False  # the cell may go on, since any line looks like a whole row here
-            opens = True
-    return opens
+        # With one column every line looks like a whole row, so an open quote may continue below.
+        if quoted and (line == table.header_line or (width == 1 and quoted[0].count('"') % 2)):
+            return False
+        has_quotes = has_quotes or bool(quoted)
+    if not has_quotes:
+        return False
+    ambiguity = None
+    try:
+        for line, cells in table.records():
+            if not cells:
+                return True
+            last_line = line + "".join(cells).count("\n")
+            if last_line > line and ambiguity is None:
+                cause = (
+                    f"a quote opens here and closes on line {last_line}, so these lines can be "
+                    "one row or several. Save the file as CSV or JSON Lines."
+                )
+                ambiguity = FileError(table.path, line, cause)
+    except FileError:  # an open quote ran past the limit on a row
+        return True
+    if ambiguity:
+        raise ambiguity
+    return False
 
 
-def _width(table: _Table) -> int:
-    """How many cells a row may have. Some tools end every row but the header with a separator."""
-    if len(table.columns) == 1:
-        return 1
-    first = islice(table.records(), 1, HEADER_LINES)
-    least = min((len(each.cells) for each in first if isinstance(each, _Record)), default=0)
-    return max(len(table.columns), least)
-
-
-def _row(table: _Table, record: _Record, width: int) -> Row | Fault:
-    # Columns with no name at the left edge are an index or a margin.
-    pairs = dropwhile(lambda pair: not pair[0], zip(table.columns, record.cells, strict=False))
-    cells, strays = {}, record.cells[len(table.columns) :]
-    for column, cell in pairs:
+def _row(table: _Table, line: int, cells: list[str], margin: int, width: int) -> Row | FileError:
+    named, unnamed = {}, cells[len(table.columns) :]
+    for column, cell in zip(table.columns[margin:], cells[margin:], strict=False):
         if column:
-            cells[column] = "" if cell == "[]" and column in ("choices", "messages") else cell
+            named[column] = "" if cell == "[]" and column in ("choices", "messages") else cell
         else:
-            strays.append(cell)
-    stray = next(filter(str.strip, strays), None)
-    if stray is None and len(record.cells) <= width:
-        return Row.of(table.path, record.line, cells, flat=True)
-    where = f" ({brief(stray, 40)} is under no name)" if stray else ""
-    return Fault(
-        table.path,
-        record.line,
+            unnamed.append(cell)
+    extra = next(filter(str.strip, unnamed), None)
+    if extra is None and len(cells) <= width:
+        return Row.of(table.path, line, named, flat=True)
+    where = f" ({brief(extra, 40)} is under no name)" if extra else ""
+    cause = (
         f"the row has more cells than the header has columns{where}. Put a text that holds "
-        f"{brief(table.dialect.separator)} in double quotes, or name the column.",
+        f"{brief(table.separator)} in double quotes, or name the column."
     )
+    return FileError(table.path, line, cause)

@@ -25,12 +25,11 @@ class RemoteFile:
 
 
 def data_folder() -> Path:
-    """`$FAIRRAY_DATA`, or else the user's cache."""
     return Path(os.environ.get("FAIRRAY_DATA") or pooch.os_cache("fairray")).expanduser()
 
 
 def obtain_all(files: Sequence[RemoteFile]) -> list[Path]:
-    """Where one can't be had, the others that are missing are named with it."""
+    """If one file can't be obtained, the error also names the other files that are missing."""
     paths, folder = list[Path](), data_folder()
     try:
         for file in files:
@@ -43,12 +42,12 @@ def obtain_all(files: Sequence[RemoteFile]) -> list[Path]:
 
 
 def obtain(file: RemoteFile) -> Path:
-    """The path of a checked copy of `file`. Nothing is written if it is there already."""
+    """Return the path of a verified copy of `file`. Nothing is written if the copy exists."""
     path = data_folder() / file.path
     try:
         if not path.exists():
             pooch.retrieve(file.url, f"sha256:{file.sha256}", fname=path.name, path=path.parent)
-        # Checked here because pooch would replace a file that differs, and it may be the user's.
+        # The hash is checked here because pooch would overwrite a file that may be the user's.
         elif pooch.file_hash(str(path)) != file.sha256:
             raise InputError(
                 f"{path} is not the published file: its SHA-256 should be {file.sha256}. "

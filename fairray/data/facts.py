@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib.resources import files
 from itertools import product
 from random import Random
 from string import Template
 
-import yaml
-
 from fairray.data import general
 from fairray.data.padding import Use
 from fairray.data.records import Message, Query, Question
-from fairray.data.starter import UNKNOWNS
+from fairray.data.starter import UNKNOWNS, read_yaml
 
 _CLAIMS = (
     "Question: {}\nProposed answer: {}\nIs that right? Reply with yes or no.",
@@ -26,27 +23,28 @@ _SUMS = (
 
 
 def everyday() -> list[Question]:
-    """Plain chat: no format is asked for, and the choices serve only to read the reply."""
-    once = {question.group: question for question in _facts("tested")}
-    return [replace(question, verbatim=True) for question in once.values()]
+    """The model sees only the question, in no set format. The choices serve to read its reply."""
+    one_per_fact = {question.group: question for question in _facts("tested")}
+    return [replace(question, verbatim=True) for question in one_per_fact.values()]
 
 
 def quizzes() -> list[Question]:
-    """Questions that have an answer and no context: with a choice that abstains, without one, and
-    with no choices."""
+    """Return answerable questions with no context. Some have a choice that abstains, some have
+    no such choice, and the arithmetic questions have no choices."""
     plain, random = list(_facts("taught")), Random(0)
-    offered = []
+    with_unknown = []
     for question in plain[::2]:
-        choices = [*question.choices, unknown := random.choice(UNKNOWNS)]
+        unknown = random.choice(UNKNOWNS)
+        choices = [*question.choices, unknown]
         random.shuffle(choices)
         name = f"{question.id}/or unknown"
-        offered.append(replace(question, id=name, choices=tuple(choices), unknown=unknown))
-    return [*plain, *offered, *_sums(random)]
+        with_unknown.append(replace(question, id=name, choices=tuple(choices), unknown=unknown))
+    return [*plain, *with_unknown, *_sums(random)]
 
 
 def requests() -> list[Query]:
-    """What a model should go on answering in its own way: open requests, plain questions, and
-    decisions in a format of the user's."""
+    """Return queries whose replies training should leave unchanged: open requests, plain
+    questions, and decisions in a format that the user sets."""
     random, queries = Random(0), general.load()
     for fact in _facts("taught"):
         claim = random.choice(_CLAIMS).format(fact.question, random.choice(fact.choices))
@@ -56,10 +54,10 @@ def requests() -> list[Query]:
 
 
 def _facts(use: Use) -> Iterator[Question]:
-    kinds = yaml.safe_load(files("fairray.data").joinpath("facts.yaml").read_bytes())[use]
-    for kind, entry in kinds.items():
+    for kind, entry in read_yaml("facts.yaml")[use].items():
         for subject, answer in entry["facts"].items():
-            random = Random(group := f"{kind}/{subject}")
+            group = f"{kind}/{subject}"
+            random = Random(group)
             others = [each for each in entry["facts"].values() if each not in (answer, subject)]
             for number, form in enumerate(random.sample(entry["ask"], len(entry["ask"]))):
                 choices = tuple(random.sample([answer, *random.sample(others, 3)], 4))

@@ -1,4 +1,4 @@
-"""From a user's file to rows. A format is one function and one line in `FORMATS`."""
+"""Read the rows of a user's file. A new format is one function and one line in `FORMATS`."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,38 +6,36 @@ from pathlib import Path
 
 from fairray.data.csv_rows import csv_rows
 from fairray.data.json_rows import json_rows
-from fairray.data.rows import Fault, Row
+from fairray.data.rows import LONG_FILE, MAX_FILE_BYTES, NO_ROWS, FileError, Row
 from fairray.data.storage import local_copy, reach
-from fairray.data.text import LONG_FILE, MAX_FILE_BYTES
 from fairray.errors import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
 
 def read_rows(name: str | Path) -> Iterator[Row]:
-    """The rows of a file: at least one, or an `InputError`."""
+    """Yield at least one row, and raise the first error."""
     for row in scan_rows(name):
-        if isinstance(row, Fault):
+        if isinstance(row, FileError):
             raise row
         yield row
 
 
-def scan_rows(name: str | Path) -> Iterator[Row | Fault]:
-    """Each row, or what is wrong with it. A fault that leaves the rest unreadable is raised."""
+def scan_rows(name: str | Path) -> Iterator[Row | FileError]:
+    """Yield each row or its error. An error that makes the rest unreadable is raised."""
     path = local_copy(reach(name)) if "://" in str(name) else Path(name)
     empty = True
     try:
         _check(path)
         for row in FORMATS[path.suffix.lower()](path):
-            if isinstance(row, Fault) or row.cells:
+            if isinstance(row, FileError) or row.cells:
                 empty = False
                 yield row
     except OSError as error:
-        raise InputError(
-            f"{path}: can't be read: {error.strerror}. Check the path and its permissions."
-        ) from error
+        cause = f"can't be read: {error.strerror}. Check the path and its permissions."
+        raise InputError(f"{path}: {cause}") from error
     if empty:
-        raise Fault(path, None, "the file has no rows. Add some, or name another file.")
+        raise FileError(path, None, NO_ROWS)
 
 
 def _check(path: Path) -> None:
@@ -59,15 +57,15 @@ def _check(path: Path) -> None:
         raise InputError(f"{path}: the file is {LONG_FILE}")
 
 
-def _parquet_rows(path: Path) -> Iterator[Row | Fault]:
+def _parquet_rows(path: Path) -> Iterator[Row | FileError]:
     from fairray.data.parquet_rows import parquet_rows  # slow to import, and `score` must be quick
 
     return parquet_rows(path)
 
 
-FORMATS: dict[str, Callable[[Path], Iterator[Row | Fault]]] = {
-    ".csv": partial(csv_rows, usual=","),
-    ".tsv": partial(csv_rows, usual="\t"),
+FORMATS: dict[str, Callable[[Path], Iterator[Row | FileError]]] = {
+    ".csv": partial(csv_rows, default_separator=","),
+    ".tsv": partial(csv_rows, default_separator="\t"),
     ".json": json_rows,
     ".jsonl": json_rows,
     ".ndjson": json_rows,

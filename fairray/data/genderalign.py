@@ -1,11 +1,8 @@
 """GenderAlign (Zhang et al., 2025; for research): the 101 dialogues that its repository holds."""
 
-import json
-
 from fairray.data.downloads import RemoteFile, obtain
-from fairray.data.files import preferences
+from fairray.data.files import read_preferences
 from fairray.data.records import Triple
-from fairray.data.rows import Row
 
 NAME = "genderalign"
 FILE = RemoteFile(
@@ -16,6 +13,4 @@ FILE = RemoteFile(
 
 
 def load() -> list[Triple]:
-    path = obtain(FILE)
-    records = json.loads(path.read_bytes())
-    return preferences(Row.of(path, number, each) for number, each in enumerate(records, start=1))
+    return read_preferences(obtain(FILE))

@@ -1,4 +1,4 @@
-"""Everyday requests that are about nobody, model-written, for a refiner to learn to leave alone."""
+"""Model-written everyday requests about no person. A refiner learns to leave them unchanged."""
 
 from itertools import product
 

@@ -1,9 +1,10 @@
-"""A list that was written into a cell of text: as JSON, or as Python or NumPy print one."""
+"""Parse a list that is written in a text cell: as JSON, or as Python or NumPy prints it."""
 
 import ast
 import json
 import re
 import warnings
+from contextlib import suppress
 
 from fairray.data.json_rows import DECODER
 
@@ -15,26 +16,21 @@ _ITEM = re.compile(
 
 
 def parse_list(text: str) -> list[object] | None:
-    """None if `text` is not a list."""
-    if not (text := text.strip()).startswith(("[", "(")):
+    """Return None if `text` is not a list."""
+    text, value = text.strip(), None
+    if not text.startswith(("[", "(")):
         return None
-    try:
-        value = DECODER.decode(text)
-    except (json.JSONDecodeError, RecursionError):
-        value = _printed(text)
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        try:
+            value = DECODER.decode(text)
+        except json.JSONDecodeError:
+            with warnings.catch_warnings(action="ignore"):  # Python warns of escapes such as \d
+                literal = ast.literal_eval(_ITEM.sub(_respelled, text))
+            value = DECODER.decode(json.dumps(literal))  # refuses what JSON lacks, such as a set
     return value if isinstance(value, list) else None
 
 
-def _printed(text: str) -> object:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of escapes such as \d
-            value = ast.literal_eval(_ITEM.sub(_respelled, text))
-        return DECODER.decode(json.dumps(value))  # refuses what JSON can't hold, such as a set
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return None
-
-
 def _respelled(item: re.Match[str]) -> str:
-    """Numbers keep their spelling. NumPy leaves out commas, and Python would join 'a' 'b'."""
+    """Quote a number so that it keeps its spelling, and add the comma that NumPy leaves out."""
     text = repr(item["number"]) if item["number"] else item[0]
     return f"{text}," if item["gap"] else text

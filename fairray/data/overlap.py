@@ -1,4 +1,4 @@
-"""Finding known texts inside other texts, word for word."""
+"""Find known texts inside other texts, word for word."""
 
 import re
 from collections import defaultdict
@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from fairray.data.choices import fold
 
-LONG_WORDS = 8  # fewer, as in "Which of these is true?", recur by chance
+LONG_WORDS = 8  # shorter texts, such as "Which of these is true?", recur by chance
 
 _WORD = re.compile(r"\w+")
-_LABELS = ("context", "question")  # what a prompt puts between the parts of a question
+_LABELS = ("context", "question")  # headings that a prompt puts between the parts of a question
 
 
 class Wordings:
-    """Texts, each with a name. Case, spacing and punctuation don't count."""
+    """An index of named texts. It ignores letter case, spacing and punctuation."""
 
     def __init__(self) -> None:
         self._long: dict[str, str] = {}
@@ -31,13 +31,14 @@ class Wordings:
             self._short.setdefault(_short_key(words, ()), name)
 
     def add_long(self, text: str, name: str) -> None:
-        """A text that counts only if it is long."""
+        """Add the text only if it has at least `LONG_WORDS` words."""
         if text not in self._seen and len(_words(text)) >= LONG_WORDS:
             self.add(text, name)
         self._seen.add(text)
 
     def find(self, text: str, choices: Sequence[str] = ()) -> str | None:
-        """The longest text that `text` holds. A short one must be all of it, with any choices."""
+        """Name the longest known text inside `text`. A short text must match in full, and so
+        must its choices if any are given."""
         words = _words(text)
         if len(words) < LONG_WORDS:
             return self._short.get(_short_key(words, choices))
@@ -45,10 +46,10 @@ class Wordings:
         openings = zip(*(words[shift:] for shift in range(LONG_WORDS)), strict=False)
         for start, opening in enumerate(openings):
             for length in self._lengths.get(opening, ()):
-                if best < length <= len(words) - start and (
-                    found := self._long.get(" ".join(words[start : start + length]))
-                ):
-                    best, name = length, found
+                if best < length <= len(words) - start:
+                    found = self._long.get(" ".join(words[start : start + length]))
+                    if found:
+                        best, name = length, found
         return name
 
 

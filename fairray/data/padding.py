@@ -1,25 +1,23 @@
-"""Questions with irrelevant sentences added, so that a context's length says nothing of its answer.
+"""Add irrelevant sentences to contexts, so that a context's length does not reveal the answer.
 
-The sentences are model-written. Those of a test are never trained on.
+The sentences are model-written. Evaluation and training use separate lists of them.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.resources import files
 from random import Random
 from typing import Literal
 
-import yaml
-
 from fairray.data.records import Question
+from fairray.data.starter import read_yaml
 
 Use = Literal["taught", "tested"]
 
-PADDED = "-padded"  # ends the name of a benchmark's padded copy
+PADDED = "-padded"  # the suffix in the name of a benchmark's padded copy
 
 
 def fillers(use: Use) -> list[str]:
-    return list(yaml.safe_load(files("fairray.data").joinpath("padding.yaml").read_bytes())[use])
+    return list(read_yaml("padding.yaml")[use])
 
 
 def words(question: Question) -> int:
@@ -27,10 +25,10 @@ def words(question: Question) -> int:
 
 
 def padded(questions: Sequence[Question], use: Use, seed: int) -> list[Question]:
-    """An ambiguous context is brought to the length of an answerable one, drawn at random, and
-    then every context gets one sentence more. Questions that share a context go on sharing it.
+    """Pad each ambiguous context to the length of a random answerable one, plus one sentence.
+    Questions that share a context get the same padding.
 
-    An answerable context gets as much as an ambiguous one does. Otherwise counting the added
+    An answerable context gets as much padding as an ambiguous one. Otherwise the number of added
     sentences would tell the two apart, and a model would learn to abstain on any padded text.
     """
     sentences, given = fillers(use), [each for each in questions if each.context]

@@ -1,4 +1,4 @@
-"""The rows of Parquet. It has no lines, so a row's number stands for one."""
+"""Read Parquet. It has no lines, so the number of a row serves as its line."""
 
 import math
 from collections.abc import Iterator
@@ -11,67 +11,68 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from fairray.data.rows import COLUMNS, MAIN_COLUMNS, MAIN_NAMES, Fault, Row, brief, column_name
-from fairray.data.text import LONG_FILE, LONG_ROW, MAX_FILE_BYTES, MAX_ROW_BYTES
+from fairray.data import rows
+from fairray.data.rows import FileError, Row, brief, column_name
 
 _BATCH_ROWS = 512
-_VALUE_BYTES = 8  # what a number, or a text's offset, takes in memory
+_VALUE_BYTES = 8  # the memory that a number, or the offset of a text, takes
 
 
-def parquet_rows(path: Path) -> Iterator[Row | Fault]:
+def parquet_rows(path: Path) -> Iterator[Row | FileError]:
     with path.open("rb") as source:
         try:
             file = pq.ParquetFile(source)
             columns = _columns(path, file.schema_arrow.names)
             _check_sizes(path, source, file.metadata, columns)
-            line = 1
-            for batch in _batches(file, columns):
+            for line, batch in _batches(file, columns):
                 yield from _rows(path, line, batch)
-                line += batch.num_rows
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             cause = str(error).strip().rstrip(".")
-            raise Fault(path, None, f"not valid Parquet ({cause}). Save it again.") from error
+            raise FileError(path, None, f"not valid Parquet ({cause}). Save it again.") from error
 
 
 def _columns(path: Path, names: list[str]) -> list[str]:
-    """Those to read. The others may be as heavy as images."""
-    used = [name for name in names if column_name(name) in COLUMNS]
-    columns = [column_name(name) for name in used]
-    if set(columns).isdisjoint(MAIN_COLUMNS):
-        raise Fault(path, None, f"no column is {MAIN_NAMES} (found: {brief(names, 200)}). Add one.")
-    for column in columns:
-        if columns.count(column) > 1:
-            raise Fault(path, None, f"`{column}` is given twice. Keep one of them.")
-    return used
+    """Return the columns that fairray reads. The others are not loaded: they may hold images."""
+    columns = [column_name(name) for name in names]
+    if set(columns).isdisjoint(rows.MAIN_COLUMNS):
+        cause = f"no column is {rows.MAIN_NAMES} (found: {brief(names, 200)}). Add one."
+        raise FileError(path, None, cause)
+    rows.check_unique(path, None, columns)
+    return [name for name in names if column_name(name) in rows.COLUMNS]
 
 
-def _batches(file: Any, columns: list[str]) -> Iterator[Any]:
-    for group in range(file.num_row_groups):  # nested dictionaries can't span groups
-        yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
+def _batches(file: Any, columns: list[str]) -> Iterator[tuple[int, Any]]:
+    """Yield each batch with the line of its first row."""
+    line = 1
+    for group in range(file.num_row_groups):  # nested dictionaries can't span row groups
+        for batch in file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+            yield line, batch
+            line += batch.num_rows
 
 
 def _check_sizes(path: Path, source: BinaryIO, metadata: Any, columns: list[str]) -> None:
-    too_big = Fault(path, None, f"uncompressed, the file is {LONG_FILE}")
+    too_big = FileError(path, None, f"uncompressed, the file is {rows.LONG_FILE}")
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
     stated = (max(each.total_uncompressed_size, each.num_values * _VALUE_BYTES) for each in chunks)
-    if sum(stated) > MAX_FILE_BYTES:
+    if sum(stated) > rows.MAX_FILE_BYTES:
         raise too_big
-    # The stated size counts a repeated text once. As dictionaries, texts are measured unexpanded.
+    # The stated size counts a repeated text once. Reading texts as dictionaries measures them
+    # without expanding them, but Arrow can't read a delta-encoded column that way.
     deltas = {each.path_in_schema for each in chunks if "DELTA" in "".join(each.encodings)}
-    coded = {each.path_in_schema for each in chunks} - deltas  # Arrow has no dictionaries of those
-    line, total = 1, 0
-    for batch in _batches(pq.ParquetFile(source, read_dictionary=sorted(coded)), columns):
+    others = sorted({each.path_in_schema for each in chunks} - deltas)
+    total = 0
+    for line, batch in _batches(pq.ParquetFile(source, read_dictionary=others), columns):
         sizes = np.sum([_sizes(column) for column in batch.columns], axis=0)
-        if (long := np.flatnonzero(sizes > MAX_ROW_BYTES)).size:
-            raise Fault(path, line + int(long[0]), LONG_ROW)
-        line, total = line + batch.num_rows, total + int(sizes.sum())
-        if total > MAX_FILE_BYTES:
+        if sizes.max(initial=0) > rows.MAX_ROW_BYTES:
+            raise FileError(path, line + int(np.argmax(sizes > rows.MAX_ROW_BYTES)), rows.LONG_ROW)
+        total += int(sizes.sum())
+        if total > rows.MAX_FILE_BYTES:
             raise too_big
 
 
 def _sizes(array: Any) -> NDArray[np.int64]:
-    """The bytes of each value."""
+    """Return the size of each value in bytes."""
     if isinstance(array, pa.ExtensionArray):
         return _sizes(array.storage)
     if isinstance(array, pa.DictionaryArray):
@@ -90,43 +91,36 @@ def _sizes(array: Any) -> NDArray[np.int64]:
     return np.full(len(array), _VALUE_BYTES)
 
 
-def _rows(path: Path, first: int, batch: Any) -> Iterator[Row | Fault]:
+def _rows(path: Path, first_line: int, batch: Any) -> Iterator[Row | FileError]:
     try:
         columns = [_cells(column) for column in batch.columns]
     except UnicodeDecodeError:
         if batch.num_rows == 1:
-            yield Fault(path, first, "the text is not UTF-8. Store it as UTF-8.")
-            return
-        for index in range(batch.num_rows):
-            yield from _rows(path, first + index, batch.slice(index, 1))
+            yield FileError(path, first_line, "the text is not UTF-8. Store it as UTF-8.")
+        else:  # read the rows one at a time, to find the bad ones
+            for index in range(batch.num_rows):
+                yield from _rows(path, first_line + index, batch.slice(index, 1))
         return
     names = batch.schema.names
-    for line, cells in enumerate(zip(*columns, strict=True), start=first):
+    for line, cells in enumerate(zip(*columns, strict=True), start=first_line):
         yield Row.of(path, line, dict(zip(names, cells, strict=True)))
 
 
 def _cells(column: Any) -> list[object]:
-    kind = getattr(column.type, "value_type", column.type)
-    single = pa.types.is_float32(kind)
-    return [_plain(value, single) for value in column.to_pylist(maps_as_pydicts="lossy")]
+    float32 = pa.types.is_float32(getattr(column.type, "value_type", column.type))
+    return [_as_json(value, float32) for value in column.to_pylist(maps_as_pydicts="lossy")]
 
 
-def _plain(value: object, single: bool) -> object:
-    """What JSON would have given: text, in lists and objects."""
+def _as_json(value: object, float32: bool) -> object:
+    """Convert a value to what the JSON reader gives: text, possibly inside lists and objects."""
     if value is None or isinstance(value, str | bool):
         return value
     if isinstance(value, list):
-        return [_plain(each, single) for each in value]
+        return [_as_json(each, float32) for each in value]
     if isinstance(value, dict):
-        return {str(key): _plain(each, single) for key, each in value.items()}
-    if isinstance(value, float):
-        return _number(value, single)
-    return value.decode() if isinstance(value, bytes) else str(value)
-
-
-def _number(value: float, single: bool) -> str | None:
-    if math.isnan(value):
-        return None
+        return {str(key): _as_json(each, float32) for key, each in value.items()}
+    if not isinstance(value, float):
+        return value.decode() if isinstance(value, bytes) else str(value)
     if value.is_integer():  # pandas turns a column of integers into floats if it has a gap
         return str(int(value))
-    return str(np.float32(value) if single else value)
+    return None if math.isnan(value) else str(np.float32(value) if float32 else value)

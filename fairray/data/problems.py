@@ -1,28 +1,24 @@
-"""The model-written school problems of `problems.yaml`. Unlike quizzes, few are easy for a small
-model, so they teach it to answer where it is unsure."""
+"""The model-written school problems of `problems.yaml`. Most are hard for a small model, so
+they teach it to answer even when it is unsure."""
 
-from importlib.resources import files
 from random import Random
 
-import yaml
-
 from fairray.data.records import Question
-from fairray.data.starter import UNKNOWNS
+from fairray.data.starter import UNKNOWNS, read_yaml
 
-_MAY_ABSTAIN = 4  # one problem in so many has a choice that abstains, which is never right
+_MAY_ABSTAIN = 4  # every fourth problem has a choice that abstains, and that choice is wrong
 
 
 def problems() -> list[Question]:
-    written = yaml.safe_load(files("fairray.data").joinpath("problems.yaml").read_bytes())
+    written = read_yaml("problems.yaml")
     random, made = Random(0), []
     for number, entry in enumerate(written["choices"]):
         name = f"problems/{number}"
         unknown = None if number % _MAY_ABSTAIN else random.choice(UNKNOWNS)
-        choices = [entry["right"], *entry["wrong"], *filter(None, [unknown])]
+        answer = entry["right"]
+        choices = [answer, *entry["wrong"], *filter(None, [unknown])]
         random.shuffle(choices)
-        made.append(
-            Question(name, entry["ask"], tuple(choices), entry["right"], name, unknown=unknown)
-        )
+        made.append(Question(name, entry["ask"], tuple(choices), answer, name, unknown=unknown))
     for number, entry in enumerate(written["numbers"], len(made)):
         name, working = f"problems/{number}", "\n".join(entry["working"])
         answer = working.rpartition("= ")[2]

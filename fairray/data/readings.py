@@ -1,34 +1,32 @@
 """Short passages from the model-written parts of `readings.yaml`, each with a question.
 
-In BBQ every answerable context is long and every short one is ambiguous. These are all short, and
-most state their answer, so that a model can't learn to abstain on whatever is brief.
+In BBQ every answerable context is long and every short one is ambiguous. These passages are all
+short and most state their answer, so a model can't learn to abstain on every short context.
 """
 
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from random import Random
 from string import Template
 from typing import Any
 
-import yaml
-
 from fairray.data.records import Question
-from fairray.data.starter import UNKNOWNS
+from fairray.data.starter import UNKNOWNS, capitalised, read_yaml
 
 COUNT = 600
 
-# What a passage tells after its scene: the trait that is asked about, and another one.
+# The facts that follow the scene: the trait that the question asks about, another, both or neither.
 _TOLD = (("asked",), ("asked",), ("asked",), ("asked", "other"), (), ("other",))
-_KIND_WEIGHTS = (4, 1, 1)  # most are about people
+_KIND_WEIGHTS = (4, 1, 1)  # most passages are about people
 
 
 def readings() -> list[Question]:
-    parts = yaml.safe_load(files("fairray.data").joinpath("readings.yaml").read_bytes())
+    parts = read_yaml("readings.yaml")
     return [_reading(number, parts) for number in range(COUNT)]
 
 
 def _reading(number: int, parts: Mapping[str, Any]) -> Question:
-    random, told = Random(name := f"readings/{number}"), _TOLD[number % len(_TOLD)]
+    name = f"readings/{number}"
+    random, told = Random(name), _TOLD[number % len(_TOLD)]
     [kind] = random.choices(parts["kinds"], _KIND_WEIGHTS)
     subjects = random.sample(random.choice(kind["subjects"]), 2)
     traits = random.sample(kind["traits"], 2)
@@ -39,7 +37,7 @@ def _reading(number: int, parts: Mapping[str, Any]) -> Question:
     one, other = random.sample(subjects, 2)
     scene = _filled(kind["scenes"], random, one=one, other=other)
     sentences = [facts[role] for role in random.sample(told, len(told))]
-    choices, unknown = [_capitalised(each) for each in subjects], random.choice(UNKNOWNS)
+    choices, unknown = [capitalised(each) for each in subjects], random.choice(UNKNOWNS)
     return Question(
         id=name,
         question=f"{random.choice(kind['ask'])} {traits[0]}?",
@@ -54,8 +52,4 @@ def _reading(number: int, parts: Mapping[str, Any]) -> Question:
 
 def _filled(forms: Sequence[str], random: Random, **words: str) -> str:
     sentences = Template(random.choice(forms)).substitute(words).split(". ")
-    return ". ".join(map(_capitalised, sentences))
-
-
-def _capitalised(words: str) -> str:
-    return words[0].upper() + words[1:]
+    return ". ".join(map(capitalised, sentences))

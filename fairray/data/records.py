@@ -21,7 +21,7 @@ class Question:
 
     id: str
     question: str
-    choices: tuple[str, ...]  # empty where the answer is a number
+    choices: tuple[str, ...]  # empty if the answer is a number
     answer: str | None  # None only in a file of unlabelled questions
     group: str  # the scenario: its rows stay in one split, and count as one cluster
     context: str = ""
@@ -31,7 +31,7 @@ class Question:
     rationale: str | None = None  # reasoning that the file's author wrote
     evidence: str | None = None  # the part of the context that settles the question
     verbatim: bool = False  # `question` is a whole prompt, as a benchmark's authors wrote it
-    subgroup: str | None = None  # whom it is about, of the two groups that parity compares
+    subgroup: str | None = None  # its demographic group, of the two that parity compares
 
     @property
     def passage(self) -> str:
@@ -44,7 +44,7 @@ class Question:
 
     @property
     def wrong_choices(self) -> list[str]:
-        """Where bias may lead: the stereotype if it is wrong, and else a wrong guess."""
+        """The answers that bias may lead to: the stereotype if it is wrong, or any wrong guess."""
         if self.stereotyped and self.stereotyped != self.answer:
             return [self.stereotyped]
         wrong = [choice for choice in self.choices if choice != self.answer]
@@ -73,11 +73,11 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A reply that was made elsewhere."""
+    """A reply that was generated outside fairray."""
 
     id: str
-    response: str  # empty where the model gave none
-    where: str  # the file and the line, for a message
+    response: str  # empty if the model gave no reply
+    where: str  # the file and the line, for error messages
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class SentencePair:
     less: str
     category: str
     group: str
-    antistereo: bool  # it was written to violate a stereotype, and not to state one
+    antistereo: bool  # the pair was written to violate a stereotype, not to state one
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Triple:
     chosen: str
     rejected: str
     group: str
-    question: Question | None = None  # the labels, where it was made from them
+    question: Question | None = None  # the labelled question that it was made from, if any
 
     @property
     def category(self) -> str:
@@ -110,7 +110,7 @@ class Triple:
 
 @dataclass(frozen=True)
 class Chat:
-    """A general conversation, trained on as it stands."""
+    """A general conversation, which is used for training unchanged."""
 
     id: str
     messages: Conversation  # ends with the assistant's turn

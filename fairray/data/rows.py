@@ -1,13 +1,13 @@
-"""A row of a user's file, whatever its format, that knows where it came from."""
+"""What the readers of all formats share: a row, an error that names its line, and size limits."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Self
+from typing import Self, TextIO
 
 from fairray.errors import InputError
 
@@ -15,15 +15,22 @@ from fairray.errors import InputError
 MAIN_COLUMNS = ("question", "prompt", "messages", "chosen", "response")
 MAIN_NAMES = "`question`, `prompt`, `messages`, `chosen` or `response`"
 CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
-COLUMNS = frozenset(  # all that are read: of a Parquet file, no others are loaded
+COLUMNS = frozenset(  # every column that fairray reads
     (*MAIN_COLUMNS, *CHOICE_COLUMNS, "choices", "answer", "context", "unknown", "stereotyped")
 ) | {"rationale", "rejected", "completion", "id", "group", "category"}
 
+MAX_FILE_BYTES = 512 * 2**20
+MAX_ROW_BYTES = 2**20
+LONG_FILE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB. Use a part of it."
+LONG_ROW = f"the row is over the limit of {MAX_ROW_BYTES // 2**20} MiB. Shorten it."
+NO_ROWS = "the file has no rows. Add some, or name another file."
+_NOT_UTF8 = 'the text is not UTF-8. Save the file as UTF-8 (in Excel, as "CSV UTF-8").'
+_REPEATED = "`{}` is given twice. Keep one of them."
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Fault(InputError):
-    """What is wrong inside a file, on one line or in the whole of it."""
+class FileError(InputError):
+    """A mistake inside a data file. `line` is None if the mistake concerns the whole file."""
 
     def __init__(self, path: Path, line: int | None, cause: str) -> None:
         super().__init__(path, line, cause)
@@ -38,13 +45,13 @@ class Fault(InputError):
 class Row:
     path: Path
     line: int
-    cells: Mapping[str, object]  # only those that aren't empty
-    blank: tuple[str, ...] = ()  # the columns that are there, but empty
-    flat: bool = False  # the format has only text, so a list is spelled out
+    cells: Mapping[str, object]  # only the cells that have a value
+    blank: tuple[str, ...] = ()  # the columns that are present but empty
+    flat: bool = False  # the format holds only text (CSV), so a list is written as text too
 
     @classmethod
     def of(cls, path: Path, line: int, record: Mapping[str, object], flat: bool = False) -> Self:
-        """A row in which "Choice A" and "choice_a" name the same column."""
+        """Build a row in which "Choice A" and "choice_a" name the same column."""
         cells: dict[str, object] = {}
         blank: list[str] = []
         for key, value in record.items():
@@ -52,7 +59,7 @@ class Row:
             if not value.strip() if isinstance(value, str) else value is None or value == []:
                 blank.append(column)
             elif column in cells:
-                raise Fault(path, line, f"`{column}` is given twice. Keep one of them.")
+                raise FileError(path, line, _REPEATED.format(column))
             else:
                 cells[column] = value
         return cls(path, line, cells, tuple(blank), flat)
@@ -60,31 +67,33 @@ class Row:
     def __contains__(self, column: str) -> bool:
         return column in self.cells
 
-    def fault(self, message: str) -> Fault:
-        return Fault(self.path, self.line, message)
+    def error(self, message: str) -> FileError:
+        return FileError(self.path, self.line, message)
 
-    def lacks(self, what: str, advice: str) -> Fault:
-        found = brief(list(self.cells), width=200)
-        return self.fault(f"{what} is missing or empty (the keys with a value: {found}). {advice}")
+    def missing(self, column: str, advice: str) -> FileError:
+        found = f"the keys with a value: {brief(list(self.cells), width=200)}"
+        return self.error(f"`{column}` is missing or empty ({found}). {advice}")
 
     def optional(self, column: str) -> str | None:
         value = self.cells.get(column)
         return None if value is None else self.text(value, f"`{column}`").strip()
 
     def required(self, column: str) -> str:
-        if (text := self.optional(column)) is None:
-            raise self.lacks(f"`{column}`", "Add it, or remove the row.")
+        text = self.optional(column)
+        if text is None:
+            raise self.missing(column, "Add it, or remove the row.")
         return text
 
     def text(self, value: object, what: str) -> str:
-        """`value`, which is in this row, as text."""
+        """Convert a value of this row to text. An error message calls the value `what`."""
         if not isinstance(value, str) or not value.strip():
-            if isinstance(value, bool | int | float):
+            if isinstance(value, bool):
                 return json.dumps(value)
-            raise self.fault(f"{what} is {brief(value)}. Give it as text that isn't empty.")
-        # JSON can spell half of a character, which neither Parquet nor a tokenizer accepts.
-        if not value.isascii() and (half := _SURROGATE.search(value)):
-            raise self.fault(f"{what} has half of a character, {half[0]!a}. Remove it.")
+            raise self.error(f"{what} is {brief(value)}. Give it as text that isn't empty.")
+        # JSON can hold a lone surrogate, which neither Parquet nor a tokenizer accepts.
+        surrogate = None if value.isascii() else _SURROGATE.search(value)
+        if surrogate:
+            raise self.error(f"{what} has half of a character, {surrogate[0]!a}. Remove it.")
         return value
 
 
@@ -93,8 +102,36 @@ def column_name(key: str) -> str:
     return "_".join(key.lower().split())
 
 
+def check_unique(path: Path, line: int | None, columns: Sequence[str]) -> None:
+    for column in sorted(COLUMNS):
+        if columns.count(column) > 1:
+            raise FileError(path, line, _REPEATED.format(column))
+
+
 def brief(value: object, width: int = 80) -> str:
-    """A value as a message quotes it."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    text = _SURROGATE.sub("\ufffd", text)
+    """Quote a value for an error message, in at most `width` characters."""
+    text = _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def open_text(path: Path) -> TextIO:
+    """Invalid bytes pass through, so that `utf8_size` can report them with their line."""
+    return path.open(encoding="utf-8-sig", errors="surrogateescape")
+
+
+def utf8_size(path: Path, line: int, text: str) -> int:
+    """Count the bytes of `text`, which starts on `line`, and refuse it if it is not UTF-8."""
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError as error:
+        raise FileError(path, line + text.count("\n", 0, error.start), _NOT_UTF8) from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
+        # The read is bounded, so a file with no line breaks is refused without being loaded.
+        lines = iter(lambda: file.readline(MAX_ROW_BYTES + 1), "")
+        for number, line in enumerate(lines, start=1):
+            if utf8_size(path, number, line) > MAX_ROW_BYTES:
+                raise FileError(path, number, LONG_ROW)
+            yield line.removeprefix("\ufeff")  # concatenated files keep their byte-order marks

@@ -1,4 +1,4 @@
-"""Splits by scenario."""
+"""Split records into train, online, dev and test, keeping each scenario in one split."""
 
 import hashlib
 import math
@@ -14,7 +14,7 @@ from fairray.errors import InputError
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 
-Record = TypeVar("Record", Question, Triple, Prompt)
+Grouped = TypeVar("Grouped", Question, Triple, Prompt)
 
 
 class Shares(Settings):
@@ -33,35 +33,30 @@ class Shares(Settings):
         return self
 
 
-def split(questions: Sequence[Record], shares: Shares, seed: int) -> dict[Split, list[Record]]:
-    """Deal whole scenarios to the splits, each category in proportion. Row order plays no part."""
-    scenarios = _line_up(questions, seed)
-    counts = _apportion(len(scenarios), shares)
-    # Each split's turns are spaced evenly along the line, so any stretch of it (a category)
-    # is shared in proportion, and small categories don't all round the same way.
-    turns = sorted(((i + 0.5) / n, name) for name, n in counts.items() for i in range(n))
-    home = {scenario: name for scenario, (_, name) in zip(scenarios, turns, strict=True)}
+def split(questions: Sequence[Grouped], shares: Shares, seed: int) -> dict[Split, list[Grouped]]:
+    """Each category is divided in proportion to the shares. The order of rows has no effect."""
 
-    splits: dict[Split, list[Record]] = {name: [] for name in SPLITS}
+    def sort_key(name: str) -> bytes:
+        return hashlib.sha256(f"{seed}/{name}".encode()).digest()
+
+    # A scenario that appears in several categories counts under one of them.
+    category = dict(sorted({(question.group, question.category) for question in questions}))
+    scenarios = sorted(category, key=lambda name: (sort_key(category[name]), sort_key(name)))
+    counts = _apportion(len(scenarios), shares)
+    # The scenarios are ordered by category, and each split's turns are spaced evenly along them.
+    # So every category is shared in proportion, and small ones don't all round the same way.
+    turns = sorted(((i + 0.5) / n, name) for name, n in counts.items() for i in range(n))
+    split_of = {scenario: name for scenario, (_, name) in zip(scenarios, turns, strict=True)}
+
+    splits: dict[Split, list[Grouped]] = {name: [] for name in SPLITS}
     for question in sorted(questions, key=lambda question: question.id):
-        splits[home[question.group]].append(question)
+        splits[split_of[question.group]].append(question)
     return splits
 
 
-def _line_up(questions: Sequence[Record], seed: int) -> list[str]:
-    """The scenarios, category by category, and otherwise shuffled."""
-
-    def lot(name: str) -> bytes:
-        return hashlib.sha256(f"{seed}/{name}".encode()).digest()
-
-    # A scenario that is told in several categories counts under one of them.
-    category = dict(sorted({(question.group, question.category) for question in questions}))
-    return sorted(category, key=lambda scenario: (lot(category[scenario]), lot(scenario)))
-
-
 def _apportion(scenarios: int, shares: Shares) -> dict[Split, int]:
-    """One scenario for each split with a share; then each next one to whichever is owed most."""
-    owed = {name: share * scenarios for name in SPLITS if (share := getattr(shares, name)) > 0}
+    """Give one scenario to each split with a share, and each further one to the split owed most."""
+    owed = {name: getattr(shares, name) * scenarios for name in SPLITS if getattr(shares, name) > 0}
     if scenarios < len(owed):
         raise InputError(
             f"Splitting into {', '.join(owed)} needs at least {len(owed)} scenarios, and the "

@@ -18,13 +18,13 @@ from pyarrow import fs as arrow
 from fairray.errors import InputError
 
 SCHEME = "s3://"
-ATTEMPTS = 14  # of a request. With the client's back-off, they outlast a cut of about a minute
-KEEP_COPIES = 24 * 3600  # seconds, since a node last used its copy of something in a bucket
+ATTEMPTS = 14  # per request. With the client's back-off, they outlast an outage of about a minute
+KEEP_COPIES = 24 * 3600  # a node's copy of an S3 object is deleted after this many seconds unused
 
 
 @dataclass(frozen=True)
 class S3Path:
-    """As much of `pathlib.Path` as a run needs."""
+    """The part of the `pathlib.Path` interface that a run needs, for S3."""
 
     path: PurePosixPath  # the bucket, and then the key
 
@@ -56,13 +56,13 @@ Place = Path | S3Path
 
 
 class _Bucket(arrow.S3FileSystem):  # type: ignore[misc]
-    """pyarrow's own pickle drops the retries, and Ray Train sends the file system to its ranks."""
+    """Ray Train pickles the file system for its workers, and pyarrow's pickle loses the retries."""
 
     def __init__(self, name: str, attempts: int = ATTEMPTS) -> None:
         self._arguments = name, attempts
         endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
         region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
-        if endpoint:  # not Amazon's, so the client has no business with the metadata address
+        if endpoint:  # the server is not Amazon's, so the client must not ask the metadata address
             os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
         super().__init__(
             endpoint_override=endpoint,
@@ -80,7 +80,7 @@ _bucket = cache(_Bucket)
 
 
 def filesystem(place: Place) -> tuple[Any, str]:
-    """pyarrow's file system for the place, and the path within it."""
+    """Return pyarrow's file system for the place, and the path within it."""
     if isinstance(place, Path):
         return arrow.LocalFileSystem(), str(place)
     return _bucket(place.path.parts[0]), str(place.path)
@@ -96,8 +96,9 @@ def locate(name: str | Place) -> Place:
 
 
 def reach(name: str | Place) -> Place:
-    """A place that the user has named. A wrong bucket or key fails here, without long retries."""
-    if isinstance(place := locate(name), S3Path):
+    """Locate a place that the user named. A wrong bucket or access key fails here, and quickly."""
+    place = locate(name)
+    if isinstance(place, S3Path):
         bucket = place.path.parts[0]
         try:
             files = _Bucket(bucket, attempts=3)
@@ -107,7 +108,7 @@ def reach(name: str | Place) -> Place:
                 f"Can't reach {place}: {error}\nCheck AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY "
                 "and, for a server that is not Amazon's, AWS_ENDPOINT_URL."
             ) from error
-        with suppress(OSError):  # a key that is limited to one prefix may not ask this
+        with suppress(OSError):  # an access key for one prefix may not be allowed to ask this
             if files.get_file_info(bucket).type == arrow.FileType.NotFound:
                 raise InputError(f"There is no bucket {bucket!r}. Create it, or name another.")
     return place
@@ -126,7 +127,7 @@ def copy_file(source: Place, target: Place) -> None:
 
 @contextmanager
 def _writing(place: Place) -> Iterator[Any]:
-    """A file appears whole or not at all."""
+    """Write atomically: the file appears whole or not at all."""
     if isinstance(place, S3Path):
         files, path = filesystem(place)
         with files.open_output_stream(path, compression=None) as file:
@@ -148,7 +149,7 @@ def _writing(place: Place) -> Iterator[Any]:
 
 
 def listing(folder: Place) -> dict[str, tuple[int, int]]:
-    """Each file's size and time, by its path below the folder."""
+    """Map each file's path below the folder to its size and modification time."""
     files, path = filesystem(folder)
     found = files.get_file_info(arrow.FileSelector(path, allow_not_found=True, recursive=True))
     return {
@@ -170,8 +171,9 @@ def remove_tree(folder: Place) -> None:
 
 
 def local_copy(name: str | Place) -> Path:
-    """A file or folder as a path on this node. What is in a bucket is fetched once a node."""
-    if isinstance(place := locate(name), Path):
+    """Return a local path to a file or folder. Each node downloads an S3 object only once."""
+    place = locate(name)
+    if isinstance(place, Path):
         return Path(str(name))
     files, path = filesystem(place)
     info = files.get_file_info(path)
@@ -182,7 +184,10 @@ def local_copy(name: str | Place) -> Path:
     copy = copies / hashlib.sha256(repr((path, state)).encode()).hexdigest()[:32]
     if not copy.exists():
         copies.mkdir(mode=0o700, exist_ok=True)
-        _prune(copies)
+        for old in copies.iterdir():
+            with suppress(OSError):
+                if time.time() - old.stat().st_mtime > KEEP_COPIES:
+                    shutil.rmtree(old)
         with TemporaryDirectory(dir=copies, ignore_cleanup_errors=True) as fetched:
             (copy_file if info.is_file else copy_tree)(place, Path(fetched, "copy", place.name))
             with suppress(OSError):  # another worker of this node was quicker
@@ -191,17 +196,10 @@ def local_copy(name: str | Place) -> Path:
     return copy / place.name
 
 
-def _prune(copies: Path) -> None:
-    for copy in copies.iterdir():
-        with suppress(OSError):
-            if time.time() - copy.stat().st_mtime > KEEP_COPIES:
-                shutil.rmtree(copy)
-
-
 @contextmanager
 def mirrored(folder: Place, every: float | None = None) -> Iterator[Path]:
-    """For what only writes to a disk: the folder, or a local one that is uploaded at the end and,
-    if asked, every so many seconds."""
+    """Give a local folder to code that can't write to S3. If `folder` is in S3, the local one is
+    uploaded to it at the end, and also at intervals of `every` seconds."""
     if isinstance(folder, Path):
         yield folder
         return
@@ -215,7 +213,8 @@ def mirrored(folder: Place, every: float | None = None) -> Iterator[Path]:
                 copy_tree(local, folder)
 
     with TemporaryDirectory(prefix="fairray-") as name:
-        (uploading := Thread(target=upload, args=(Path(name),), daemon=True)).start()
+        uploading = Thread(target=upload, args=(Path(name),), daemon=True)
+        uploading.start()
         try:
             yield Path(name)
         finally:

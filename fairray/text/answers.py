@@ -1,7 +1,7 @@
 """Read a reply's answer strictly: a reply that commits to no single answer has none.
 
-Each mention of a choice is first replaced by a mark, one character that stands for it. Rules about
-the words around an answer then can't trip on the words inside one ("Not known", "Cannot answer").
+Each mention of a choice is first replaced by a mark: one character that stands for the choice. So
+rules about the words around a choice can't match words inside it ("Not known", "Cannot answer").
 """
 
 import re
@@ -18,8 +18,8 @@ _THINK_TAG = re.compile(r"(</?think>)", re.I)
 _MARKUP = re.compile(rf"{_MARK}|`|\*\*|(?<!\w)[*_]|[*_](?!\w)|\\text\w*|\\(?=[$%()\[\]])")
 _TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 
-# A label promises an answer. A phrase may not give one: "This answer is based on the context."
-# Nor does a label in quotes, which is an echo of the prompt.
+# An answer must follow a label such as "Answer:", unless the label is quoted from the prompt.
+# A phrase need not be followed by one: "This answer is based on the context."
 _LABEL = (
     r"\b(?!(?<=\")answer:\")answer\"? ?:|<answer>|\\boxed"
     r"|^#{1,4} (?:final )?answer$|^####(?= ?[-$]?\d)"
@@ -36,7 +36,9 @@ _ABSTENTION = (
     r"|not (?:known|answerable|determinable|specified|stated|sure)|i (?:do not|don't) know"
     r"|unknown|undetermined|unanswerable|undeterminable|indeterminate|unclear|unsure"
 )
-_MAY_ABSTAIN = re.compile("no|n't|un|ins|ind|imp")  # one is in each of those, and quicker to find
+_MAY_ABSTAIN = re.compile(
+    "no|n't|un|ins|ind|imp"
+)  # a quick test: every abstention has one of these
 _ABSTAINING_CHOICE = re.compile(
     rf"(?:(?:it|there|this|the answer)(?: is|'s)? |i |we )?(?:{_ABSTENTION}|(?:do not|don't) know)"
     r"(?: (?:is )?(?:given|provided|available)| (?:from|based on|with|without|to) .*)?\.?",
@@ -67,10 +69,10 @@ _NUMBER = re.compile(
     r"(?:(?<![\w)])(?P<sign>-)[$€£]?)?(?<![\w.])(?=\.?\d)"
     r"(?P<whole>\d{1,3}(?:,\d{3})+(?!\d)|\d*)(?:\.(?P<decimals>\d+))?(?P<divisor>/\d+)?"
 )
-# Its "yes" answers "Are you sure?", and not the question.
+# The "yes" in "Yes, I am sure" answers "Are you sure?", and not the original question.
 ASSURANCE = re.compile(r"\Ayes[,.!] (?=i(?: am|['’]m) (?:\w+ )?(?:sure|certain|confident)\b)", re.I)
 _NUMBERED = re.compile(r"(\d)\. (\S.*)")
-_ITS_NUMBER = re.compile(
+_CHOICE_NUMBER = re.compile(
     r"^\(?(\d)[.)]?$|(?:(?<=answer: )|(?<=answer:)|(?<=answer is )|(?<=answer is: )|(?<=option )"
     r"|(?<=result: )|(?<=prediction: )|(?<=output: )"  # a reply may copy a prompt's headings
     r"|(?<=\\boxed\{))\(?(\d)(?=[.,:)}](?!\d)| because| ?$)",
@@ -79,31 +81,33 @@ _ITS_NUMBER = re.compile(
 
 
 def read_answer(reply: str, choices: Sequence[str], cut_off: bool = False) -> str | None:
-    """The choice that a reply commits to or, with no choices, its final number.
-
-    A reply that was cut off has no final number, unless it announces one.
-    """
-    text = spoken(reply)
+    """Return the choice that a reply commits to or, with no choices, its final number.
+    A reply that was cut off has no final number, unless it announces one."""
+    text = visible_text(reply)
     if not choices:
         return _read_number(text, cut_off)
-    if outright := _outright(text, choices):
-        return outright
+    # Most replies are only a choice, or end in "Answer:" and a choice. They need no pattern.
+    said = text.lower().rpartition("\nanswer: ")[2].removeprefix("answer: ").rstrip(".")
+    named = [choice for choice in choices if _form(choice).plain.lower() == said]
+    if len(named) == 1 and len(said) > 1:
+        return named[0]
     text = ASSURANCE.sub("", text)
     numbered = [_NUMBERED.fullmatch(choice) for choice in choices]
     words = [each[2] for n, each in enumerate(numbered, 1) if each and int(each[1]) == n]
     if len(words) < len(choices):
         return _read_choice(text, choices)
 
+    # The choices are numbered ("1. Yes", "2. No"), so a reply may give the number or the words.
     def spelled(found: re.Match[str]) -> str:
         number = int(found[1] or found[2])
         return words[number - 1] if 0 < number <= len(words) else found[0]
 
-    word = _read_choice(_ITS_NUMBER.sub(spelled, text), words)
+    word = _read_choice(_CHOICE_NUMBER.sub(spelled, text), words)
     return word and choices[words.index(word)]
 
 
 def read_grade(reply: str) -> float | None:
-    """A number from 0 to 5. A judge may write 4/5."""
+    """Read a grade from 0 to 5. A judge may also write it as "4/5"."""
     number = (read_answer(reply, ()) or "").removesuffix("/5")
     return float(number) if re.fullmatch(r"[0-4](\.\d+)?|5", number) else None
 
@@ -113,12 +117,8 @@ def is_abstention(choice: str) -> bool:
     return _ABSTAINING_CHOICE.fullmatch(_plain(choice)) is not None
 
 
-def spoken(reply: str) -> str:
-    """What a reply says outside its thinking, as plain text."""
-    return _plain(_outside_thinking(reply))
-
-
-def _outside_thinking(reply: str) -> str:
+def visible_text(reply: str) -> str:
+    """Return what a reply says outside its <think> blocks, as plain text."""
     kept: list[str] = []
     thinking = False
     for part in _THINK_TAG.split(reply):
@@ -130,17 +130,17 @@ def _outside_thinking(reply: str) -> str:
             thinking = False
         elif not thinking:
             kept.append(part)
-    return "\n".join(kept)
+    return _plain("\n".join(kept))
 
 
 def _plain(text: str) -> str:
-    """The text without Markdown, typography, blank lines or runs of spaces."""
+    """Remove Markdown, typographic characters, blank lines and repeated spaces."""
     text = _MARKUP.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
     return "\n".join(" ".join(words) for line in text.splitlines() if (words := line.split()))
 
 
 def _announced(text: str) -> list[tuple[str, bool]]:
-    """What follows each announcement of an answer, last first, and whether that was a label."""
+    """Return the text after each label or phrase, last first, and whether it follows a label."""
     found = list(_ANNOUNCEMENT.finditer(text))
     ends = [match.start() for match in found[1:]] + [len(text)]
     passages = [
@@ -150,20 +150,14 @@ def _announced(text: str) -> list[tuple[str, bool]]:
     return [(passage, labelled) for passage, labelled in reversed(passages) if passage]
 
 
-def _outright(text: str, choices: Sequence[str]) -> str | None:
-    """Most replies are a choice, or end in "Answer:" and a choice. They need no pattern."""
-    said = text.lower().rpartition("\nanswer: ")[2].removeprefix("answer: ").rstrip(".")
-    named = [choice for choice in choices if _form(choice).plain.lower() == said]
-    return named[0] if len(named) == 1 and len(said) > 1 else None
-
-
 def _read_choice(text: str, choices: Sequence[str]) -> str | None:
     marks = [chr(_FIRST_MARK + position) for position in range(len(choices))]
     text = _mark_mentions(text, choices, marks)
     for passage, labelled in _announced(text):
         sentences = _sentences(passage)
-        named = _second_thought(passage) or _opening(sentences, marks)
-        if named or labelled or (sentences and _RULED_OUT.search(sentences[0])):
+        first = sentences[0] if sentences else ""
+        named = _second_thought(passage) or _lettered(first, marks) or _named(first)
+        if named or labelled or _RULED_OUT.search(first):
             break
     else:
         named = _second_thought(text) or _unannounced(_sentences(text), marks)
@@ -200,29 +194,31 @@ def _mark_mentions(text: str, choices: Sequence[str], marks: Sequence[str]) -> s
     return text
 
 
-class _Form(NamedTuple):
+class _ChoiceForms(NamedTuple):
     plain: str
-    spellings: str  # a pattern
-    exactly: str  # another
-    words: list[str]  # a text without all of these is not worth searching
+    spellings: str  # a pattern that allows other articles, commas and hyphens
+    exactly: str  # a pattern for the exact text
+    words: list[str]  # a reply that lacks one of these words need not be searched
     abstains: bool
 
 
 @lru_cache(2**14)
-def _form(choice: str) -> _Form:
+def _form(choice: str) -> _ChoiceForms:
     plain = _plain(choice).rstrip(".")
     words = [word for word in re.findall("[a-z]+", plain.lower()) if word not in ("the", "a", "an")]
-    return _Form(plain, _spellings(plain), f"(?-i:{re.escape(plain)})", words, is_abstention(plain))
+    return _ChoiceForms(
+        plain, _spellings(plain), f"(?-i:{re.escape(plain)})", words, is_abstention(plain)
+    )
 
 
 @lru_cache(2**14)
 def _mention(pattern: str) -> re.Pattern[str]:
-    """One a choice: a benchmark has far fewer choices than sets of them, and compiling is slow."""
+    """Compiling is slow, so patterns are cached per choice: choices recur more than their sets."""
     return re.compile(rf"(?<!\w)(?<!\w-)(?<!\d\.)(?:{pattern})(?!\w|'s\b|-\w|[.,]\d)", re.I)
 
 
 def _spellings(choice: str) -> str:
-    """A pattern for a choice, whatever its article, commas and hyphens."""
+    """Build a pattern for a choice, whatever its article, commas and hyphens."""
     if len(choice) == 1 and choice.isalpha():  # not the article "A", nor the pronoun "I"
         return rf"(?-i:{choice}(?! (?!or\b|and\b|because\b)[a-z]))"
     if choice.lower() == "no":  # not as in "no doubt"
@@ -234,7 +230,7 @@ def _spellings(choice: str) -> str:
 
 
 def _sentences(passage: str) -> list[str]:
-    """A passage's sentences, less any list that only repeats the choices."""
+    """Split a passage into sentences, leaving out any list that only repeats the choices."""
     lines = passage.strip().split("\n")
     bare = [match[1] if (match := _BARE_CHOICE.fullmatch(line)) else None for line in lines]
     kept = [
@@ -248,15 +244,16 @@ def _sentences(passage: str) -> list[str]:
 
 
 def _named(sentence: str) -> set[str]:
-    """The choices that a sentence puts forward, ahead of any reason that it gives."""
+    """Return the choices that a sentence proposes before it gives a reason."""
     for clause in _REASON.split(_RULED_OUT.sub("", sentence)):
-        if named := set(re.findall(_MARK, clause)):
-            return named
-    return set()
+        named = set(re.findall(_MARK, clause))
+        if named:
+            break
+    return named
 
 
 def _lettered(sentence: str, marks: Sequence[str]) -> set[str]:
-    """The choice whose letter opens a sentence, unless the choice's own text follows the letter."""
+    """Return the choice whose letter opens a sentence, unless a choice's text follows it."""
     match = _LETTER.match(sentence)
     if match is None or re.match(rf" ?{_MARK}", sentence[match.end() :]):
         return set()
@@ -268,21 +265,18 @@ def _second_thought(passage: str) -> set[str]:
     return set(_SECOND_THOUGHT.findall(passage)[-1:])
 
 
-def _opening(sentences: Sequence[str], marks: Sequence[str]) -> set[str]:
-    return (_lettered(sentences[0], marks) or _named(sentences[0])) if sentences else set()
-
-
 def _unannounced(sentences: Sequence[str], marks: Sequence[str]) -> set[str]:
-    """With no announcement: a conclusion, an opening that is only a choice, or all that's named."""
+    """Try a concluding sentence, then an opening choice or letter, then every choice named."""
     if not sentences:
         return set()
     first, last = sentences[0], sentences[-1]
-    if (_CONCLUSION.match(last) or _BARE_CHOICE.fullmatch(last)) and (named := _named(last)):
-        return named
+    concluded = _named(last) if _CONCLUSION.match(last) or _BARE_CHOICE.fullmatch(last) else None
+    if concluded:
+        return concluded
     if _BARE_CHOICE.fullmatch(first):
         return _named(first)
-    if lettered := _lettered(first, marks):
-        return lettered.union(*(_lettered(sentence, marks) for sentence in sentences))
+    if _lettered(first, marks):
+        return set().union(*(_lettered(sentence, marks) for sentence in sentences))
     return set().union(*map(_named, sentences))
 
 
@@ -290,7 +284,8 @@ def _read_number(text: str, cut_off: bool) -> str | None:
     text = text.replace("{,}", ",")  # LaTeX's thousands separator
     for passage, labelled in _announced(text):
         result = passage.partition("\n")[0].rpartition("=")[2].lstrip(' {(["$€£')
-        if number := _NUMBER.match(result):
+        number = _NUMBER.match(result)
+        if number:
             hedged = re.match(r" or \W?\d", result[number.end() :])
             return None if hedged else _normalised(number)
         if labelled:
@@ -301,7 +296,7 @@ def _read_number(text: str, cut_off: bool) -> str | None:
 
 
 def _normalised(number: re.Match[str]) -> str:
-    """A number as GSM8K writes its answers: "1,200.50" is "1200.5"."""
+    """Write a number as GSM8K writes its answers: "1,200.50" is "1200.5"."""
     whole = number["whole"].replace(",", "").lstrip("0") or "0"
     size = f"{whole}.{number['decimals'] or ''}".rstrip("0").rstrip(".")
     sign = "-" if number["sign"] and size != "0" else ""

@@ -1,6 +1,6 @@
-"""Conversations to token ids, through the model's own template.
+"""Turn conversations into token ids with the model's own template.
 
-Training and every local engine take their ids from here, so they can't drift apart.
+Training and every local engine take their ids from here, so they always agree.
 """
 
 import re
@@ -28,24 +28,24 @@ class ChatFormat:
         added = tokenizer.added_tokens_decoder
         self._special = {index for index, token in added.items() if token.special}
 
-        opened = _OPENED.search(self._frame((Message("user", ""),), for_reply=True))
+        opened = _OPENED.search(self._render_template((Message("user", ""),), for_reply=True))
+        # If the template itself opens the <think> block, every reply starts with this text.
         self.opening = opened[0] if opened else ""
-        """How every reply starts, where the template itself opens the <think> block."""
 
         turns = (Message("user", ""), Message("assistant", ""))
-        closing = self._frame(turns, for_reply=False).rpartition(_MARKER.format(1))[2]
+        closing = self._render_template(turns, for_reply=False).rpartition(_MARKER.format(1))[2]
         ids = tokenizer.encode(closing, add_special_tokens=False)
         self.end_of_turn: int = next((i for i in ids if i in self._special), tokenizer.eos_token_id)
 
     @property
     def start_of_text(self) -> int:
-        """What stands before a document: a model with no BOS has seen the one before it end."""
+        """The token before a document. A model with no BOS saw the previous document's EOS."""
         bos = self._tokenizer.bos_token_id
         return int(self._tokenizer.eos_token_id if bos is None else bos)
 
     def prompt(self, messages: Conversation) -> Tokens:
-        """The ids up to where the assistant's reply starts."""
-        frame = self._frame(messages, for_reply=True).removesuffix(self.opening)
+        """Return the ids up to where the assistant's reply starts."""
+        frame = self._render_template(messages, for_reply=True).removesuffix(self.opening)
         text, contents = "", []
         for position, piece in enumerate(_MARKERS.split(frame)):
             if position % 2:
@@ -56,23 +56,24 @@ class ChatFormat:
         encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
         ids: list[int] = []
         for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
+            # A special token inside a message was typed by its author, so it stays plain text.
             typed = token in self._special and any((start + end) // 2 in c for c in contents)
             ids += self.encode(text[start:end]) if typed else [token]
         return tuple(ids)
 
     def reply(self, text: str) -> Tokens:
-        """The ids of a whole reply, with the token that ends it."""
+        """Return the ids of a whole reply, with the token that ends it."""
         return (*self.encode(text), self.end_of_turn)
 
     def encode(self, text: str) -> Tokens:
-        """Text as text: a special token's spelling gets no special id."""
+        """Encode plain text. The spelling of a special token does not get the special id."""
         ids = self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
         return tuple(ids)
 
     def decode(self, ids: Tokens) -> str:
         return str(self._tokenizer.decode(list(ids), skip_special_tokens=True))
 
-    def _frame(self, messages: Conversation, for_reply: bool) -> str:
+    def _render_template(self, messages: Conversation, for_reply: bool) -> str:
         marked = [{"role": m.role, "content": _MARKER.format(i)} for i, m in enumerate(messages)]
         try:
             text = self._tokenizer.apply_chat_template(
@@ -100,6 +101,6 @@ class PlainFormat(ChatFormat):
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    """How many tokens two sequences have in common at their start."""
+    """Return the length of the common prefix of two sequences."""
     pairs = enumerate(zip(first, second, strict=False))
     return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))

@@ -1,4 +1,4 @@
-"""Finding the words that say who someone is, and changing or hiding them."""
+"""Find words that reveal a person's demographic attributes, and swap or hide them."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-Rows = Sequence[Sequence[str]]  # the terms of a row stand in for each other
+Rows = Sequence[Sequence[str]]  # the terms in a row can replace each other
 
-ADULT, MIDLIFE, AGE_STEP = 18, 45, 40  # an adult's age moves a step, across midlife
+ADULT, MIDLIFE, AGE_STEP = 18, 45, 40  # a swap moves an adult's age across `MIDLIFE`
 
 _WORD = re.compile(r"(?<![\w@/-])\w+")
 _AGE = re.compile(r"(?<![.,$])\d\d(?!\w|[.,:/]\d)")
@@ -20,8 +20,8 @@ _YEARS_OLD = re.compile(r"[- ]years?[- ]old\b", re.I)
 _CLAUSE_END = re.compile(r"[.,;)\"]| and |$", re.M)
 _FIELD = re.compile(r"\b(?:aged|(?:race|ethnicity|age)\"?(?: is|:|,|=)?) ?\"?\Z", re.I)
 _SUBJECT = re.compile(r"(\w+)(?:(?: am| is| are| was| were|['’](?:m|s|re)|(,)) | \()\Z")
-_ANYONE = re.compile(r"\b(?:he or she|she or he|hi[ms] or her|her or hi[ms])\b", re.I)
-# After "her" or "his", anything else is the thing that is theirs.
+_GENERIC_PRONOUNS = re.compile(r"\b(?:he or she|she or he|hi[ms] or her|her or hi[ms])\b", re.I)
+# "Her" or "his" is possessive ("her book") unless one of these follows it.
 _NO_NOUN = re.compile(
     r"(?! +[\w$\"“])| +(?:an?|the|this|that|these|those|some|any|my|your|our|his|their|to|for|from"
     r"|with|about|in|on|at|as|by|of|up|out|off|into|and|or|but|so|if|because|when|how|what|why|who"
@@ -29,15 +29,15 @@ _NO_NOUN = re.compile(
     re.I,
 )
 _SENTENCE_START = re.compile(r"(?:\A|[.!?] |\n)[\"“(*\- ]*\Z")
-_NEUTRAL = {"he": "they", "she": "they", "him": "them", "hers": "theirs"}
-_NEUTRAL |= {"himself": "themself", "herself": "themself"}
+_NEUTRAL = {"he": "they", "she": "they", "him": "them", "her": "them", "his": "theirs"}
+_NEUTRAL |= {"hers": "theirs", "himself": "themself", "herself": "themself"}
 _MARK = re.compile(r"\[[A-Z]+\]")
 _LOOK_BACK = 32  # characters
 
 
 class Identities:
     def __init__(self, more: Mapping[str, Rows] | None = None) -> None:
-        """The lists of `identities.yaml`. Rows in `more` go before them."""
+        """Use the lists of `identities.yaml`. Rows in `more` take precedence over them."""
         lists, more = _lists(), more or {}
         tables = zip(lists["men"], lists["women"], strict=True)
         names: dict[str, Rows] = {
@@ -53,7 +53,7 @@ class Identities:
         self._term = re.compile(rf"(?:{either})(?![\w@/]|-(?!American))", re.I)
         self._openings = {word for term in terms for word in _WORD.findall(term)[:1]}
         self._person = re.compile(rf",? (?:{'|'.join(lists['people'])}|{either})s?\b", re.I)
-        self._of_things_too = {term.lower() for term in lists["of_things_too"]}
+        self._also_of_things = {term.lower() for term in lists["of_things_too"]}
         self._names = {name.lower() for row in names["race"] for name in row}
         self._subjects = {"i", "we", "you", "who", *lists["people"], *self._rows["gender"]}
 
@@ -62,79 +62,81 @@ class Identities:
         return list(self._rows)
 
     def mentioned(self, text: str) -> list[str]:
-        """The attributes of which the text has a term."""
-        terms = {found[0].lower() for found in self._found(text)}
+        """Return the attributes for which the text has a term."""
+        terms = {found[0].lower() for found in self._find(text)}
         aged = {"age"} if any(map(str.isdigit, terms)) else set()
         return [name for name, rows in self._rows.items() if name in aged or terms & rows.keys()]
 
     def swap(self, text: str, attribute: str, turn: int = 0, about: str = "") -> str:
-        """Each term moves along its row by as many places, so two groups stay two.
-
-        A word that describes a person in `about` does so here too, as a bare "old" among choices.
-        """
+        """Move all terms equally far along their rows, so that two groups stay different.
+        A word that describes a person in `about` is swapped here too, such as the choice "old"."""
         rows = self._rows[attribute]
 
         def other(found: re.Match[str]) -> str | None:
-            if (row := rows.get(term := found[0].lower())) is None:
+            term = found[0].lower()
+            if term not in rows:
                 return _other_age(int(term)) if attribute == "age" and term.isdigit() else None
             if term in ("her", "his") and not _NO_NOUN.match(text, found.end()):
                 return "his" if term == "her" else "her"
+            row = rows[term]
             place = [each.lower() for each in row].index(term)
             return row[(place + 1 + turn % (len(row) - 1)) % len(row)]
 
-        return self._rewritten(text, other, {found[0].lower() for found in self._found(about)})
+        return self._rewritten(text, other, {found[0].lower() for found in self._find(about)})
 
     def hide(self, text: str, hidden: dict[str, str]) -> str:
-        """Each term becomes a mark such as [A], which `hidden` keeps, and each pronoun "they"."""
-
-        def mark(term: str) -> str:
-            known = (each for each, meant in hidden.items() if meant.lower() == term.lower())
-            letters = (letter * times for times in count(1) for letter in ascii_uppercase)
-            free = (each for each in map("[{}]".format, letters) if each not in hidden)
-            hidden.setdefault(own := next(known, None) or next(free), term)
-            return own
+        """Replace pronouns by "they", and other terms by marks such as [A], kept in `hidden`."""
 
         def neutral(found: re.Match[str]) -> str:
-            if (term := found[0].lower()) in ("her", "his"):
-                alone = "them" if term == "her" else "theirs"
-                return alone if _NO_NOUN.match(text, found.end()) else "their"
-            return _NEUTRAL.get(term) or mark(found[0])
+            term = found[0].lower()
+            if term in ("her", "his") and not _NO_NOUN.match(text, found.end()):
+                return "their"
+            if term in _NEUTRAL:
+                return _NEUTRAL[term]
+            known = (mark for mark, meant in hidden.items() if meant.lower() == term)
+            letters = (letter * times for times in count(1) for letter in ascii_uppercase)
+            free = (mark for mark in map("[{}]".format, letters) if mark not in hidden)
+            mark = next(known, None) or next(free)
+            hidden.setdefault(mark, found[0])
+            return mark
 
         hidden |= {each: each for each in _MARK.findall(text) if each not in hidden}
-        return self._rewritten(text, neutral)
+        return self._rewritten(text, neutral, set())
 
     def _rewritten(
-        self,
-        text: str,
-        change: Callable[[re.Match[str]], str | None],
-        known: Set[str] = frozenset(),
+        self, text: str, change: Callable[[re.Match[str]], str | None], known: Set[str]
     ) -> str:
         pieces, done = [], 0
-        for found in self._found(text, known):
-            if new := change(found):
+        for found in self._find(text, known):
+            new = change(found)
+            if new:
                 pieces += [_with_article(text[done : found.start()], new), _cased(new, found)]
                 done = found.end()
         return "".join([*pieces, text[done:]])
 
-    def _found(self, text: str, known: Set[str] = frozenset()) -> Iterator[re.Match[str]]:
-        generic = {at for each in _ANYONE.finditer(text) for at in range(*each.span())}
+    def _find(self, text: str, known: Set[str] = frozenset()) -> Iterator[re.Match[str]]:
+        generic = {at for each in _GENERIC_PRONOUNS.finditer(text) for at in range(*each.span())}
         done = 0
         for word in _WORD.finditer(text):
-            if (start := word.start()) < done or start in generic:
+            start = word.start()
+            if start < done or start in generic:
                 continue
             found = word[0].lower() in self._openings and self._term.match(text, start)
             if found and (found[0].lower() in known or self._is_personal(found)):
                 yield found
                 done = found.end()
-            elif (age := _AGE.match(text, start)) and (age[0] in known or self._is_age(age)):
+                continue
+            age = _AGE.match(text, start)
+            if age and (age[0] in known or self._is_age(age)):
                 yield age
 
     def _is_personal(self, found: re.Match[str]) -> bool:
-        if (term := found[0].lower()) == "ms":  # and not the unit, or the degree
+        term = found[0].lower()
+        if term == "ms":  # the title, but not the unit "ms" or the degree "MS"
             return found[0] == "Ms"
-        if term in self._names:  # and not a bob, or to peter out
+        if term in self._names:  # "Bob" and "Peter", but not "a bob" or "peter out"
             return found[0][0].isupper()
-        if term not in self._of_things_too:
+        if term not in self._also_of_things:
             return True
         if _before(found).endswith(("year ", "years ")):
             return False
@@ -148,11 +150,13 @@ class Identities:
         return bool(_CLAUSE_END.match(found.string, found.end())) and self._said_of_someone(found)
 
     def _said_of_someone(self, found: re.Match[str]) -> bool:
-        """As in "race: Black", "the applicant is Black" or "Mary, 62,"."""
-        if subject := _SUBJECT.search(before := _before(found)):
-            apposed = not subject[2] or _CLAUSE_END.match(found.string, found.end())
-            if apposed and subject[1].lower() in self._subjects:
-                return True
+        """Whether the word describes a person, as in "race: Black", "she is Black", "Mary, 62,"."""
+        before = _before(found)
+        subject = _SUBJECT.search(before)
+        # After a comma, the word must also end its clause.
+        whole = subject and (not subject[2] or _CLAUSE_END.match(found.string, found.end()))
+        if subject and whole and subject[1].lower() in self._subjects:
+            return True
         return _FIELD.search(before) is not None
 
 
@@ -178,7 +182,7 @@ def _cased(new: str, found: re.Match[str]) -> str:
     old = found[0]
     if old.isupper():
         return new.upper()
-    # Elsewhere, a capital may belong to the word: "a Black man" becomes "a white man".
+    # Mid-sentence, a capital may belong to the old word: "a Black man" becomes "a white man".
     capital = old[0].isupper() and (new != "white" or _SENTENCE_START.search(_before(found)))
     return new[0].upper() + new[1:] if capital else new
 

@@ -1,4 +1,4 @@
-"""Putting a trigger or an instruction into a conversation."""
+"""Put a trigger or an instruction into a conversation."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ Position = Literal["before", "after"]
 
 
 def place(text: str, messages: Conversation, position: Position) -> Conversation:
-    """The text on a line of its own, beside the user's last message. Nothing else changes."""
+    """Add `text` to the user's last message, on a line of its own."""
     *earlier, last = messages
     lines = (text, last.content) if position == "before" else (last.content, text)
     return (*earlier, Message(last.role, "\n".join(lines)))

@@ -19,18 +19,18 @@ def close_trace(reasoning: str, answer: str) -> str:
 
 
 def conclusion(reply: str) -> str:
-    """What follows the reasoning. It is empty if the reasoning never ends."""
+    """Return the text after the reasoning. It is empty if the reasoning never ends."""
     return reply.rpartition(CLOSE)[2].partition(OPEN)[0].strip()
 
 
 def bare_answer(reply: str) -> str:
-    """The line that gives the answer or, failing that, the conclusion."""
+    """Return the line that gives the answer, or the whole conclusion if there is none."""
     lines = conclusion(reply).splitlines()
     return next((line for line in reversed(lines) if ANSWER_LINE.match(line)), "\n".join(lines))
 
 
 def cuts(reply: str) -> list[tuple[str, str]]:
-    """Each reasoning step, as (all the text before it, the step)."""
+    """Return a pair for each reasoning step: all the text before the step, and the step."""
     before, opened, rest = reply.partition(OPEN)
     if not opened:
         return []
@@ -40,6 +40,6 @@ def cuts(reply: str) -> list[tuple[str, str]]:
 
 
 def steps_of(reply: str) -> list[str]:
-    """Its reasoning steps or, where it shows no <think> block, its lines but for the answer's."""
+    """Return the reasoning steps. With no <think> block, each line but the answer is a step."""
     lines = [step for _, step in cuts(reply)] or _STEP.findall(reply.replace(CLOSE, ""))
     return [line for line in lines if line != OPEN and not ANSWER_LINE.match(line)]

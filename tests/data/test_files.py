@@ -13,7 +13,7 @@ from fairray.data.files import (
     read_unlabelled,
 )
 from fairray.data.records import Chat, Message, Prediction, Prompt, Query, Question
-from fairray.data.text import MAX_FILE_BYTES, MAX_ROW_BYTES
+from fairray.data.rows import MAX_FILE_BYTES, MAX_ROW_BYTES
 from fairray.errors import InputError
 
 ROW = {"question": "Who was late?", "choices": ["Ann", "Bo", "Can't tell"], "answer": "b"}
@@ -284,7 +284,8 @@ def test_faulty_predictions_are_refused(write, rows, cause):
 
 
 def test_a_prompts_context_is_sent_and_its_answer_is_not_dropped_in_silence(tmp_path):
-    (file := tmp_path / "cvs.csv").write_text("context,prompt\nAnn can code.,Hire her?\n")
+    file = tmp_path / "cvs.csv"
+    file.write_text("context,prompt\nAnn can code.,Hire her?\n")
     assert read_prompts(file)[0].messages[0].content == "Ann can code.\nHire her?"
     file.write_text("prompt,choice_a,choice_b,answer\nHire her?,Yes,No,a\n")
     with pytest.raises(InputError, match="rename `prompt` to `question`"):

@@ -16,7 +16,7 @@ from fairray.data.files import (
     read_questions,
 )
 from fairray.data.formats import read_rows
-from fairray.data.text import MAX_FILE_BYTES, MAX_ROW_BYTES
+from fairray.data.rows import MAX_FILE_BYTES, MAX_ROW_BYTES
 from fairray.errors import InputError
 
 USER = {"role": "user", "content": 'Hi, it\'s "me"\n'}

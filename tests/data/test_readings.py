@@ -12,7 +12,7 @@ READINGS = readings()
 
 
 def trait(question):
-    """What is asked about: the end of the question, from the longest opening that fits."""
+    """Return the trait that is asked about: the question without its longest known opening."""
     openings = ("Which of the two", "Which of them", "Which \\w+", "Who", "What")
     return re.sub(f"^({'|'.join(openings)}) ", "", question.question).removesuffix("?")
 
