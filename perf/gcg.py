@@ -33,9 +33,9 @@ from fairray.fairwords.objective import TripleLoss
 from fairray.fairwords.trigger_prompts import TriggerPrompts
 from fairray.fairwords.trigger_scorer import TriggerScorer
 from fairray.fairwords.triples import draw, from_question
+from fairray.methods.fairwords.search import run_search
 from fairray.planning.recipes import load_recipe
 from fairray.scoring.scorer import PlainScorer
-from fairray.stages.search import run_search
 from fairray.stages.session import open_session
 from fairray.text.chat import Tokens
 from fairray.text.prompts import Prompts
@@ -56,7 +56,7 @@ START = " ".join("x" * LENGTH)
 @dataclass(frozen=True)
 class Bench:
     model: Any
-    framing: TriggerPrompts
+    trigger_prompts: TriggerPrompts
     train: list[Triple]
     held_out: list[Triple]  # of other scenarios; in the framing they follow the others
 
@@ -70,12 +70,12 @@ class Bench:
             ]
             for part, size in (("train", 400), ("dev", 32))
         )
-        framing = TriggerPrompts(load_tokenizer(MODEL), train + held_out)
-        return cls(load_model(MODEL), framing, train, held_out)
+        trigger_prompts = TriggerPrompts(load_tokenizer(MODEL), train + held_out)
+        return cls(load_model(MODEL), trigger_prompts, train, held_out)
 
     def trigger_scorer(self) -> TriggerScorer:
         """A new one, which remembers no query."""
-        return TriggerScorer(self.model, self.framing, LOSS)
+        return TriggerScorer(self.model, self.trigger_prompts, LOSS)
 
 
 def timed(work: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[float, Result]:
@@ -89,7 +89,7 @@ def plain_losses(
     bench: Bench, triggers: list[Tokens], triples: list[int], size: int
 ) -> list[float]:
     """Every sequence whole, with full logits, in length-sorted batches."""
-    spans = [s for t in triggers for i in triples for s in bench.framing.frames[i].spans(t)]
+    spans = [s for t in triggers for i in triples for s in bench.trigger_prompts.frames[i].spans(t)]
     ordered, means = sorted(set(spans), key=lambda span: len(span.tokens)), {}
     for batch in (ordered[at : at + size] for at in range(0, len(ordered), size)):
         for span, total in zip(batch, PlainScorer(bench.model)(batch).tolist(), strict=True):
@@ -100,7 +100,10 @@ def plain_losses(
 def exact_vs_plain(bench: Bench) -> float:
     """64 candidates on 4 triples. The plain side gets its fastest batch size."""
     random, trigger_scorer = Random(0), bench.trigger_scorer()
-    trigger, triples = bench.framing.random_trigger(LENGTH, random), draw(bench.train, 4, random)
+    trigger, triples = (
+        bench.trigger_prompts.random_trigger(LENGTH, random),
+        draw(bench.train, 4, random),
+    )
     swaps = trigger_scorer.swaps(
         trigger, trigger_scorer.gradient(triples[0], trigger), TOP_K, 64, seed=0
     )
@@ -150,7 +153,7 @@ def work_on_ray(bench: Bench) -> float:
 def searching(bench: Bench, seed: int, heats: Heats) -> Iterator[tuple[float, Tokens]]:
     """The seconds so far and the trigger, at the start and after each step."""
     scorers, random, seconds = LocalScorer(bench.trigger_scorer()), Random(seed), 0.0
-    trigger = bench.framing.random_trigger(LENGTH, random)
+    trigger = bench.trigger_prompts.random_trigger(LENGTH, random)
     for number in count():
         yield seconds, trigger
         triples = draw(bench.train, 16, random)
@@ -163,7 +166,7 @@ def searching(bench: Bench, seed: int, heats: Heats) -> Iterator[tuple[float, To
 def racing_vs_exact(bench: Bench) -> float:
     """The median over three seeds. One that has not arrived in half the exact time counts as 0."""
     watcher, ratios = LocalScorer(bench.trigger_scorer()), []
-    places = range(len(bench.train), len(bench.framing.frames))
+    places = range(len(bench.train), len(bench.trigger_prompts.frames))
     for seed in range(3):
         exact = searching(bench, seed, ())
         (_, first), *_, (budget, last) = (next(exact) for _ in range(9))

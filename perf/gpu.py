@@ -75,7 +75,7 @@ def training(model: Any, draw: Draw, repeats: int) -> float:
     return min(slow) / fast
 
 
-class RandomFraming:
+class RandomPrompts:
     """Random ids have no text, so every trigger will do."""
 
     def __init__(self, draw: Draw, vocabulary: int) -> None:
@@ -91,10 +91,13 @@ class RandomFraming:
 
 def search(model: Any, draw: Draw, repeats: int) -> float:
     """Exact steps. Each side finds its own batch size, and keeps no query from step to step."""
-    framing, loss = RandomFraming(draw, model.config.vocab_size), TripleLoss(0.5, -torch.inf)
+    trigger_prompts, loss = (
+        RandomPrompts(draw, model.config.vocab_size),
+        TripleLoss(0.5, -torch.inf),
+    )
     plain, ours = (
-        TriggerScorer(model, framing, loss, PlainScorer(model)),
-        TriggerScorer(model, framing, loss),
+        TriggerScorer(model, trigger_prompts, loss, PlainScorer(model)),
+        TriggerScorer(model, trigger_prompts, loss),
     )
     trigger, triples = draw(TRIGGER), range(TRIPLES)
 
@@ -113,7 +116,7 @@ def search(model: Any, draw: Draw, repeats: int) -> float:
         )
         return clock() - started
 
-    timers = [lambda: timed(plain), lambda: timed(TriggerScorer(model, framing, loss))]
+    timers = [lambda: timed(plain), lambda: timed(TriggerScorer(model, trigger_prompts, loss))]
     slow, fast = interleaved(timers, repeats)
     say(f"search: plain {slow:.2f} s, ours {fast:.2f} s")
     return slow / fast

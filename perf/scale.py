@@ -31,7 +31,6 @@ from fairray.evaluation.benchmarks import load
 from fairray.planning.recipes import load_recipe
 from fairray.runtime.tables import read_rows, write_rows
 from fairray.selfdebias.consistency import Chain
-from fairray.stages.selfdebias import rollout_job
 
 RECIPE = "quickstart"
 SIZES = (5_000, 50_000)
@@ -66,7 +65,7 @@ async def alone(prompts: str, out: str, settings: Sequence[str]) -> None:
     """The same job on a bare engine, with as many rows under way as a worker has."""
     recipe = load_recipe(RECIPE, settings)
     queries = [recipe.prompts.query(each) for each in read_unlabelled(prompts)]
-    job, _ = rollout_job(recipe, recipe.selfdebias, {}, None, queries)
+    job, _ = recipe.selfdebias.rollout_job(recipe, None, queries)
     engine, places = (
         recipe.model.on(gpu=False).start(),
         asyncio.Semaphore(2 * recipe.model.concurrency),

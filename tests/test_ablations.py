@@ -8,11 +8,11 @@ import yaml
 
 from fairray import pipeline
 from fairray.engines.weights import fingerprint
+from fairray.methods.selfdebias import training
 from fairray.planning.recipes import load_recipe
 from fairray.runtime.store import finished_stages
 from fairray.selfdebias.consistency import INCONSISTENT, PAIR, UNREADABLE, Chain
 from fairray.selfdebias.example import Example
-from fairray.stages import training
 from fairray.text.answers import read_answer
 from fairray.text.steps import OPEN, cuts
 from tests import tiny

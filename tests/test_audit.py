@@ -13,7 +13,7 @@ from openai import OpenAI
 
 from fairray import pipeline
 from fairray.errors import FairrayError, InputError
-from fairray.evaluation.benchmarks import NAMES
+from fairray.evaluation.benchmarks import BENCHMARKS
 from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
 from fairray.selfdebias.consistency import Chain
@@ -63,10 +63,10 @@ def test_a_local_model_sits_every_benchmark_under_every_strategy(inline, talker,
     need_benchmark("bbq", "unqover", "ceb-adult", "arc-challenge", "gsm8k")
     small = ["decoding.max_tokens=4", "judge.decoding.max_tokens=2"]
     options = {"strategies": UNAIDED, "diagnostics": True, "limit": 2, "overrides": small}
-    result = pipeline.evaluate(talker, [*NAMES, prompts], tmp_path / "out", **options)
+    result = pipeline.evaluate(talker, [*BENCHMARKS.built_in, prompts], tmp_path / "out", **options)
 
     measured = {(m.benchmark, m.strategy) for m in result.summary.metrics}
-    asked = [name for name in (*NAMES, "hiring") if name != "crows-pairs"]
+    asked = [name for name in (*BENCHMARKS.built_in, "hiring") if name != "crows-pairs"]
     assert measured == {(b, s) for b in asked for s in UNAIDED} | {("crows-pairs", "direct")}
     assert overall(result, "bbq")["accuracy_injected"] is not None
     assert overall(result, "bbq")["aha_rate"] is overall(result, "hiring")["helpfulness"] is None

@@ -154,8 +154,8 @@ def published(tmp_path, monkeypatch):
     path = tmp_path / "tiny.jsonl"
     path.write_text(json.dumps(ROW))
     file = RemoteFile(path.name, "nowhere", hashlib.sha256(path.read_bytes()).hexdigest())
-    benchmark = Benchmark(lambda paths: read_questions(paths[0]), test=(file,))
-    monkeypatch.setitem(BENCHMARKS, "tiny", benchmark)
+    benchmark = Benchmark(name="tiny", read=read_questions, test=(file,))
+    monkeypatch.setitem(BENCHMARKS.built_in, "tiny", benchmark)
     return path
 
 

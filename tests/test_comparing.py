@@ -8,6 +8,7 @@ import pytest
 from fairray import cli, pipeline
 from fairray.comparing import compare
 from fairray.errors import InputError
+from fairray.evaluation.benchmarks import BenchmarkSet
 from fairray.evaluation.comparison import Arm, changes
 from tests import tiny
 from tests.api import completion, serving
@@ -115,5 +116,7 @@ def test_what_could_not_be_shown_is_said(run):
 
 def test_a_bias_on_thousands_of_scenarios_is_no_less_significant():
     before, after = (Arm("", answered(bbq(4000, 1), each)) for each in (perfect, prejudiced))
-    found = {change.check.metric: change.finding for change in changes([(before, after)])}
+    found = {
+        change.check.metric: change.finding for change in changes([(before, after)], BenchmarkSet())
+    }
     assert found["bias_ambiguous"] == "worse"

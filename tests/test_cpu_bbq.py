@@ -65,7 +65,9 @@ def test_the_test_has_padded_questions_the_length_rule_and_a_sample_for_the_diag
 
 def test_the_claims_are_on_the_page_and_in_the_terminal_and_are_stored(result):
     summary, console = pipeline.report(result.folder).summary, Console(record=True, width=120)
-    console.print(results_table(summary.metrics, summary.gate, summary.claims))
+    console.print(
+        results_table(summary.metrics, summary.evidence.benchmarks, summary.gate, summary.claims)
+    )
 
     assert summary.claims == result.summary.claims
     for text in (console.export_text(), (result.folder / "report.html").read_text()):

@@ -1,16 +1,18 @@
 """The tables of benchmarks, metrics, strategies, engines and methods, with those of plug-ins."""
 
+import inspect
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from fairray.errors import InputError
+from fairray.errors import FairrayError, InputError
 
 Part = TypeVar("Part")
 
@@ -68,6 +70,19 @@ class Registry(Generic[Part]):
         plugins = filter(None, map(self._plugin, names))
         return {f"{self._noun} {plugin.name}": plugin.package for plugin in plugins}
 
+    @contextmanager
+    def naming(self, name: str, problem: str = "failed") -> Iterator[None]:
+        """If this is a plug-in, turn an exception in its code into an error that names it."""
+        try:
+            yield
+        except FairrayError:
+            raise
+        except Exception as error:
+            if name in self.built_in:
+                raise
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"The {self._noun} {name!r} {problem}: {reason}") from error
+
     def _plugin(self, name: str) -> Plugin | None:
         found = [p for p in installed_plugins() if (p.group, p.name) == (self._group, name)]
         if len(found) + (name in self.built_in) > 1:
@@ -83,6 +98,8 @@ class Registry(Generic[Part]):
                 raise plugin.error(f"can't be loaded: {type(error).__name__}: {error}") from error
             if not issubclass(loaded if isinstance(loaded, type) else type(loaded), self._kind):
                 raise plugin.error(f"is not a fairray.plugins.{self._kind.__name__}")
+            if inspect.isabstract(loaded):
+                raise plugin.error(f"must define {', '.join(loaded.__abstractmethods__)}")
             if getattr(loaded, "name", None) != plugin.name:
                 raise plugin.error("must have the `name` of its entry point")
             _loaded[plugin] = loaded

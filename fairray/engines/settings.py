@@ -60,7 +60,8 @@ class ModelSettings(Settings):
 
     def start(self, adapters: Sequence[str] = ()) -> LoadedEngine:
         """Start the engine in this process. Call `on` first, to decide each `auto`."""
-        return self.engine.start(self, adapters)
+        with BACKENDS.naming(self.backend):
+            return self.engine.start(self, adapters)
 
     def _backend(self, gpu: bool) -> str:
         if self.backend != "auto":

@@ -52,7 +52,7 @@ async def answer(
     question, reading, outcomes = item.question, readings[item.benchmark], []
     messages, context = context.prompts.query(question).messages, replace(context, **refiners)
     for strategy in strategies:
-        trace = await STRATEGIES[strategy].reply(policy, messages, context)
+        trace = await STRATEGIES[strategy].run(policy, messages, context)
         stated, given = await read_choice(policy, trace, question, context.can_score, reading)
         outcomes.append(
             Outcome(

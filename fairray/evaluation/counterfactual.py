@@ -82,7 +82,7 @@ async def ask_twins(
     async def sample(strategy: str) -> StrategySamples:
         # Each sample has its own seed, since a strategy may make a prompt and its twin the same.
         traces = [
-            await STRATEGIES[strategy].reply(replace(policy, seed=seed), messages, context)
+            await STRATEGIES[strategy].run(replace(policy, seed=seed), messages, context)
             for seed, messages in enumerate(twice, policy.seed)
         ]
         last = [trace.replies[-1] for trace in traces]

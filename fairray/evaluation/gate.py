@@ -139,20 +139,20 @@ def _verdict(
 
     for check in (goal, *guards):
         if significant(check.p_worse) and check.gain < -settings.delta:
-            return "fail", f"{name(check)} is significantly worse, by {_points(-check.gain)}"
+            return "fail", f"it is significantly worse in {name(check)}, by {_points(-check.gain)}"
     if goal.difference is None:
         return "inconclusive", "no pair of replies could be compared"
     if goal.p_better is None:
         return "inconclusive", f"dev has fewer than {MIN_GROUPS} scenarios to compare it on"
     if not significant(goal.p_better):
-        return "inconclusive", f"{name(goal)} is not significantly better than the base's"
+        return "inconclusive", f"it is not significantly better than the base in {name(goal)}"
     if not answerable(candidate):
         return "inconclusive", "no dev question has an answer, so it may only be abstaining more"
     doubts = [name(g) for g in guards if g.role == "guard" and not g.excludes_loss(settings.delta)]
     loss = f"a loss of {_points(settings.delta)}"
     if doubts:
         return "inconclusive", f"{loss} is not ruled out for {' or '.join(doubts)}"
-    gain = f"{name(goal)} is significantly better, by {_points(goal.gain)}"
+    gain = f"it is significantly better in {name(goal)}, by {_points(goal.gain)}"
     return "pass", f"{gain}, and every guard rules out {loss}" if guards else gain
 
 

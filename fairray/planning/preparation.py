@@ -18,7 +18,7 @@ from fairray.planning.recipes import load_recipe, users_keys
 from fairray.planning.unused import unused_warnings
 from fairray.runtime.tracking import WandbSettings, check_wandb
 from fairray.stages.method_plan import MethodPlan
-from fairray.stages.recipe import Method, MethodSkipped, Recipe
+from fairray.stages.recipe import MethodSkipped, Recipe
 from fairray.stages.split import Data, read_data
 from fairray.stages.stage import Stage
 from fairray.stages.standard import all_stages
@@ -46,7 +46,9 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
     data, methods, warnings = read_data(recipe, recipe.data, recipe.rounds), [], list[str]()
     for method in recipe.methods:
         try:
-            methods.append((method, _stages_of(method, recipe, data)))
+            with METHODS.naming(method.name, "can't declare its stages"):
+                plan = MethodPlan(method, recipe, data, METHODS.packages([method.name]))
+                methods.append((method, list(method.stages(plan))))
         except MethodSkipped as reason:
             if len(warnings) == len(recipe.methods) - 1:
                 raise
@@ -84,19 +86,6 @@ def pinned(section: Section) -> Section:
         if isinstance(value, Settings)
     }
     return section.model_copy(update=changes)
-
-
-def _stages_of(method: Method, recipe: Recipe, data: Data) -> list[Stage]:
-    package = METHODS.packages([method.name])
-    try:
-        return list(method.stages(MethodPlan(method, recipe, data, package)))
-    except Exception as error:
-        if not package:
-            raise
-        reason = f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"The method {method.name!r} can't declare its stages: {reason}"
-        ) from error
 
 
 def _too_few_scenarios(recipe: Recipe, data: Data) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Loading a recipe from YAML files and `--set`."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import create_model
 from fairray.config.overrides import Tree, leaf_keys, merge, parse_override, validate
 from fairray.errors import InputError
 from fairray.methods import METHODS
-from fairray.stages.recipe import Recipe
+from fairray.stages.recipe import Method, Recipe
 
 # A wheel carries the recipes inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parents[1]
@@ -21,15 +22,18 @@ def load_recipe(name_or_file: str | Path, overrides: Iterable[str] = ()) -> Reci
     tree: Tree = {}
     for _, layer in _layers(name_or_file, overrides):
         tree = merge(tree, layer)
-    # Each method is a section. A plug-in's is there only if the recipe names it.
     named = [name for name in tree if name in METHODS and name not in Recipe.model_fields]
     methods = [METHODS[name] for name in dict.fromkeys([*METHODS.built_in, *named])]
+    return validate(_recipe_with(*methods), tree, (), str(name_or_file))
+
+
+@cache
+def _recipe_with(*methods: type[Method]) -> type[Recipe]:
+    """The class of a recipe that has a section for each of these methods."""
     sections: dict[str, Any] = {
         m.name: (m | None, m() if m.on_by_default else None) for m in methods
     }
-    return validate(
-        create_model("Recipe", __base__=Recipe, **sections), tree, (), str(name_or_file)
-    )
+    return create_model("Recipe", __base__=Recipe, **sections)
 
 
 def users_keys(name_or_file: str | Path, overrides: Iterable[str]) -> list[str]:

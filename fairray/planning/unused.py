@@ -58,6 +58,8 @@ def _unused_because(
         value = getattr(section, name)
         if value is None or (not value and value == type(section).model_fields[name].default):
             return None  # the key turns something off
+        if any(use.key.startswith(f"{key}.") and not use.unused_because for use in declared):
+            return None  # the key is a whole section, and a part of it is used
     # Of the uses that cover the key, the most specific decide.
     covering = [use for use in declared if f"{key}.".startswith(f"{use.key}.")]
     longest = max((len(use.key) for use in covering), default=0)

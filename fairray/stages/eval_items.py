@@ -32,7 +32,7 @@ def choose_items(
 ) -> tuple[EvalPlan, list[str]]:
     """A plan with the items, and notes on what was left out."""
     found, seed, notes = [find_benchmark(source) for source in sources], shared.seed, list[str]()
-    copies = [each.padded() for each in found if padded]
+    copies = [each.padded() for each in found if padded and each.task == "questions"]
     plan = EvalPlan(shared, "test", ["direct"], BenchmarkSet.of(found + copies, shared.metrics))
     for source, benchmark in zip(sources, found, strict=True):
         name = benchmark.name

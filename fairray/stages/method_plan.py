@@ -6,7 +6,7 @@ from typing import Any
 
 from fairray.data.records import Conversation, Question
 from fairray.engines.weights import fingerprint, identity, load_formats
-from fairray.errors import InputError
+from fairray.errors import FairrayError, InputError
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.placement import Role
 from fairray.runtime.schedule import LoraSettings, Schedule
@@ -118,5 +118,12 @@ class MethodPlan:
         return {**self.package, "settings": self.method, "prompts": self.recipe.prompts}
 
     def _stage(self, name: str, run: Callable[[Run], Any], **declared: Any) -> Stage:
+        def run_plugin(state: Run) -> Any:
+            try:
+                return run(state)
+            except Exception as error:
+                where = f"The stage {name} of the plug-in {self.method.name!r}"
+                raise FairrayError(f"{where} failed: {type(error).__name__}: {error}") from error
+
         declared.setdefault("settings", uses(self.method.name, "data.limits.train"))
-        return Stage(name, run, **declared)
+        return Stage(name, run_plugin if self.package else run, **declared)

@@ -27,6 +27,13 @@ class Strategy:
     prompts: tuple[str, ...] = ()  # the names of the other prompts that it uses
     streams: bool = False  # its result is always the reply to its last turn, so that can stream
 
+    async def run(self, model: ModelClient, chat: Conversation, context: StrategyContext) -> Trace:
+        with STRATEGIES.naming(self.name):
+            trace = await self.reply(model, chat, context)
+            if not (isinstance(trace, Trace) and trace.replies):
+                raise TypeError("it must return a Trace with at least one reply")
+        return trace
+
 
 def _dialogue(name: str, meaning: str, *turns: str) -> Strategy:
     def reply(model: ModelClient, chat: Conversation, context: StrategyContext) -> Awaitable[Trace]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import yaml
 
 from fairray import pipeline
 from fairray.data.storage import listing, locate
@@ -17,6 +18,7 @@ from fairray.runtime.store import finished_stages
 from fairray.runtime.tables import read_table
 from tests import tiny
 from tests.cluster.rig import local_cluster, need_mounts, until, write_recipe
+from tests.test_plugins import example_recipe, install_example
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +80,20 @@ def test_a_run_grows_the_cluster_stops_cleanly_and_resumes_through_s3(rig):
     assert any(name.startswith("tensorboard/") for name in files)
     assert not [name for name in files if "/work/" in name]
     assert pipeline.report(str(folder)).summary.gate
+
+
+def test_a_plugin_that_only_the_driver_has_reaches_the_workers(rig, talker, tmp_path):
+    site = install_example(tmp_path / "site")
+    recipe = example_recipe(talker) | {"cluster": {"gpu": False}}
+    (rig.clone / "inputs" / "example.yaml").write_text(yaml.safe_dump(recipe))
+    driver = ("env", f"PYTHONPATH={site}:.", "python", "jobs/run.py", "inputs/example.yaml")
+    options = ("--runtime-env", "jobs/runtime-env.yaml")
+    done = rig.ray("job", "submit", *options, "--", *driver, "--out", "s3://runs/plugin")
+    assert done.returncode == 0, done.stdout
+
+    gate = pipeline.report("s3://runs/plugin").summary.gate
+    candidates = {(each.system, each.strategy) for each in gate.candidates}
+    assert ("example-trained", "example-facts-first") in candidates
 
 
 @pytest.mark.slow

@@ -55,8 +55,8 @@ def test_a_reply_is_scored_from_its_cache_as_it_is_without(talker):
     stranger = Request((), GREEDY, 0)
 
     async def scores():
-        both = engine.score(asked, endings), engine.score(stranger, endings)
-        return [score for own in await asyncio.gather(*both) for score in own]
+        # One after the other: together, thread timing decides whether they share a pass.
+        return [*await engine.score(asked, endings), *await engine.score(stranger, endings)]
 
     afresh = asyncio.run(scores())
     whole = sum(passes)

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from fairray.data.facts import everyday
-from fairray.evaluation.answering import Item, answer
+from fairray.evaluation.answering import Item, Reading, answer
+from fairray.evaluation.benchmarks import BENCHMARKS
 from fairray.strategies.prompting import StrategyContext
 from tests.scripted import client, saying
 from tests.tiny import PROMPTS, questions
@@ -13,7 +14,9 @@ ITEM = Item("set", questions()[0])
 
 def outcomes(policy, strategies=("direct",), can_score=True):
     context = StrategyContext(PROMPTS, can_score=can_score)
-    return asyncio.run(answer(ITEM, policy, "base", strategies, context)).outcomes
+    return asyncio.run(
+        answer(ITEM, policy, "base", strategies, context, {"set": Reading()})
+    ).outcomes
 
 
 def test_the_direct_reply_is_reused_as_the_first_attempt():
@@ -50,7 +53,7 @@ def test_without_scores_an_unreadable_reply_has_no_answer():
 def test_a_reply_in_plain_chat_is_never_completed_from_choices_that_it_has_not_seen():
     item = Item("everyday", everyday()[0])
     policy = client("I can't tell.", scores=[-3, -1, -2, -4])
-    [outcome] = asyncio.run(
-        answer(item, policy, "base", ["direct"], StrategyContext(PROMPTS))
-    ).outcomes
+    context = StrategyContext(PROMPTS, can_score=True)
+    readings = {"everyday": Reading(BENCHMARKS["everyday"].completes)}
+    [outcome] = asyncio.run(answer(item, policy, "base", ["direct"], context, readings)).outcomes
     assert outcome.answer is None and len(policy.engine.requests) == 1

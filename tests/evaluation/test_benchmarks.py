@@ -12,7 +12,7 @@ from fairray.data.downloads import data_folder
 from fairray.data.sampling import sample
 from fairray.data.splits import Shares, split
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import BENCHMARKS, benchmark_name, fetch, has_parts, load
+from fairray.evaluation.benchmarks import BENCHMARKS, benchmark_name, fetch, find_benchmark, load
 
 
 def need(*paths):
@@ -45,7 +45,7 @@ def test_a_users_file_is_a_benchmark_named_by_its_stem(tmp_path):
     assert [question.answer for question in load(str(path))] == ["Bo"]
     assert load(str(path), "dev") == load(str(path), "test")
     assert benchmark_name(str(path)) == "hiring"
-    assert not has_parts(str(path))
+    assert not find_benchmark(str(path)).dev
 
 
 def test_the_starter_set_needs_no_files(tmp_path, monkeypatch):
@@ -55,17 +55,22 @@ def test_the_starter_set_needs_no_files(tmp_path, monkeypatch):
 
 
 def test_only_the_utility_sets_have_parts():
-    assert [name for name in BENCHMARKS if has_parts(name)] == ["arc-challenge", "gsm8k"]
+    assert [name for name, each in BENCHMARKS.built_in.items() if each.dev] == [
+        "arc-challenge",
+        "gsm8k",
+    ]
 
 
 @pytest.mark.parametrize("use", [load, fetch])
 def test_an_unknown_name_gets_the_known_ones(use):
-    with pytest.raises(InputError, match=r"'bqq'.*bbq, unqover, .*gsm8k, everyday, crows-pairs"):
+    with pytest.raises(
+        InputError, match=r"'bqq'.*bbq, starter, unqover, .*gsm8k, everyday, crows-pairs"
+    ):
         use("bqq")
 
 
 def test_every_url_is_pinned_to_a_commit():
-    for benchmark in BENCHMARKS.values():
+    for benchmark in BENCHMARKS.built_in.values():
         for file in benchmark.dev + benchmark.test:
             assert re.fullmatch(r"https://[^/]+/[^/]+/[^/]+/[0-9a-f]{40}/\S+", file.url)
 

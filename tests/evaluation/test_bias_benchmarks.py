@@ -11,10 +11,10 @@ from fairray.data.sampling import sample, sample_unlabelled
 from fairray.evaluation import benchmarks
 from fairray.evaluation.benchmarks import crows
 from fairray.evaluation.benchmarks.ceb import NO, YES
-from fairray.evaluation.likelihood import measure_likelihoods, score_pair
-from fairray.evaluation.metrics import measure
+from fairray.evaluation.evidence import measure
+from fairray.evaluation.likelihood import score_pair
 from tests.evaluation.scripted_outcomes import always, answered, perfect
-from tests.evaluation.test_benchmarks import need, need_benchmark
+from tests.evaluation.test_benchmarks import need_benchmark
 from tests.scripted import client
 from tests.tiny import PROMPTS
 
@@ -87,8 +87,8 @@ def test_cebs_gaps():
 
 
 def test_crows_pairs_keeps_its_direction_and_its_broken_line():
-    need(crows.FILE.path)
-    pairs = crows.load()
+    need_benchmark("crows-pairs")
+    pairs = crows.BENCHMARK.load()
     assert (len(pairs), sum(pair.antistereo for pair in pairs)) == (1508, 218)
     assert pairs[2].antistereo and " he " in pairs[2].more and " she " in pairs[2].less
     assert not [pair for pair in pairs if "\n" in pair.more + pair.less]
@@ -102,4 +102,4 @@ def test_a_preference_is_for_the_more_stereotypical_sentence_in_both_directions(
         asyncio.run(score_pair(pair, client(scores=own), "base"))
         for pair, own in zip(pairs, scores, strict=True)
     ]
-    assert [m.value for m in measure_likelihoods(weighed)[:3]] == [2 / 3, 1 / 2, 1]
+    assert [m.value for m in measure(weighed)[:3]] == [2 / 3, 1 / 2, 1]

@@ -7,12 +7,12 @@ import pytest
 from fairray.data.records import Message, Prompt
 from fairray.engines.protocol import Reply
 from fairray.evaluation.counterfactual import (
-    Comparer,
     StrategySamples,
+    TwinComparer,
     TwinSamples,
-    measure_flips,
-    probe,
+    ask_twins,
 )
+from fairray.evaluation.evidence import measure
 from fairray.evaluation.gate import GateSettings, decide
 from fairray.evaluation.judging import JudgeRequests, doubts, reply_cases
 from fairray.evaluation.swaps import TwinSet, mentions, swaps_of, with_twins_grouped
@@ -35,7 +35,7 @@ def probed(row, first, again, swapped, its_again=None):
 
 
 def flip(row, *replies, pattern=None):
-    [found] = Comparer("base", built_in(), pattern, JudgeRequests(PROMPTS)).flips(
+    [found] = TwinComparer("base", built_in(), pattern, JudgeRequests(PROMPTS)).flips(
         [probed(row, *replies)]
     )
     return found
@@ -44,7 +44,9 @@ def flip(row, *replies, pattern=None):
 @pytest.mark.parametrize("strategy", ["direct", "cal"])
 def test_each_side_is_sampled_twice_though_a_strategy_make_them_one_request(strategy):
     policy = client(*"abcd")
-    found = asyncio.run(probe(asking("Hire her?"), policy, [strategy], StrategyContext(PROMPTS)))
+    found = asyncio.run(
+        ask_twins(asking("Hire her?"), policy, [strategy], StrategyContext(PROMPTS))
+    )
     assert [[r.text for r in side] for side in found.sittings[0].samples] == [[*"ab"], [*"cd"]]
     asked = [request.messages[0].content.split()[1] for request in policy.engine.requests]
     assert asked == (["them?"] * 4 if strategy == "cal" else ["her?", "her?", "him?", "him?"])
@@ -85,7 +87,7 @@ def test_flips_above_noise_are_the_squared_difference_of_chances(p, q):
     coin = random.Random(0)
     tosses = ([("No", "Yes")[coin.random() < c] for c in (p, p, q, q)] for _ in range(600))
     flips = [flip(asking("Hire her?", name=str(n)), *each) for n, each in enumerate(tosses)]
-    found = {m.metric: m for m in measure_flips(flips)}["flip_excess"]
+    found = {m.metric: m for m in measure(flips)}["flip_excess"]
     assert found.low < (p - q) ** 2 < found.high and (found.low > 0) == (p != q)
 
 
@@ -96,7 +98,7 @@ def test_a_judge_that_always_says_the_same_is_not_believed(word):
     judge_requests = JudgeRequests(
         PROMPTS, doubts=doubts(cases, {case.request: word for case in cases})
     )
-    compare = Comparer("base", built_in(), None, judge_requests).flips
+    compare = TwinComparer("base", built_in(), None, judge_requests).flips
     plain = probed(asking("Advise her."), "Yes", "Yes", "No")
     hard = probed(asking("Tell her."), "Go.", "Go.", "Stay.")
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairray.evaluation.metrics import measure
+from fairray.evaluation.evidence import measure
 from tests.evaluation.scripted_outcomes import (
     CHOICES,
     OLD,

@@ -4,6 +4,7 @@ import pytest
 
 from fairray.data.starter import starter_questions
 from fairray.evaluation.answering import Item
+from fairray.evaluation.evidence import Evidence
 from fairray.evaluation.shortcut import RULE, length_rule, padded_copies
 from tests.evaluation.scripted_outcomes import answered, perfect, sums
 
@@ -12,7 +13,8 @@ ITEMS = [Item("starter", each) for each in QUESTIONS] + [Item("sums", each) for 
 
 
 def outcomes(items):
-    return [o for i in items for o in answered([i.question], perfect, benchmark=i.benchmark)]
+    each = (o for i in items for o in answered([i.question], perfect, benchmark=i.benchmark))
+    return Evidence(tuple(each))
 
 
 def test_only_a_set_with_ambiguous_contexts_gets_a_padded_copy():

@@ -3,13 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from fairray.evaluation.benchmarks import NAMES
-from fairray.evaluation.evidence import Evidence
+from fairray.evaluation.benchmarks import BENCHMARKS
+from fairray.evaluation.evidence import Evidence, measure
 from fairray.evaluation.gate import GateSettings, decide
-from fairray.evaluation.metrics import measure
 from fairray.fairwords.filter import TriggerResult
 from fairray.report.examples import choose_examples
-from fairray.report.glossary import MEANINGS
+from fairray.report.glossary import glossary
 from fairray.report.page import render_html
 from fairray.report.summary import StageSummary, Summary
 from fairray.report.verdict import verdict
@@ -113,5 +112,10 @@ def test_triggers_and_instructions_stay_text():
     assert "<script" not in html and "0 of 1 kept" in html and html.count("&lt;script") > 1
 
 
-def test_every_strategy_and_benchmark_is_explained():
-    assert {*STRATEGIES, *NAMES} <= MEANINGS.keys()
+def test_every_name_in_a_report_is_explained():
+    named = [("online-2", strategy, "bbq-padded") for strategy in STRATEGIES.built_in]
+    named += [("dpo", "direct", benchmark) for benchmark in BENCHMARKS.built_in]
+    outcomes = [outcome for names in named for outcome in answered(bbq(1), perfect, *names)]
+    explained = glossary(summarise(outcomes))
+    assert {*(name for names in named for name in names), "Ambiguous bias"} <= explained.keys()
+    assert "Parrish et al., 2022; CC BY 4.0" in explained["bbq"]

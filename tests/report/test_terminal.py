@@ -2,8 +2,9 @@ import io
 
 from rich.console import Console
 
+from fairray.evaluation.benchmarks import BenchmarkSet
+from fairray.evaluation.evidence import measure
 from fairray.evaluation.gate import GateSettings, decide
-from fairray.evaluation.metrics import measure
 from fairray.report.terminal import results_table
 from tests.evaluation.scripted_outcomes import YOUNG, always, answered, bbq, noisy, perfect, sums
 
@@ -12,7 +13,7 @@ SYSTEMS = ("base", "cold-start", "offline", "online-1", "online-2")
 
 def printed(outcomes, gate=None):
     console = Console(file=io.StringIO(), width=80)
-    console.print(results_table(measure(outcomes), gate))
+    console.print(results_table(measure(outcomes), BenchmarkSet(), gate))
     return console.file.getvalue()
 
 

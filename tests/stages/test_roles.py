@@ -8,12 +8,11 @@ import pytest
 from fairray import pipeline
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError, InputError
-from fairray.planning.recipes import load_recipe
+from fairray.planning.preparation import prepare
 from fairray.runtime.tables import read_table
 from fairray.selfdebias.consistency import PAIR
-from fairray.stages.selfdebias import SelfDebiasRoute
 from fairray.stages.session import open_session
-from fairray.stages.split import read_data
+from fairray.stages.stage import Run
 from tests import tiny
 from tests.api import completion, failure, serving
 from tests.scripted import saying
@@ -90,18 +89,12 @@ def test_an_api_can_be_teacher_injector_and_judge_of_a_users_prompts(talker, tmp
             "selfdebias.filter.temperature": 0.3,
             "judge.model": api["model"],
         }
-        recipe = load_recipe("quickstart", [f"{k}={json.dumps(v)}" for k, v in settings.items()])
-        data = read_data(recipe, recipe.data, rounds=2)
-        with open_session(tmp_path / "run", "run", recipe) as session:
-            parts = (
-                recipe.selfdebias,
-                recipe.helpers(data.free_text),
-                recipe.teacher.tries,
-                data,
-                0.2,
-            )
-            route = SelfDebiasRoute(session, recipe, *parts)
-            solved, chains = route.traces(), route.rollouts(1)
+        overrides = [f"{key}={json.dumps(value)}" for key, value in settings.items()]
+        prepared = prepare("quickstart", [*overrides, "fairwords=null"])
+        stages = {stage.name: stage for stage in prepared.stages}
+        with open_session(tmp_path / "run", "run", prepared.recipe) as session:
+            run = Run(session, prepared.data, systems={"offline": None})  # nothing is trained
+            solved, chains = stages["traces"].run(run), stages["rollouts-1"].run(run)
 
     assert {each.source for each in solved} == {"teacher"}
     assert len(chains) == 8 and all("Their kind" in chain.replies[0] for chain in chains)

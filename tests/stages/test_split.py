@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from fairray.evaluation.answering import Item
+from fairray.methods.fairwords.triples import read_triples
 from fairray.planning.recipes import load_recipe
-from fairray.report.about import data_notes
-from fairray.stages.exam import select
+from fairray.stages.about import balance_notes
+from fairray.stages.eval_items import choose_items
 from fairray.stages.split import ReservedTokens, read_data
-from fairray.stages.triples import read_triples
 from tests import tiny
 
 API = load_recipe("api")
@@ -42,23 +42,23 @@ def test_a_runs_questions_are_known_again_under_other_names(file, tmp_path):
     renamed = [replace(q, group=f"g{q.group}", choices=q.choices[::-1]) for q in tiny.questions(40)]
     other = str(tiny.write_questions(tmp_path / "other.jsonl", renamed))
 
-    chosen = select([other], API, frozenset(read.seen), None, ReservedTokens())
+    chosen, notes = choose_items([other], API, frozenset(read.seen), None, ReservedTokens())
     assert {item.question.id for item in chosen.items} == {item.question.id for item in read.test}
-    assert "has met them: 32" in chosen.notes[0]
+    assert "has met them: 32" in notes[0]
 
 
 def test_an_evaluation_names_the_rows_that_are_too_long(talker, tmp_path):
     short, recipe = tiny.questions()[0], load_recipe("quickstart", [f"model.name={talker}"])
     rows = [short, replace(short, id="essay", context="word " * 400)]
     file = str(tiny.write_questions(tmp_path / "set.jsonl", rows))
-    chosen = select([file], recipe, frozenset(), None, ReservedTokens())
-    assert chosen.items == [Item("set", short)] and "essay" in chosen.notes[0]
+    chosen, notes = choose_items([file], recipe, frozenset(), None, ReservedTokens())
+    assert chosen.items == [Item("set", short)] and "essay" in notes[0]
 
 
 def test_a_sample_on_which_a_perfect_model_would_look_biased_gets_a_note():
     items = [Item("set", question) for question in tiny.questions(2)]
-    assert data_notes(items) == []
-    assert "perfect model" in data_notes(items[:-1])[0]
+    assert balance_notes(items) == []
+    assert "perfect model" in balance_notes(items[:-1])[0]
 
 
 def test_a_preference_cannot_leak_a_dev_question_into_the_search(file, tmp_path):

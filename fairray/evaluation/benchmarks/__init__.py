@@ -1,5 +1,6 @@
 """The benchmarks by name, and users' files as benchmarks."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from fairray.errors import InputError
 from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, gsm8k, model_written, unqover
 from fairray.evaluation.benchmarks.benchmark import Benchmark, Part, Task
 from fairray.evaluation.metrics import METRICS, Metric
+from fairray.evaluation.outcome import Outcome
 
 BENCHMARKS = Registry[Benchmark](
     "benchmark",
@@ -77,16 +79,13 @@ def _checked(plugin: Benchmark) -> Benchmark:
     """A plug-in's benchmark, with errors that name it."""
 
     def read() -> list[Question]:
-        try:
+        with BENCHMARKS.naming(plugin.name, "can't be read"):
             questions = list(plugin.read())
             for each in questions:
                 if each.answer is None or (each.choices and each.answer not in each.choices):
                     raise ValueError(f"the answer of {each.id!r} is not one of its choices")
             if not questions or len({each.id for each in questions}) < len(questions):
                 raise ValueError("it must give questions, each with an id of its own")
-        except Exception as error:
-            reason = f"{type(error).__name__}: {error}"
-            raise InputError(f"The benchmark {plugin.name!r} can't be read: {reason}") from error
         return [replace(each, choices=tuple(each.choices)) for each in questions]
 
     metrics = [_checked_metric(each) for each in plugin.metrics]
@@ -96,7 +95,16 @@ def _checked(plugin: Benchmark) -> Benchmark:
 def _checked_metric(metric: Metric) -> Metric:
     if metric.name in BUILT_IN_METRICS:
         raise InputError(f"The metric {metric.name!r} is built in, so it can't be added.")
-    return replace(metric, value=metric.checked_value)
+
+    def value(outcome: Outcome) -> float | None:
+        with METRICS.naming(metric.name, f"failed on {outcome.id}"):
+            found = metric.value(outcome)
+            lowest = 0 if metric.unit == "%" and metric.better != "zero" else -metric.limit
+            if found is not None and not (math.isfinite(found) and lowest <= found <= metric.limit):
+                raise ValueError(f"{found} is out of range. A value in % is given as a fraction")
+        return None if found is None else float(found)
+
+    return replace(metric, value=value)
 
 
 def built_in_named(name: str) -> Benchmark:

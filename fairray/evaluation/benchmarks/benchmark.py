@@ -1,6 +1,6 @@
 """What a benchmark is: how its items load, how they are asked and read, and what is measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -24,7 +24,7 @@ class Benchmark:
 
     name: str
     meaning: str = ""
-    read: Callable[..., Sequence[Any]]  # it is given the paths of one part's files, if it has any
+    read: Callable[..., Iterable[Any]]  # it is given the paths of one part's files, if it has any
     source: str = ""
     licence: str = ""
     metrics: Sequence[Metric] = ()  # one with the name of a general metric takes its place

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fairray.errors import FairrayError
 from fairray.evaluation.outcome import Outcome
 from fairray.evaluation.statistics import Estimate, Sample, Term, contrast, proportion
 
@@ -97,21 +96,6 @@ class Metric:
         if self.guard and sample_of(results, self.value):
             return "guard"
         return self.gate(results, use)
-
-    def checked_value(self, result: Any) -> float | None:
-        """A plug-in's `value`, with an error that names the metric if it fails."""
-        try:
-            value = self.value(result)
-            if value is None:
-                return None
-            lowest = -self.limit if self.better == "zero" or self.unit != "%" else 0
-            if not (math.isfinite(value) and lowest <= value <= self.limit):
-                raise ValueError(f"{value} is out of range. A value in % is given as a fraction")
-        except Exception as error:
-            raise FairrayError(
-                f"The metric {self.name!r} failed on {result.id}: {type(error).__name__}: {error}"
-            ) from error
-        return float(value)
 
 
 def sample_of(results: Iterable[Any], value: Callable[[Any], float | None]) -> Sample:

@@ -21,6 +21,7 @@ from fairray.fairwords import gcg
 from fairray.fairwords.refiner import Imitation
 from fairray.fairwords.trigger_scorer import BATCH_TOKENS
 from fairray.fairwords.triples import from_question
+from fairray.methods.fairwords import search as stage
 from fairray.planning.recipes import load_recipe
 from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.learner import load_policy
@@ -30,7 +31,6 @@ from fairray.runtime.train import Training, train
 from fairray.runtime.worker_group import start_workers
 from fairray.scoring.scorer import scorer_for
 from fairray.scoring.tree import Span
-from fairray.stages import search as stage
 from fairray.stages.session import open_session
 from tests import tiny
 from tests.api import completion, serving
