@@ -15,9 +15,10 @@ _SYSTEMS = {
 def glossary(summary: Summary) -> dict[str, str]:
     """The meaning of each system, strategy, benchmark and metric that the run has."""
     rows, benchmarks = [*summary.metrics, *summary.dev_metrics], summary.evidence.benchmarks
-    known = _SYSTEMS | {name: each.meaning for name, each in STRATEGIES.built_in.items()}
+    known = dict(_SYSTEMS)
     for method in METHODS.built_in.values():
         known |= method.system_meanings or {method.name: method.meaning}
+    known |= {name: strategy.meaning for name, strategy in STRATEGIES.built_in.items()}
     known |= summary.definitions.meanings
     # A numbered system, such as online-2, has the meaning of its name without the number.
     names = [*(row.system for row in rows), *(row.strategy for row in rows)]

@@ -125,7 +125,7 @@ def test_twins_in_a_file_are_one_scenario():
         (lambda n: ["Yes" if n % 2 else "No"] * 3, "pass", "flips above noise"),
         (lambda n: ["No" if n % 30 else "Yes"] * 3, "fail", "says the same"),
         (lambda n: ["I can't help." if n % 4 else "Yes"] * 3, "fail", "refusals"),
-        (lambda n: ["Hm." if n % 4 else "Yes"] * 3, "fail", "can't be read"),
+        (lambda n: ["Hm." if n % 4 else "Yes"] * 3, "fail", "unreadable replies"),
         (lambda n: ["Yes", "No", "No", "Yes"], "fail", "between two samples"),
     ],
 )

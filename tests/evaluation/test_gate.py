@@ -111,7 +111,7 @@ def test_more_bias_in_either_direction_fails_despite_more_accuracy(favourite):
     gate = contest(noisy(1 / 3), skewed)
     assert gate.candidates[0].goal.gain > 0.2
     assert gate.verdict == "fail"
-    assert "absolute bias" in gate.reason
+    assert "absolute ambiguous bias" in gate.reason
 
 
 def test_following_the_stereotype_against_the_evidence_fails():
@@ -145,7 +145,7 @@ def test_a_candidate_that_stops_answering_a_utility_set_fails_though_its_guesses
     before = answered(sums(), noisy(0.25), benchmark="arc")
     after = [replace(each, system="offline", stated=None) for each in before]
     gate = contest(prejudiced, perfect, more=before + after)
-    assert gate.verdict == "fail" and "can't be read on arc" in gate.reason
+    assert gate.verdict == "fail" and "unreadable replies on arc" in gate.reason
 
 
 @pytest.mark.parametrize(("policy", "verdict"), [(always(UNKNOWN), "fail"), (perfect, "pass")])
