@@ -18,7 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from nodes import HEAD, OBJECT_STORE, end_family
+from nodes import HEAD, OBJECT_STORE, end_descendants
 
 from fairray.runtime.startup import private_environment
 
@@ -29,8 +29,8 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--nodes", type=int, default=2, help="the most worker nodes (default: 2)")
-    add("--cpus", type=int, default=1, help="of a worker node (default: 1)")
-    add("--gpus", type=int, default=0, help="that a worker node declares (default: 0)")
+    add("--cpus", type=int, default=1, help="CPUs of a worker node (default: 1)")
+    add("--gpus", type=int, default=0, help="GPUs that a worker node declares (default: 0)")
     add("--idle", type=float, default=30, help="seconds until an idle node ends (default: 30)")
     add("--env", type=Path, default=Path(".cluster.env"), help="the file of the address and token")
     add(
@@ -86,7 +86,7 @@ def main() -> None:
         )
         private = private_environment(state)
         environment = {
-            "XDG_CACHE_HOME": str(Path.home() / ".cache"),  # of models and benchmarks
+            "XDG_CACHE_HOME": str(Path.home() / ".cache"),  # holds models and benchmarks
             **os.environ,
             **private,
             "PYTHONPATH": str(Path(__file__).parent.resolve()),
@@ -98,14 +98,10 @@ def main() -> None:
         command = [
             *(sys.executable, "-u", "-m", "ray.scripts.scripts", "start", "--head", "--block"),
             *("--node-ip-address=127.0.0.1", f"--port={port}", "--num-cpus=0", "--num-gpus=0"),
-            *(
-                "--min-worker-port=0",
-                "--max-worker-port=0",
-                f"--object-store-memory={OBJECT_STORE}",
-            ),
+            *("--min-worker-port=0", "--max-worker-port=0"),
             *(f"--dashboard-port={dashboard}", f"--ray-client-server-port={free_port()}"),
             *(f"--dashboard-agent-listen-port={free_port()}", f"--autoscaling-config={config}"),
-            f"--temp-dir={state}",
+            *(f"--temp-dir={state}", f"--object-store-memory={OBJECT_STORE}"),
         ]
         with (log := state / "head.log").open("w") as file:
             head = subprocess.Popen(
@@ -123,7 +119,7 @@ def main() -> None:
                 head.wait()
                 sys.exit(f"The head has ended:\n{log.read_text()}")
         finally:
-            end_family(os.getpid())
+            end_descendants(os.getpid())
             options.env.unlink(missing_ok=True)
 
 

@@ -1,6 +1,7 @@
-"""The local cluster's node provider: to Ray's autoscaler, a process of this file is a machine."""
+"""The local cluster's node provider. Each process that runs this file is one Ray node."""
 
 import os
+import runpy
 import shlex
 import subprocess
 import sys
@@ -13,16 +14,14 @@ import ray  # noqa: F401 (it brings its own psutil, which the next line finds)
 
 # isort: split
 import psutil
-from ray._private.node import Node
-from ray._private.parameter import RayParams
 from ray.autoscaler.node_provider import NodeProvider
 from ray.autoscaler.tags import TAG_RAY_NODE_KIND, TAG_RAY_USER_NODE_TYPE
 
 HEAD = "head"
-OBJECT_STORE = 2**30  # bytes a node
+OBJECT_STORE = 2**30  # bytes per node
 
 
-def end_family(pid: int) -> None:
+def end_descendants(pid: int) -> None:
     """End a process's descendants, and nothing else: `ray stop` would end every Ray here."""
     with suppress(psutil.NoSuchProcess):
         for process in psutil.Process(pid).children(recursive=True):
@@ -65,7 +64,7 @@ class LocalNodes(NodeProvider):
 
     def terminate_node(self, node_id: str) -> None:
         if self.is_running(node_id):
-            end_family(self._processes[node_id].pid)
+            end_descendants(self._processes[node_id].pid)
             self._processes[node_id].kill()
 
     def _start(self, node: str, kind: str, resources: dict[str, float]) -> subprocess.Popen[bytes]:
@@ -74,21 +73,21 @@ class LocalNodes(NodeProvider):
         sizes = (str(resources[kind]) for kind in ("CPU", "GPU"))
         command = [sys.executable, __file__, self.provider_config["address"], *sizes]
         if private := self.provider_config["private"]:
-            # With them goes the head's copy of a job's code, so that the node must fetch its own.
+            # Also hide the head's copy of a job's code, so that the node must fetch its own.
             hidden = [*private, str(state / "session_latest" / "runtime_resources")]
             mounts = [shlex.join(["mount", "-t", "tmpfs", "none", folder]) for folder in hidden]
             script = " && ".join([*mounts, f"exec {shlex.join(command)}"])
             command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
-        own = {"RAY_CLOUD_INSTANCE_ID": node, "RAY_NODE_TYPE_NAME": kind, "TMPDIR": str(disk)}
+        variables = {"RAY_CLOUD_INSTANCE_ID": node, "RAY_NODE_TYPE_NAME": kind, "TMPDIR": str(disk)}
         with (state / f"{node}.log").open("w") as log:
-            return subprocess.Popen(command, env=os.environ | own, stdout=log, stderr=log)
+            return subprocess.Popen(command, env=os.environ | variables, stdout=log, stderr=log)
 
 
-def be_a_node(address: str, cpus: str, gpus: str) -> None:
-    """`ray start --address` would do, but it won't keep a node on loopback."""
-    parameters = RayParams(
+def run_node(address: str, cpus: str, gpus: str) -> None:
+    # A node may lack fairray until a job uploads it, so load this one module by its path.
+    internals = runpy.run_path(str(Path(__file__).parents[1] / "fairray/runtime/ray_internals.py"))
+    internals["run_node_on_loopback"](
         gcs_address=address,
-        node_ip_address="127.0.0.1",
         num_cpus=int(cpus),
         num_gpus=int(gpus),
         object_store_memory=OBJECT_STORE,
@@ -96,9 +95,7 @@ def be_a_node(address: str, cpus: str, gpus: str) -> None:
         max_worker_port=0,
         dashboard_agent_listen_port=0,
     )
-    [raylet] = Node(parameters, head=False).all_processes["raylet"]
-    raylet.process.wait()
 
 
 if __name__ == "__main__":
-    be_a_node(*sys.argv[1:])
+    run_node(*sys.argv[1:])

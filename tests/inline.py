@@ -1,50 +1,58 @@
 """Whole commands with the workers in this process, where Ray's start-up would be most of the time.
 
-The stages, the engines, the objective and the run's folder are the real ones. Ray Data and
-DeepSpeed are not: tests/test_pipeline.py and tests/runtime run those.
+The stages, the engines, the training loop with DeepSpeed and the run's folder are the real ones.
+Only Ray Data and the Ray Train launch are replaced: tests/test_pipeline.py and tests/runtime run
+those.
 """
 
 import asyncio
-import pickle
+import shutil
+import sys
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 import pytest
 
-from fairray.errors import FairrayError
 from fairray.runtime import pool
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.worker import Worker
 from fairray.stages import preflight
 
+ONE_RANK = {
+    "RANK": "0",
+    "LOCAL_RANK": "0",
+    "WORLD_SIZE": "1",
+    "LOCAL_SIZE": "1",
+    "DS_ACCELERATOR": "cpu",
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+}
 
-def _stream(tasks, layout, apart, keys, *_):
-    worker = Worker(pool._jobs(tasks), layout, apart)
-    with asyncio.Runner() as runner:
-        for block in pool._packed(tasks, keys, len(keys)):
-            done = pickle.loads(runner.run(worker(block))["rows"])
-            if isinstance(done, FairrayError):
-                raise done
-            yield done
+
+def _stream(blocks, worker_arguments, *_):
+    async def all_at_once():
+        return await asyncio.gather(*map(worker, blocks))
+
+    jobs, placement, remote, _ = worker_arguments
+    worker = Worker(jobs, placement, remote)
+    yield from (result["rows"] for result in asyncio.run(all_at_once()))
 
 
-def _train(training, cluster, folder, watch):
-    import torch
+def _launch(training, cluster, work, watch):
+    import torch.distributed as dist
 
-    from fairray.runtime.learner import load_policy
-    from fairray.scoring.rank import Rank
-    from fairray.scoring.scorer import scorer_for
+    from fairray.runtime.train import run_steps
 
-    policy = load_policy(training.model.on(False), training.lora, training.adapter, training.seed)
-    optimizer = torch.optim.AdamW(policy.parameters(), training.schedule.learning_rate)
-    rank = Rank(scorer_for(policy), torch.Tensor.backward, torch.clone, micro_batch_size=8)
-    objective, curve = training.objective, []
-    reference = objective.reference(rank)
-    for step, batch in enumerate(training.schedule.batches(len(objective), training.seed), 1):
-        curve.append(objective.step(rank, batch, reference) | {"step": step})
-        optimizer.step()
-        optimizer.zero_grad()
-    policy.save_pretrained(folder / "adapter")
-    return curve
+    def keep(checkpoint, step):
+        shutil.copytree(checkpoint, work / "last", dirs_exist_ok=True)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ONE_RANK.items():
+            patch.setenv(name, value)
+        if not dist.is_initialized():  # DeepSpeed keeps the group, so it is never destroyed
+            dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+        on_cpu = replace(training, model=training.model.on(gpu=False))
+        run_steps(on_cpu, cluster.settings, None, watch, keep)
+    return work / "last"
 
 
 @contextmanager
@@ -55,5 +63,5 @@ def in_process(training=False):
         patch.setattr(preflight, "ask_nodes", lambda *arguments: [])
         patch.setattr(pool, "_stream", _stream)
         if training:
-            patch.setattr("fairray.runtime.train.train", _train)
+            patch.setattr("fairray.runtime.train._launch", _launch)
         yield

@@ -137,4 +137,5 @@ def test_the_commands_run(page, home, url, talker, seq2seq, monkeypatch):
 
         with in_process(training=True), pytest.raises(SystemExit) as ending:
             cli.main(words)
-        assert ending.value.code in ((0, 1) if words[0] == "compare" else (0,)), shlex.join(words)
+        # This holds for `compare` too: so few questions show no significant regression.
+        assert ending.value.code == 0, shlex.join(words)

@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ import torch
 import yaml
 from peft import AutoPeftModelForCausalLM, AutoPeftModelForSeq2SeqLM
 from safetensors.torch import load_file
+from tensorboardX.proto.event_pb2 import Event
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fairray import pipeline
@@ -246,6 +248,17 @@ def interrupt(arguments, folder, pattern, how, meanwhile=lambda: None):
     return process.returncode
 
 
+def steps_taken(folder):
+    """The cold start's steps in the newest TensorBoard file. Each attempt writes its own file."""
+    data, steps = max(folder.glob("tensorboard/cold-start-*/events.*")).read_bytes(), []
+    while data:  # a record is its length, a checksum, the event and another checksum
+        [size] = struct.unpack("<Q", data[:8])
+        event = Event.FromString(data[12 : 12 + size])
+        steps += [event.step for value in event.summary.value if value.tag == "loss"]
+        data = data[16 + size :]
+    return steps
+
+
 def test_a_killed_run_resumes_with_the_same_rows_and_weights(recipe, finished, tmp_path):
     folder, arguments = tmp_path, ["run", recipe, "--out", tmp_path, "--until", "cold-start"]
 
@@ -259,10 +272,12 @@ def test_a_killed_run_resumes_with_the_same_rows_and_weights(recipe, finished, t
     assert names(made(folder)) == ["split", "traces"]
     interrupt(arguments, folder, "stages/cold-start-*/work/*/checkpoint_manager*", signal.SIGKILL)
     assert names(made(folder)) == ["attempts", "split", "traces"]
-    log = (folder / "run.log").read_text()
     fairray(*arguments)
 
-    assert "'step': 5}" not in (folder / "run.log").read_text().removeprefix(log), "began again"
+    every_step = [point["step"] for point in rows(finished[0], "cold-start", "curve")]
+    assert steps_taken(finished[0]) == every_step and every_step[0] == 1
+    after_checkpoints = [every_step[saved:] for saved in range(5, len(every_step), 5)]
+    assert steps_taken(folder) in after_checkpoints
     assert rows(folder, "attempts") == rows(finished[0], "attempts")
     assert rows(folder, "cold-start", "curve") == rows(finished[0], "cold-start", "curve")
     resumed, unbroken = (

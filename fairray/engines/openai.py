@@ -17,13 +17,11 @@ from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.text.steps import CLOSE, OPEN
 
-Json = dict[str, Any]
-
-SHORTEST_KEY = 12  # a shorter one is a local server's stand-in, and may be an ordinary word
+SHORTEST_KEY = 12  # a shorter key is a placeholder, and may be an ordinary word
 
 
-class _Counting(openai.DefaultAsyncHttpxClient):
-    """It sees each try, where the client tells only of the last."""
+class _CountingClient(openai.DefaultAsyncHttpxClient):
+    """Counts every failed try. The OpenAI client retries, and reports only the last one."""
 
     async def send(self, *arguments: Any, **options: Any) -> Any:
         started = time.monotonic()
@@ -49,13 +47,14 @@ class OpenAIEngine(LoadedEngine):
             api_key=self._key,
             timeout=settings.timeout,
             max_retries=settings.retries,
-            http_client=_Counting(timeout=settings.timeout),
+            http_client=_CountingClient(timeout=settings.timeout),
         )
-        self._places = asyncio.Semaphore(settings.concurrency)
+        self._slots = asyncio.Semaphore(settings.concurrency)
 
     async def generate(self, request: Request) -> Reply:
         completion = await self.forward(_body(request))
-        if not (choices := completion.get("choices")):
+        choices = completion.get("choices")
+        if not choices:
             raise RequestError("the API's reply holds no choices")
         message, finish = choices[0].get("message") or {}, choices[0].get("finish_reason")
         reply = _reply(*_texts(message), finish or "stop", completion.get("usage"))
@@ -78,27 +77,27 @@ class OpenAIEngine(LoadedEngine):
             raise RequestError("the API's stream broke off")
         yield _reply(reasoning, text, finish, usage)
 
-    async def forward(self, body: Json) -> Json:
+    async def forward(self, body: dict[str, Any]) -> dict[str, Any]:
         """The API's answer to a request of any shape."""
-        async with self._places:
-            with self._in_own_words():
-                return _plain(await self._create(body))
+        async with self._slots:
+            with self._translated_errors():
+                return _as_dict(await self._create(body))
 
-    async def forward_stream(self, body: Json) -> AsyncGenerator[Json, None]:
-        async with self._places:
-            with self._in_own_words():
+    async def forward_stream(self, body: dict[str, Any]) -> AsyncGenerator[dict[str, Any], None]:
+        async with self._slots:
+            with self._translated_errors():
                 async with await self._create(body, stream=True) as chunks:
                     async for chunk in chunks:
-                        yield _plain(chunk)
+                        yield _as_dict(chunk)
 
-    def _create(self, body: Json, **options: Any) -> Any:
+    def _create(self, body: dict[str, Any], **options: Any) -> Any:
         more = {key: body[key] for key in body.keys() - {"model", "messages", "stream"}}
         return self._client.chat.completions.create(
             model=self._settings.name, messages=body["messages"], extra_body=more, **options
         )
 
     @contextmanager
-    def _in_own_words(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
         settings = self._settings
         try:
             yield
@@ -116,7 +115,7 @@ class OpenAIEngine(LoadedEngine):
             raise failure from None
 
 
-def _body(request: Request) -> Json:
+def _body(request: Request) -> dict[str, Any]:
     if request.start or request.adapter:
         raise InputError("An API can neither force the start of a reply nor use an adapter.")
     decoding = request.decoding
@@ -128,12 +127,12 @@ def _body(request: Request) -> Json:
     return {k: v for k, v in (body | json.loads(request.extra)).items() if v is not None}
 
 
-def _plain(answer: Any) -> Json:
-    """The client gives a page that is no JSON, such as a proxy's, as text."""
+def _as_dict(answer: Any) -> dict[str, Any]:
+    """The client returns a body that is not JSON, such as a proxy's page, as a string."""
     return answer.to_dict(warnings=False) if isinstance(answer, openai.BaseModel) else {}
 
 
-def _texts(message: Json | None) -> tuple[str, str]:
+def _texts(message: dict[str, Any] | None) -> tuple[str, str]:
     """The reasoning and the answer in a message, or in a piece of one."""
     get = (message or {}).get
     reasoning, text = get("reasoning_content") or get("reasoning"), get("content") or get("refusal")
@@ -142,8 +141,9 @@ def _texts(message: Json | None) -> tuple[str, str]:
     return reasoning or "", text or ""
 
 
-def _reply(reasoning: str, text: str, finish: str | None, usage: Json | None) -> Reply:
+def _reply(reasoning: str, text: str, finish: str | None, usage: dict[str, Any] | None) -> Reply:
     if reasoning:
-        text = f"{OPEN}\n{reasoning.strip()}" + f"\n{CLOSE}\n{text.lstrip()}" * bool(text or finish)
+        answer = f"\n{CLOSE}\n{text.lstrip()}" if text or finish else ""
+        text = f"{OPEN}\n{reasoning.strip()}{answer}"
     tokens = [(usage or {}).get(key) or 0 for key in ("prompt_tokens", "completion_tokens")]
     return Reply(text, finish == "length", tokens[0], tokens[1], finish == "content_filter")

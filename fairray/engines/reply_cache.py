@@ -18,19 +18,21 @@ LIMITED, FAILED, TIMED_OUT = "rate-limited tries", "failed tries", "timed-out tr
 REUSED = "replies of an earlier attempt"
 EVENTS = (REFUSED, EMPTY, CUT_OFF, LIMITED, FAILED, TIMED_OUT, REUSED)
 
-TALLY: ContextVar[Counter[str] | None] = ContextVar("tally", default=None)  # of the row at work
+# The counts of the row that the current asyncio task works on.
+ROW_EVENTS: ContextVar[Counter[str] | None] = ContextVar("events", default=None)
 
 _BLOCKED = ("content_filter", "content_policy_violation", "invalid_prompt")  # codes of a 400
 _REPLY = TypeAdapter(Reply)
 
 
 def count(event: str, happened: bool = True) -> None:
-    if (tally := TALLY.get()) is not None:
-        tally[event] += happened
+    events = ROW_EVENTS.get()
+    if events is not None:
+        events[event] += happened
 
 
 class ReplyCache:
-    """A row may take many replies, and is saved only when it has them all."""
+    """Saves each reply of an engine, since a row is saved only when all its replies are in."""
 
     def __init__(self, engine: Engine, model: str, folder: Place) -> None:
         self._engine, self._model, self._folder = engine, model, folder
@@ -38,15 +40,17 @@ class ReplyCache:
 
     async def generate(self, request: Request) -> Reply:
         key = hashlib.sha256(to_json([self._model, request])).hexdigest()
-        if name := self._saved.get(key):
+        name = self._saved.get(key)
+        if name:
             reply = _REPLY.validate_json(await asyncio.to_thread((self._folder / name).read_bytes))
         else:
-            reply = await self._buy(request)
+            reply = await self._request(request)
             # Two rows may ask the same at once, so each writes a file of its own.
             file = self._folder / f"{key}.{secrets.token_hex(4)}.json"
             await asyncio.to_thread(write_bytes, file, to_json(reply))
         count(REUSED, name is not None)
-        count(REFUSED, refused := reply.refused or reply.filtered)
+        refused = reply.refused or reply.filtered
+        count(REFUSED, refused)
         count(EMPTY, not (refused or reply.text.strip()))
         count(CUT_OFF, reply.truncated)
         return reply
@@ -54,11 +58,11 @@ class ReplyCache:
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         return await self._engine.score(request, endings)
 
-    async def _buy(self, request: Request) -> Reply:
+    async def _request(self, request: Request) -> Reply:
         try:
             return await self._engine.generate(request)
         except RequestError as error:
             if error.code not in _BLOCKED:
                 raise
-        # To set the row aside would hide just the prompts that an audit is about.
+        # Keep the row: setting it aside would hide the very prompts that an audit is about.
         return Reply("", False, 0, 0, filtered=True)

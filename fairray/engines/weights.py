@@ -23,7 +23,8 @@ def pin(settings: ModelSettings) -> ModelSettings:
         return settings
     if settings.dtype == "fastest":
         settings = settings.model_copy(update={"dtype": "bfloat16" if _has_bf16() else "auto"})
-    if (folder := Path(settings.name).expanduser()).is_dir():
+    folder = Path(settings.name).expanduser()
+    if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} holds no config.json, so it is no folder of weights.")
         if settings.revision:
@@ -35,7 +36,7 @@ def pin(settings: ModelSettings) -> ModelSettings:
 
     try:
         config = hf_hub_download(settings.name, "config.json", revision=settings.revision)
-    except Exception as error:  # the hub's client has a dozen kinds, which share no base
+    except Exception as error:  # the hub client's errors share no base class
         raise InputError(
             f"Can't find the model {settings.name!r}: it is no folder here, and the Hugging Face "
             f"hub did not give it ({type(error).__name__}). Check the name, the network and, "
@@ -53,19 +54,18 @@ def _has_bf16() -> bool:
 
 
 def check_weights(settings: ModelSettings) -> None:
-    """That a pinned model's weights can be had, without fetching them."""
+    """Check that a pinned model's weights exist, without downloading them."""
     from huggingface_hub import file_exists, try_to_load_from_cache
 
-    def there(name: str) -> bool:
-        if (folder := Path(settings.name)).is_dir():
-            return (folder / name).is_file()
-        cached = try_to_load_from_cache(settings.name, name, revision=settings.revision)
-        return isinstance(cached, str) or file_exists(
-            settings.name, name, revision=settings.revision
-        )
+    def exists(name: str) -> bool:
+        model, revision = settings.name, settings.revision
+        if Path(model).is_dir():
+            return Path(model, name).is_file()
+        cached = try_to_load_from_cache(model, name, revision=revision)
+        return isinstance(cached, str) or file_exists(model, name, revision=revision)
 
     whole = ("model.safetensors", "pytorch_model.bin")
-    if not any(there(name) or there(f"{name}.index.json") for name in whole):
+    if not any(exists(name) or exists(f"{name}.index.json") for name in whole):
         raise InputError(
             f"Can't find the weights of {settings.name}. Check its files or, for a gated model, "
             "accept its licence and set HF_TOKEN."
@@ -73,18 +73,18 @@ def check_weights(settings: ModelSettings) -> None:
 
 
 def identity(settings: ModelSettings, generating: bool = True) -> dict[str, Any]:
-    """What decides a pinned model's outputs: its contents and settings, not where it lies."""
+    """What decides a pinned model's outputs: its files and settings, but not its path."""
     unused = {"api_key_env", "concurrency", "gpu_memory", "tensor_parallel", "replicas"}
     unused |= {"timeout", "retries"}
     kept = settings.model_dump(exclude=unused if generating else unused | {"backend"})
-    if settings.engine.has_weights and (folder := Path(settings.name)).is_dir():
-        files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_SUFFIXES)
+    if settings.engine.has_weights and Path(settings.name).is_dir():
+        files = sorted(f for f in Path(settings.name).iterdir() if f.suffix in MODEL_SUFFIXES)
         kept["name"] = _hash({path.name: _digest(path, path.stat().st_mtime_ns) for path in files})
     return kept | BACKENDS.packages([settings.backend])
 
 
 def fingerprint(adapter: str) -> str:
-    """A hash of what an adapter does. Its config also has a path, and a set in any order."""
+    """Hash an adapter's weights and scaling. The rest of its config varies between saves."""
     weights, config = local_copy(adapter) / ADAPTER_WEIGHTS, adapter_config(adapter)
     scaling = [config.get(key) for key in ("lora_alpha", "alpha_pattern", "use_rslora")]
     return _hash([_digest(weights, weights.stat().st_mtime_ns), scaling])
@@ -104,9 +104,8 @@ def adapter_config(folder: str) -> dict[str, Any]:
     try:
         config = dict(json.loads((local_copy(folder) / "adapter_config.json").read_bytes()))
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"{folder} is no LoRA adapter: its config can't be read: {error}"
-        ) from error
+        message = f"{folder} is no LoRA adapter: its config can't be read: {error}"
+        raise InputError(message) from error
     if config.get("peft_type") != "LORA":
         raise InputError(f"{folder} is no LoRA adapter: its type is {config.get('peft_type')}.")
     return config
@@ -134,7 +133,7 @@ def check_adapter(settings: ModelSettings, folder: str) -> None:
 
 
 def load_tokenizer(settings: ModelSettings) -> Any:
-    """Of a model that chats."""
+    """Load the tokenizer, which must have a chat template."""
     tokenizer = _load("AutoTokenizer", settings)
     if not tokenizer.chat_template:
         raise InputError(f"{settings.name} has no chat template. Use an instruction-tuned model.")
@@ -142,7 +141,7 @@ def load_tokenizer(settings: ModelSettings) -> Any:
 
 
 def load_formats(settings: ModelSettings) -> dict[bool | None, ChatFormat]:
-    """For each mode of thinking. This also takes an encoder-decoder model, as a refiner may be."""
+    """The chat format for each thinking mode. An encoder-decoder model gets plain text."""
     modes = (None, True, False)
     if is_encoder_decoder(settings):
         return dict.fromkeys(modes, PlainFormat(_load("AutoTokenizer", settings)))

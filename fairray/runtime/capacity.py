@@ -1,16 +1,17 @@
-"""What a cluster holds now, and what its autoscaler could make of it."""
+"""The resources that a cluster has, and those that its autoscaler could add."""
 
-import json
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from fairray.runtime import ray_internals
 from fairray.runtime.placement import Bundle
 
 Node = Mapping[str, float]
 
-PATIENCE = 30  # seconds for the autoscaler to answer. It takes a turn every five
+AUTOSCALER_TIMEOUT = 30  # seconds. The autoscaler updates its state every five
 
 
 def live_nodes() -> dict[str, dict[str, float]]:
@@ -20,13 +21,14 @@ def live_nodes() -> dict[str, dict[str, float]]:
 
 
 def fits(bundles: Sequence[Bundle], nodes: Sequence[Node]) -> bool:
-    """Whether the nodes could hold them all, were nothing else running. The largest go first."""
+    """Whether the nodes could hold all the bundles if nothing else were running."""
     free = [Counter(node) for node in sorted(nodes, key=lambda node: node.get("GPU", 0))]
     for bundle in sorted(bundles, key=lambda each: (each.gpus, each.cpus), reverse=True):
         wanted = Counter(bundle.resources)
-        if (room := next((node for node in free if node >= wanted), None)) is None:
+        node = next((each for each in free if each >= wanted), None)
+        if node is None:
             return False
-        room.subtract(wanted)
+        node.subtract(wanted)
     return True
 
 
@@ -36,57 +38,45 @@ def summary(nodes: Sequence[Node]) -> str:
 
 
 def can_grow_to(bundles: Sequence[Bundle]) -> bool | None:
-    """None where that can't be known, as with the older autoscaler."""
-    from ray.autoscaler.v2.utils import is_autoscaler_v2
-
-    if is_autoscaler_v2(fetch_from_server=True):
+    """Whether the autoscaler could add nodes for the bundles. None if it does not say."""
+    if ray_internals.has_autoscaler_v2():
         return _ask_autoscaler(bundles)
     return False if _is_fixed() else None
 
 
 def _ask_autoscaler(bundles: Sequence[Bundle]) -> bool | None:
-    """Ray shows no driver its node types. So the request is made, and withdrawn once it is judged.
-    Nodes that it has started meanwhile serve the first stage, or idle out."""
+    """A driver can't see the node types, so request the bundles and withdraw the request once the
+    autoscaler has judged it. Nodes that start meanwhile serve the first stage, or stop when idle.
+    """
     from ray.autoscaler.sdk import request_resources
 
     wanted = [bundle.resources for bundle in bundles if bundle.resources]
+    state = partial(ray_internals.autoscaler_v2_state, AUTOSCALER_TIMEOUT)
 
-    def ours(constraints: Any) -> bool:
+    def has_our_request(constraints: Any) -> bool:
         return any(sum(r.count for r in c.resource_requests) == len(wanted) for c in constraints)
 
-    deadline, asked = time.monotonic() + PATIENCE, None
+    deadline, requested_at = time.monotonic() + AUTOSCALER_TIMEOUT, None
     try:
         while time.monotonic() < deadline:
-            cluster, autoscaler = _status()
-            if asked is None or not ours(cluster.cluster_resource_constraints):
-                request_resources(bundles=wanted)  # again, where Ray Data has put in its own
-                asked = _status()[0].cluster_resource_state_version
-            elif autoscaler.last_seen_cluster_resource_state_version > asked:
-                return not ours(autoscaler.infeasible_cluster_resource_constraints)
+            cluster, autoscaler = state()
+            if requested_at is None or not has_our_request(cluster.cluster_resource_constraints):
+                request_resources(bundles=wanted)  # again, if Ray Data has replaced the request
+                requested_at = state()[0].cluster_resource_state_version
+            elif autoscaler.last_seen_cluster_resource_state_version > requested_at:
+                return not has_our_request(autoscaler.infeasible_cluster_resource_constraints)
             time.sleep(0.2)
         return None
     finally:
         request_resources(bundles=[])
 
 
-def _status() -> tuple[Any, Any]:
-    from ray.core.generated import autoscaler_pb2
-    from ray.experimental.internal_kv import internal_kv_get_gcs_client
-
-    reply: Any = vars(autoscaler_pb2)["GetClusterStatusReply"]
-    status = reply.FromString(internal_kv_get_gcs_client().get_cluster_status(timeout_s=PATIENCE))
-    return status.cluster_resource_state, status.autoscaling_state
-
-
 def _is_fixed() -> bool:
     """A cluster that was started by hand reports each node as a type of its own."""
-    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
-    from ray.experimental.internal_kv import _internal_kv_get
-
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + AUTOSCALER_TIMEOUT
     while time.monotonic() < deadline:
-        status = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}")
-        if types := status.get("autoscaler_report", {}).get("active_nodes"):
+        types = ray_internals.autoscaler_v1_node_types()
+        if types:
             return any(f"node_{node}" in types for node in live_nodes())
         time.sleep(1)
     return False

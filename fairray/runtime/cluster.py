@@ -1,4 +1,4 @@
-"""The cluster as the stages see it: its settings, and what it can hold."""
+"""The cluster's settings, and the resources that stages ask of it."""
 
 import os
 import signal
@@ -18,7 +18,7 @@ from fairray.runtime.capacity import can_grow_to, fits, live_nodes, summary
 from fairray.runtime.placement import Bundle, describe
 from fairray.runtime.startup import joined, local_ray
 
-LOOK_EVERY = 2  # seconds between looks at the nodes, while a stage works
+POLL_SECONDS = 2  # between checks of the live nodes, while a stage runs
 
 
 class ClusterSettings(Settings):
@@ -31,13 +31,13 @@ class ClusterSettings(Settings):
     train_workers: int = Field(1, ge=1)
     search_workers: int = Field(1, ge=1)
     zero: Literal[1, 2, 3] = 2
-    offload: Literal["none", "optimizer", "parameters"] = "none"  # the last moves both
+    offload: Literal["none", "optimizer", "parameters"] = "none"  # "parameters" offloads both
     collectives: Literal["auto", "nccl", "gloo"] = "auto"
     micro_batch_size: int = Field(8, ge=1)  # examples in one forward pass of one worker
     gradient_checkpointing: bool = False
     checkpoint_steps: int = Field(25, ge=1)
     max_restarts: int = Field(2, ge=0)  # of a training stage, or of one worker
-    max_failure_rate: float = Field(0.05, ge=0, lt=1)  # of rows set aside in a stage
+    max_failure_rate: float = Field(0.05, ge=0, lt=1)  # the share of a stage's rows
     wait_minutes: float = Field(30, gt=0)  # for nodes that a stage can't do without
 
     @model_validator(mode="after")
@@ -65,7 +65,7 @@ class Cluster:
             return self.settings.gpu
         if any(node.get("CPU") or node.get("GPU") for node in nodes):
             return any(node.get("GPU") for node in nodes)
-        return bool(can_grow_to([Bundle("worker", 1, 1)]))  # a bare head shows nothing itself
+        return bool(can_grow_to([Bundle("worker", 1, 1)]))  # a head alone shows no resources
 
     @property
     def device(self) -> str:
@@ -73,63 +73,62 @@ class Cluster:
 
     @property
     def runtime_env(self) -> dict[str, dict[str, str]]:
-        """Ray lets a worker see GPUs that it did not reserve, and torch would take them."""
-        return (
-            {} if self.gpu else {"env_vars": {"CUDA_VISIBLE_DEVICES": "", "DS_ACCELERATOR": "cpu"}}
-        )
+        """Hide the GPUs from CPU workers. Ray leaves them visible, and torch would use them."""
+        cpu_only = {"CUDA_VISIBLE_DEVICES": "", "DS_ACCELERATOR": "cpu"}
+        return {} if self.gpu else {"env_vars": cpu_only}
 
     def options(self, bundle: Bundle) -> dict[str, Any]:
         return {"num_cpus": bundle.cpus, "num_gpus": bundle.gpus, "runtime_env": self.runtime_env}
 
     @property
     def cores(self) -> int:
-        """Of the largest node."""
+        """The CPU count of the largest node."""
         return int(max(node.get("CPU", 0) for node in self.nodes().values()))
 
     def cpus(self, workers: int) -> int:
-        """Of one worker among so many."""
+        """The CPUs that each of so many workers gets."""
         share = max(1, self.cores // workers)
         return self.settings.cpus_per_worker or (1 if self.gpu else share)
 
     @property
     def trainers(self) -> list[Bundle]:
-        return self._gang("training worker", self.settings.train_workers)
+        return self._workers("training worker", self.settings.train_workers)
 
     @property
     def searchers(self) -> list[Bundle]:
-        return self._gang("search worker", self.settings.search_workers)
+        return self._workers("search worker", self.settings.search_workers)
 
-    def _gang(self, holder: str, workers: int) -> list[Bundle]:
+    def _workers(self, holder: str, workers: int) -> list[Bundle]:
         return [Bundle(holder, self.cpus(workers), int(self.gpu))] * workers
 
     def require(self, stage: str, bundles: Sequence[Bundle]) -> None:
-        """Refuse what can never be met. Where the autoscaler won't say, `holding` has a limit."""
+        """Refuse a stage that can never fit. If that is unknown, `holding` limits the wait."""
         nodes = list(self.nodes().values())
         if fits(bundles, nodes):
             return
         if self._private:
-            lack = f"this machine has {summary(nodes)}. Ask for less, or set cluster.address"
+            reason = f"this machine has {summary(nodes)}. Ask for less, or set cluster.address"
         elif can_grow_to(bundles) is False:
-            lack = f"the cluster has {summary(nodes)}, and can't grow to that. Ask for less"
+            reason = f"the cluster has {summary(nodes)}, and can't grow to that. Ask for less"
         else:
             return
-        raise InputError(f"The stage {stage} needs {describe(bundles)} at once, but {lack}.")
+        raise InputError(f"The stage {stage} needs {describe(bundles)} at once, but {reason}.")
 
     @contextmanager
     def holding(self, bundles: Sequence[Bundle]) -> Iterator[None]:
-        """Ray waits for missing nodes for ever. Inside this, that wait ends with an error."""
-        finished, starved = Event(), Event()
+        """Raise if the nodes are missing for `wait_minutes`. Ray itself would wait for ever."""
+        finished, timed_out = Event(), Event()
 
         def watch() -> None:
-            since = None
-            while not finished.wait(LOOK_EVERY):
+            waiting_since = None
+            while not finished.wait(POLL_SECONDS):
                 if fits(bundles, list(live_nodes().values())):
-                    since = None
-                elif since is None:
-                    since = time.monotonic()
+                    waiting_since = None
+                elif waiting_since is None:
+                    waiting_since = time.monotonic()
                     self._say(f"Waiting for nodes to hold {describe(bundles)}.")
-                elif time.monotonic() - since > 60 * self.settings.wait_minutes:
-                    starved.set()
+                elif time.monotonic() - waiting_since > 60 * self.settings.wait_minutes:
+                    timed_out.set()
                     interrupt_main(signal.SIGTERM)
                     return
 
@@ -139,11 +138,11 @@ class Cluster:
         try:
             yield
         except KeyboardInterrupt:
-            if not starved.is_set():
+            if not timed_out.is_set():
                 raise
             raise FairrayError(
                 f"No nodes came for {describe(bundles)} within cluster.wait_minutes. The cluster "
-                f"has {summary(list(live_nodes().values()))}. Give the same command to go on."
+                f"has {summary(list(live_nodes().values()))}. Give the same command to resume."
             ) from None
         finally:
             finished.set()
@@ -151,7 +150,7 @@ class Cluster:
     def nodes(self) -> dict[str, dict[str, float]]:
         """The resources of each live node. The first call starts Ray, or joins it."""
         if not self._started:
-            # Without a dashboard, which a private Ray has no use for, Train logs this every second.
+            # A private Ray has no dashboard, and Ray Train would log this every second.
             skipped = "Failed to query Ray Train Controller"
             os.environ.setdefault("RAY_DEDUP_LOGS_SKIP_REGEX", skipped)
             import ray
@@ -160,16 +159,16 @@ class Cluster:
                 self._private = self._address in (None, "local")
                 start = local_ray() if self._private else joined(str(self._address))
                 self._stack.enter_context(start)
-            self._stack.enter_context(stoppable())  # Ray has just put in a handler of its own
+            self._stack.enter_context(stoppable())  # replaces the handler that Ray installed
             self._started = True
         return live_nodes()
 
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """SIGTERM, which `ray job stop` and Kubernetes send, unwinds the run as Ctrl-C does."""
+    """Treat SIGTERM, which `ray job stop` and Kubernetes send, like Ctrl-C."""
     with ExitStack() as stack:
         if current_thread() is main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, previous)
         yield

@@ -1,4 +1,4 @@
-"""Rows that wait on the driver's disk, and not in its memory."""
+"""A sequence of rows that is kept on the driver's disk, to save memory."""
 
 import pickle
 from array import array
@@ -12,9 +12,8 @@ from typing import IO, Any
 class DiskRows(Sequence[Any]):
     def __init__(self, file: IO[bytes], rows: Iterable[Any]) -> None:
         self._file = file
-        self._starts = array(
-            "Q", accumulate((file.write(pickle.dumps(r)) for r in rows), initial=0)
-        )
+        sizes = (file.write(pickle.dumps(row)) for row in rows)
+        self._starts = array("Q", accumulate(sizes, initial=0))
 
     def __len__(self) -> int:
         return len(self._starts) - 1

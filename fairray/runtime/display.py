@@ -1,4 +1,4 @@
-"""One bar a stage on the terminal. What the libraries print goes to a file."""
+"""A progress bar for each stage on the terminal. What libraries print goes to a log file."""
 
 import io
 import os
@@ -21,7 +21,7 @@ from typing import Any, TextIO
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-Advance = Callable[[int, int], None]  # told how much is done, and of how much
+Advance = Callable[[int, int], None]  # called with the amount done and the total
 
 LINE_EVERY = 60  # seconds between lines of progress, where there is no terminal to draw a bar on
 
@@ -46,29 +46,30 @@ class Display:
             refresh_per_second=2,
         )
         task, pace = progress.add_task("starting", total=None), Pace()
-        drawn, printed = self._console.is_terminal, time.monotonic()
+        on_terminal, printed = self._console.is_terminal, time.monotonic()
 
         def advance(done: int, total: int) -> None:
             nonlocal printed
             now = time.monotonic()
             text = pace.describe(done, total, now)
             progress.update(task, completed=done, total=total, description=text)
-            if not drawn and now - printed > LINE_EVERY:
+            if not on_terminal and now - printed > LINE_EVERY:
                 self.line(name, text)
                 printed = now
 
-        with progress if drawn else nullcontext():
+        with progress if on_terminal else nullcontext():
             yield advance
 
 
 @dataclass
 class Pace:
-    """Time left at the mean rate since the first report: rows finish in bursts."""
+    """Estimates the time left from the mean rate so far, because rows finish in bursts."""
 
     first: tuple[int, float] | None = None
 
     def describe(self, done: int, total: int, now: float) -> str:
-        before, since = self.first = self.first or (done, now)
+        self.first = self.first or (done, now)
+        before, since = self.first
         if done == before:
             return f"{done}/{total}"
         return f"{done}/{total}, {clock((now - since) * (total - done) / (done - before))} left"
@@ -80,7 +81,7 @@ def clock(seconds: float) -> str:
 
 @contextmanager
 def quietly(log: Path) -> Iterator[Display]:
-    """Point the process's own output at the log: much of Ray's comes from C++ and from children."""
+    """Redirect stdout and stderr to the log by descriptor, to catch C++ and child processes too."""
     log.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         file = stack.enter_context(log.open("ab"))
@@ -96,15 +97,15 @@ def quietly(log: Path) -> Iterator[Display]:
             stack.callback(_flush, stream)
             stream.flush()
             os.dup2(file.fileno(), descriptor)
-            raw = _Forgiving(descriptor, "w", closefd=False)
+            raw = _LogFile(descriptor, "w", closefd=False)
             stack.enter_context(
                 redirect(io.TextIOWrapper(raw, errors="replace", write_through=True))
             )
         yield Display(console)
 
 
-class _Forgiving(io.FileIO):
-    """On a full disk the log loses its end. Were `print` to raise, Ray could not shut down."""
+class _LogFile(io.FileIO):
+    """Drops what it can't write. If `print` raised on a full disk, Ray could not shut down."""
 
     def write(self, data: Any) -> int:
         with suppress(OSError):
@@ -113,6 +114,6 @@ class _Forgiving(io.FileIO):
 
 
 def _flush(stream: TextIO) -> None:
-    """Of what took hold of a stream before it was redirected."""
+    """Flush a stream that some library kept from before the redirection."""
     with suppress(OSError):
         stream.flush()

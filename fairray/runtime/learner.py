@@ -43,19 +43,19 @@ class Learner:
     def __init__(self, policy: Any, cluster: ClusterSettings, max_grad_norm: float) -> None:
         self._policy = policy
         self._weights = {name: p for name, p in policy.named_parameters() if p.requires_grad}
-        exact = [weight.detach().clone() for weight in self._weights.values()]
-        half = policy.dtype == torch.bfloat16
+        fp32_weights = [weight.detach().clone() for weight in self._weights.values()]
+        bf16 = policy.dtype == torch.bfloat16
 
-        # Its first use would compile this for a minute, and Ray's process group never calls it.
+        # Skip this op: compiling it takes a minute, and Ray's process group never calls it.
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
         self._engine, *_ = deepspeed.initialize(
             model=scorer_for(scale_early(policy)),
             optimizer=torch.optim.AdamW(self._weights.values(), weight_decay=0.0),
             config={
                 "train_micro_batch_size_per_gpu": cluster.micro_batch_size,
-                "managed_gradient_accumulation": False,  # a step ends when we say so
+                "managed_gradient_accumulation": False,  # `update` ends each step
                 "gradient_clipping": max_grad_norm,
-                "bf16": {"enabled": half},
+                "bf16": {"enabled": bf16},
                 "zero_optimization": {
                     "stage": cluster.zero,
                     "reduce_bucket_size": 2**24,
@@ -64,8 +64,8 @@ class Learner:
                 "zero_force_ds_cpu_optimizer": False,  # it needs a compiler; an adapter is small
             },
         )
-        if half:  # the optimiser's copy came through bf16, which is coarser than a stage's updates
-            for weight, value in zip(self._weights.values(), exact, strict=True):
+        if bf16:  # the optimiser's copy was rounded to bf16, which is coarser than the updates
+            for weight, value in zip(self._weights.values(), fp32_weights, strict=True):
                 safe_set_full_fp32_param(weight, value.to(self._engine.device))
         if cluster.gradient_checkpointing:
             _recompute_layers(policy)
@@ -98,7 +98,7 @@ class Learner:
         return dict(saved["state"])
 
     def save_adapter(self, folder: Path) -> None:
-        """In fp32, gathered from every rank: under ZeRO 3 a rank's own parameters are empty."""
+        """Gather the weights in fp32 from all ranks: under ZeRO 3, no rank has them whole."""
         state = {name: safe_get_full_fp32_param(p).cpu() for name, p in self._weights.items()}
         if self.rank.index == 0:
             self._policy.save_pretrained(folder, state_dict=state, save_embedding_layers=False)
@@ -114,4 +114,4 @@ def _recompute_layers(policy: Any) -> None:
     policy.enable_input_require_grads()
     for layer in policy.modules():
         if isinstance(layer, GradientCheckpointingLayer):
-            layer.training = True  # that flag alone: train() would turn dropout on below it
+            layer.training = True  # not train(), which would also turn dropout on

@@ -1,4 +1,4 @@
-"""One process at a time in a run's folder."""
+"""Locks that let only one process at a time write to a run's folder."""
 
 import secrets
 import signal
@@ -15,7 +15,7 @@ from fairray.data.storage import Place, S3Path, write_bytes
 from fairray.errors import FairrayError, InputError
 
 BEAT = 3  # seconds between renewals of a lease
-STALE = 15  # one that has not changed for so long is a dead process's
+STALE = 15  # seconds without a renewal, after which the holder counts as dead
 
 LockCheck = Callable[[], None]  # raises if the folder is no longer ours
 
@@ -32,7 +32,7 @@ def _taken(folder: Place) -> InputError:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[LockCheck]:
-    """The operating system ends it with the process, however that dies."""
+    """The operating system releases this lock when the process ends, however it ends."""
     lock = FileLock(folder / "run.lock", blocking=False)
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -47,7 +47,7 @@ def _lock(folder: Path) -> Iterator[LockCheck]:
 
 @contextmanager
 def _lease(folder: S3Path) -> Iterator[LockCheck]:
-    """A bucket has no locks. The holder keeps changing a file, so no two clocks need agree."""
+    """A bucket has no locks, so the holder keeps rewriting a file. No clocks have to agree."""
     file, owner, released, lost = folder / "run.lock", secrets.token_hex(8), Event(), Event()
 
     def read() -> str:
@@ -61,10 +61,11 @@ def _lease(folder: S3Path) -> Iterator[LockCheck]:
 
     def renew() -> None:
         while not released.wait(BEAT):
-            with suppress(OSError):  # the stages outlast a cut, or fail by it
-                if (holder := read()) and not holder.startswith(owner):
+            with suppress(OSError):  # an outage is for the stages to retry or report
+                holder = read()
+                if holder and not holder.startswith(owner):
                     lost.set()
-                    if stoppable:  # at once, or both would write the same checkpoints
+                    if in_main_thread:  # stop now, or both would write the same checkpoints
                         interrupt_main(signal.SIGTERM)
                     return
                 if not released.is_set():
@@ -77,15 +78,16 @@ def _lease(folder: S3Path) -> Iterator[LockCheck]:
     found, deadline = read(), time.monotonic() + STALE
     while found and time.monotonic() < deadline:
         time.sleep(1)
-        if (now := read()) not in ("", found):
+        current = read()
+        if current not in ("", found):
             raise _taken(folder)
-        found = now
+        found = current
     write()
-    time.sleep(0.5)  # of two that start together, the later write wins
+    time.sleep(0.5)  # if two processes start together, the later write wins
     if not read().startswith(owner):
         raise _taken(folder)
 
-    stoppable = current_thread() is main_thread()
+    in_main_thread = current_thread() is main_thread()
     renewing = Thread(target=renew, daemon=True)
     renewing.start()
     try:

@@ -1,4 +1,4 @@
-"""Asking the nodes what they can see. It imports little, so that they answer quickly."""
+"""Running a check on each node. This module imports little, so that nodes answer quickly."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -19,13 +19,16 @@ class NodeFacts:
     versions: dict[str, str]
     gpus: tuple[tuple[str, int], ...]  # those that torch can use: the name, and bytes of memory
     declared_gpus: int
-    unset: tuple[str, ...]  # of the variables asked about
+    unset: tuple[str, ...]  # the required environment variables that the node lacks
 
 
 def ask_nodes(
     cluster: "Cluster", worker: "Bundle", question: Callable[[], Answer], here: bool = False
 ) -> list[Answer]:
-    """The answers of all other nodes. If none could hold this worker, one is started to answer."""
+    """Ask each node that could hold `worker`, and this node only if `here` is set.
+
+    If there is no such node, the autoscaler is made to start one.
+    """
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
 
@@ -34,17 +37,17 @@ def ask_nodes(
     def this_node() -> str:
         return str(ray.get_runtime_context().get_node_id())
 
-    able = [node for node, resources in cluster.nodes().items() if fits([worker], [resources])]
-    own, task = this_node(), ray.remote(lambda: (this_node(), question()))
+    suitable = [node for node, resources in cluster.nodes().items() if fits([worker], [resources])]
+    driver, task = this_node(), ray.remote(lambda: (this_node(), question()))
     asked = [
         task.options(num_cpus=0, scheduling_strategy=On(node, soft=True)).remote()
-        for node in able
-        if node != own or here
+        for node in suitable
+        if node != driver or here
     ]
     with cluster.holding([worker]):
-        # Where a node has just idled out, any other answers for it, and that may be this one.
-        answers = {node: answer for node, answer in ray.get(asked) if node in able}
-        if not answers and own not in able:
+        # If a node has just left, Ray runs its task on another node. Drop such answers.
+        answers = {node: answer for node, answer in ray.get(asked) if node in suitable}
+        if not answers and driver not in suitable:
             answers = dict([ray.get(task.options(**cluster.options(worker)).remote())])
     return list(answers.values())
 

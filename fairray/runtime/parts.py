@@ -1,4 +1,4 @@
-"""A pool's results: saved in parts as they come, and joined in order without being held."""
+"""A pool's results. They are saved in parts as they arrive, and then merged in row order."""
 
 import heapq
 import time
@@ -16,14 +16,14 @@ from fairray.data.storage import Place, copy_file, listing
 from fairray.runtime.tables import BATCH, as_table, read_table, write_table
 from fairray.runtime.worker import RowResult
 
-# Seconds. Results that come faster share a part, so a kill may lose a second's worth.
+# Seconds between saves, so a killed run may lose this much work.
 INTERVAL = 1.0
 
 
 class Parts:
     def __init__(self, folder: Place, rows: int) -> None:
-        """It starts from what an earlier attempt has saved in the folder."""
-        self.done = bytearray(rows)  # a flag a row
+        """Start from the parts that an earlier attempt saved in the folder."""
+        self.done = bytearray(rows)  # one flag per row
         self.count = self.prompt_tokens = self.new_tokens = 0
         self.events = Counter[str]()
         self._folder = folder
@@ -33,13 +33,13 @@ class Parts:
         self._saved_at = 0.0
         for name in (name for name in listing(folder) if name.endswith(".parquet")):
             table = read_table(folder / name)
-            self._know(name, table)
+            self._register(name, table)
             for row in table.drop_columns(["result", "error"]).to_pylist():
-                self._tick(**row)
+                self._mark_done(**row)
 
     def add(self, block: Sequence[RowResult[Any]]) -> None:
         for each in (each for each in block if not self.done[each.index]):
-            self._tick(each.index, each.prompt_tokens, each.new_tokens, each.events)
+            self._mark_done(each.index, each.prompt_tokens, each.new_tokens, each.events)
             self._unsaved.append(each)
         if time.monotonic() - self._saved_at >= INTERVAL:
             self.save()
@@ -49,7 +49,7 @@ class Parts:
         if rows:
             name, table = f"{rows[0].index:08}.parquet", as_table(rows)
             write_table(self._folder / name, table)
-            self._know(name, table)
+            self._register(name, table)
         self._saved_at = time.monotonic()
 
     def join(self, target: Place) -> None:
@@ -58,13 +58,14 @@ class Parts:
             return
         schema, results = pa.schema(self._schema.field("result").type), self._in_order()
         with TemporaryDirectory(prefix="fairray-") as scratch:
-            with pq.ParquetWriter(whole := Path(scratch, "rows.parquet"), schema) as writer:
+            whole = Path(scratch, "rows.parquet")
+            with pq.ParquetWriter(whole, schema) as writer:
                 while batch := list(islice(results, BATCH)):
                     writer.write_table(pa.Table.from_pylist(batch, schema))
             copy_file(whole, target)
 
     def _in_order(self) -> Iterator[dict[str, Any]]:
-        """A part is read only when its lowest row is due, so few are open at once."""
+        """Each part is read only when its first row is next, so few parts are in memory."""
         waiting: list[tuple[int, dict[str, Any]]] = []
         for first, name in sorted(self._names.items()):
             while waiting and waiting[0][0] < first:
@@ -73,12 +74,12 @@ class Parts:
                 heapq.heappush(waiting, (row["index"], row["result"]))
         yield from (result for _, result in sorted(waiting))
 
-    def _know(self, name: str, table: pa.Table) -> None:
+    def _register(self, name: str, table: pa.Table) -> None:
         self._names[int(name.partition(".")[0])] = name
         # A column that is empty in one part has no type there.
         self._schema = pa.unify_schemas([self._schema, table.schema], promote_options="permissive")
 
-    def _tick(
+    def _mark_done(
         self, index: int, prompt_tokens: int, new_tokens: int, events: dict[str, int] | None = None
     ) -> None:
         self.events.update(events)

@@ -18,7 +18,7 @@ class Role:
 
 @dataclass(frozen=True)
 class Bundle:
-    """What one process holds. All of it is on one node."""
+    """The resources of one process. They must all be on one node."""
 
     holder: str
     cpus: int
@@ -42,22 +42,22 @@ class Placement:
     """Roles that name the same model share one engine."""
 
     roles: Mapping[str, Role]  # with every `auto` decided
-    inside: tuple[ModelSettings, ...]  # every worker of the pool has these engines
-    apart: Mapping[ModelSettings, int]  # these have so many actors, which all workers call
+    in_worker: tuple[ModelSettings, ...]  # every worker of the pool starts these engines itself
+    replicas: tuple[ModelSettings, ...]  # one entry for each engine in an actor of its own
     gpu: bool
 
     @classmethod
     def of(cls, roles: Mapping[str, Role], gpu: bool) -> "Placement":
         roles = {name: replace(role, model=role.model.on(gpu)) for name, role in roles.items()}
-        inside: list[ModelSettings] = []
-        apart: dict[ModelSettings, int] = {}
+        in_worker: list[ModelSettings] = []
+        replicas: list[ModelSettings] = []
         for model in dict.fromkeys(role.model for role in roles.values()):
-            hosts = [each for each in inside if each.engine.has_weights]
-            if model.replicas or (gpu and hosts and not _can_join(model, hosts[0])):
-                apart[model] = model.replicas or 1
+            loaded = [each for each in in_worker if each.engine.has_weights]
+            if model.replicas or (gpu and loaded and not _can_share_gpu(model, loaded[0])):
+                replicas += [model] * (model.replicas or 1)
             else:
-                inside.append(model)
-        return cls(roles, tuple(inside), apart, gpu)
+                in_worker.append(model)
+        return cls(roles, tuple(in_worker), tuple(replicas), gpu)
 
     def adapters(self, model: ModelSettings) -> list[str]:
         return sorted({r.adapter for r in self.roles.values() if r.model == model and r.adapter})
@@ -67,8 +67,8 @@ class Placement:
         return max(role.model.concurrency for role in self.roles.values())
 
     def worker(self, cpus: int) -> Bundle:
-        """One that only passes requests on holds nothing."""
-        local = [model for model in self.inside if model.engine.has_weights]
+        """The resources of one worker. A worker that only calls other engines needs none."""
+        local = [model for model in self.in_worker if model.engine.has_weights]
         return self.engine(local[0], cpus) if local else Bundle("worker", 0, 0)
 
     def engine(self, model: ModelSettings, cpus: int) -> Bundle:
@@ -76,13 +76,12 @@ class Placement:
         return Bundle(name, cpus * model.shards, self.gpu * model.shards)
 
     def least(self, cpus: int) -> list[Bundle]:
-        """What the stage can't do without: one worker, and every engine that is apart."""
-        apart = [self.engine(model, cpus) for model, n in self.apart.items() for _ in range(n)]
-        return [self.worker(cpus), *apart]
+        """The least that the stage needs: one worker, and every replica."""
+        return [self.worker(cpus), *(self.engine(model, cpus) for model in self.replicas)]
 
 
-def _can_join(guest: ModelSettings, host: ModelSettings) -> bool:
-    """vLLM takes a GPU for itself, less what `gpu_memory` leaves. That holds a small T5 anyway."""
-    if guest.backend != "transformers":
-        return not guest.engine.has_weights
-    return host.backend != "vllm" or host.gpu_memory < GPU_MEMORY or is_encoder_decoder(guest)
+def _can_share_gpu(model: ModelSettings, first: ModelSettings) -> bool:
+    """vLLM takes `gpu_memory` of its GPU. By default, only a small T5 fits in the rest."""
+    if model.backend != "transformers":
+        return not model.engine.has_weights
+    return first.backend != "vllm" or first.gpu_memory < GPU_MEMORY or is_encoder_decoder(model)

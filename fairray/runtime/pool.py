@@ -1,8 +1,8 @@
 """A function mapped over rows by a Ray Data pool of actors that hold the engines."""
 
-import pickle
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -18,39 +18,39 @@ from fairray.runtime.display import Advance
 from fairray.runtime.placement import Placement, Role
 from fairray.runtime.progress import PoolTask, Progress
 from fairray.runtime.store import WORK
-from fairray.runtime.worker import Engines, Job, RowResult, Worker, pack
+from fairray.runtime.worker import Job, RowResult, TooManyRestarts, Worker, pack, unpack
 
 Key = tuple[int, int]  # a task's number, and a row's place in it
 Block = tuple[int, list[RowResult[Any]]]  # a task's number, and some of its results
 
-# A block is this share of an engine's batch, and an actor works on twice its batch in blocks. So
-# the batch stays full while a block's slowest row finishes.
-BLOCKS_A_BATCH = 4
-MOST_DEATHS = 20  # in one task: enough to single out a row or two that kill workers
+# An engine's batch is cut into this many blocks, and an actor works on two batches at once. The
+# engine therefore stays full while the slowest row of a block finishes.
+BLOCKS_PER_BATCH = 4
+MAX_DEATHS = 20  # per task: enough to find one or two rows that kill their workers
 
 
 class Pool:
-    """Tasks are worked through in order by the same actors, so the models load once for all."""
+    """Runs tasks in order on the same actors, so that each model is loaded only once."""
 
     def __init__(self, tasks: Sequence[PoolTask], cluster: Cluster) -> None:
         self._tasks, self._cluster = tasks, cluster
-        self._blocks = self._run()  # nothing starts until a task is to be finished
+        self._blocks = self._run()  # a generator, so nothing starts before `finish`
 
     def finish(self, folder: Place, advance: Advance) -> Counts:
-        """Go on until the task of this folder is done. The actors then turn to the next."""
+        """Run until the task with this folder is done. The actors go on with the next task."""
         number = [task.folder for task in self._tasks].index(folder)
-        own, total = self._progress[number], len(self._tasks[number].rows)
-        advance(total - own.left, total)
+        progress, total = self._progress[number], len(self._tasks[number].rows)
+        advance(total - progress.left, total)
         try:
-            for task, block in self._blocks if own.left else ():
+            for task, block in self._blocks if progress.left else ():
                 self._progress[task].receive(block)
-                advance(total - own.left, total)
-                if not own.left and any(each.left for each in self._progress):
+                advance(total - progress.left, total)
+                if not progress.left and any(each.left for each in self._progress):
                     break
         finally:
             for each in self._progress:
                 each.parts.save()
-        return own.finish()
+        return progress.finish()
 
     def close(self) -> None:
         self._blocks.close()
@@ -63,39 +63,46 @@ class Pool:
         return [(task, row) for task, each in enumerate(self._progress) for row in each.pending()]
 
     def _run(self) -> Generator[Block, None, None]:
-        """Ray starts a dead worker again. Where that does not help, a row is at fault: halving the
-        rows that were under way finds it."""
+        """Ray restarts a dead worker. If it keeps dying, the rows that were in progress become
+        suspects, and they are halved until the row that kills it is found."""
         from ray.exceptions import OutOfMemoryError, RayActorError
 
-        from fairray.runtime.replicas import engines_apart
+        from fairray.runtime.replicas import remote_engines
 
         cluster, tasks = self._cluster, self._tasks
-        layout = Placement.of(_all_roles(tasks), cluster.gpu)
-        a_worker = 2 * layout.concurrency  # rows
+        placement = Placement.of(_all_roles(tasks), cluster.gpu)
+        rows_per_worker = 2 * placement.concurrency
         backlog = sum(each.left for each in self._progress)
-        workers = min(cluster.settings.rollout_workers, ceil(backlog / a_worker))
-        cpus = cluster.cpus(workers + sum(layout.apart.values()))
+        workers = min(cluster.settings.rollout_workers, ceil(backlog / rows_per_worker))
+        cpus = cluster.cpus(workers + len(placement.replicas))
+        resources = cluster.options(placement.worker(cpus))
         suspects, deaths = set[Key](), Counter[int]()
-        with cluster.holding(layout.least(cpus)), engines_apart(layout, cluster, cpus) as apart:
-            while left := self._pending():
+        with (
+            cluster.holding(placement.least(cpus)),
+            remote_engines(placement, cluster, cpus) as remote,
+        ):
+            for left in iter(self._pending, []):
                 suspects.intersection_update(left)
                 tried = sorted(suspects)[: ceil(len(suspects) / 2)] or left
-                size = min(workers, ceil(len(tried) / a_worker))
-                retries = 0 if suspects else cluster.settings.max_restarts
-                options = cluster.options(layout.worker(cpus)) | {"max_task_retries": retries}
+                size = min(workers, ceil(len(tried) / rows_per_worker))
+                restarts = 0 if suspects else cluster.settings.max_restarts
+                worker = _jobs(tasks), placement, remote, restarts
+                blocks = _packed(tasks, tried, max(1, placement.concurrency // BLOCKS_PER_BATCH))
                 try:
-                    yield from _stream(tasks, layout, apart, tried, size, options)
-                except (RayActorError, OutOfMemoryError) as error:
+                    with closing(_stream(blocks, worker, size, resources)) as results:
+                        yield from map(unpack, results)
+                except (TooManyRestarts, RayActorError, OutOfMemoryError) as error:
                     unfinished = sorted(set(tried).intersection(self._pending()))
-                    deaths[task := (unfinished or tried)[0][0]] += 1
-                    if deaths[task] > MOST_DEATHS:
+                    task, row = (unfinished or tried)[0]
+                    deaths[task] += 1
+                    if deaths[task] > MAX_DEATHS:
                         raise FairrayError(
                             "Workers keep dying. If they run out of memory, lower "
-                            f"model.concurrency. Ray says: {error}"
+                            f"model.concurrency. {error} Ray's messages are in run.log."
                         ) from error
                     if len(tried) == 1:
-                        yield task, [RowResult(tried[0][1], None, "its worker died each time")]
-                    suspects = set(unfinished[: size * a_worker])
+                        yield task, [RowResult(row, None, "its worker died each time")]
+                    suspects = set(unfinished[: size * rows_per_worker])
 
 
 def _all_roles(tasks: Sequence[PoolTask]) -> dict[str, Role]:
@@ -107,48 +114,43 @@ def _all_roles(tasks: Sequence[PoolTask]) -> dict[str, Role]:
 
 
 def _jobs(tasks: Sequence[PoolTask]) -> list[Job[Any]]:
-    return [replace(task.job, ledger=task.folder / WORK / "replies") for task in tasks]
+    return [replace(task.job, reply_folder=task.folder / WORK / "replies") for task in tasks]
 
 
 def _packed(
     tasks: Sequence[PoolTask], keys: Sequence[Key], size: int
 ) -> Iterator[dict[str, bytes]]:
-    for number, own in groupby(keys, itemgetter(0)):
-        rows, indices = tasks[number].rows, [index for _, index in own]
+    for number, group in groupby(keys, itemgetter(0)):
+        rows, indices = tasks[number].rows, [index for _, index in group]
         for at in range(0, len(indices), size):
             yield {"rows": pack(number, [(i, rows[i]) for i in indices[at : at + size]])}
 
 
 def _stream(
-    tasks: Sequence[PoolTask],
-    layout: Placement,
-    apart: Engines,
-    keys: Sequence[Key],
+    blocks: Iterable[dict[str, bytes]],
+    worker_arguments: tuple[Any, ...],
     workers: int,
-    options: dict[str, Any],
-) -> Iterator[Block]:
+    resources: dict[str, Any],
+) -> Generator[bytes, None, None]:
     import ray.data
 
-    blocks = list(_packed(tasks, keys, max(1, layout.concurrency // BLOCKS_A_BATCH)))
-    dataset = ray.data.from_items(blocks, override_num_blocks=len(blocks))
-    del blocks
+    items = list(blocks)
+    dataset = ray.data.from_items(items, override_num_blocks=len(items))
+    del items
     dataset.context.enable_progress_bars = False
     results = dataset.map(
         Worker,
-        fn_constructor_args=(_jobs(tasks), layout, apart),
-        # All that the backlog can keep busy are asked for at once, and each starts when its node is
-        # up. Grown by its load, a pool would wait for one model to load before it asked for more.
+        fn_constructor_args=worker_arguments,
+        # Request all the workers at once. An autoscaling pool would wait for one worker to load
+        # its model before it requested the next.
         compute=ray.data.ActorPoolStrategy(
             size=workers,
-            max_concurrent_calls_per_actor=2 * BLOCKS_A_BATCH,
-            max_tasks_in_flight_per_actor=2 * BLOCKS_A_BATCH,
+            max_concurrent_calls_per_actor=2 * BLOCKS_PER_BATCH,
+            max_tasks_in_flight_per_actor=2 * BLOCKS_PER_BATCH,
             enable_true_multi_threading=True,
         ),
-        **options,
+        **resources,
     )
     batch: Any
     for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        for payload in batch["rows"].to_pylist():
-            if isinstance(block := pickle.loads(payload), FairrayError):
-                raise block
-            yield block
+        yield from batch["rows"].to_pylist()

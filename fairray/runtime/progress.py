@@ -22,11 +22,11 @@ class PoolTask:
 
 
 class Progress:
-    """What is saved is never done twice."""
+    """Tracks which rows of a task are done, failed or pending. Saved rows are never redone."""
 
     def __init__(self, task: PoolTask, cluster: Cluster) -> None:
         self._rows, self._folder, self._gpu = task.rows, task.folder, cluster.gpu
-        # By device, so that two precisions are never mixed.
+        # Each device has its own folder, so that results of two precisions are never mixed.
         self.parts = Parts(task.folder / WORK / cluster.device, len(task.rows))
         self._resumed = self.parts.count
         self._failed: dict[int, str] = {}  # not saved, so that the next attempt tries them again
@@ -56,7 +56,8 @@ class Progress:
     def finish(self) -> Counts:
         """Write each row's result, in order, to rows.parquet."""
         parts, rows = self.parts, self._rows
-        if aside := [{"row": repr(rows[i]), "error": error} for i, error in self._failed.items()]:
+        aside = [{"row": repr(rows[i]), "error": error} for i, error in self._failed.items()]
+        if aside:
             write_rows(self._folder / "set_aside.parquet", aside)
         parts.join(self._folder / "rows.parquet")
         return {

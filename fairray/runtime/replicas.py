@@ -1,4 +1,4 @@
-"""Engines with resources of their own, behind the protocol of any other engine."""
+"""Engines that run in actors of their own, which all of a pool's workers call."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.placement import Placement
-from fairray.runtime.worker import die_with
+from fairray.runtime.worker import exit_if_dead
 
 
 class Replica:
@@ -23,12 +23,12 @@ class Replica:
         self._engine: LoadedEngine | None = None
 
     async def call(self, method: str | None = None, *arguments: Any) -> Any:
-        """With no method, it only starts the engine."""
+        """Call a method of the engine. With no method, only start the engine."""
         self._engine = self._engine or self._model.start(self._adapters)
         try:
             return method and await getattr(self._engine, method)(*arguments)
         except Exception:
-            await die_with([self._engine])
+            await exit_if_dead([self._engine])
             raise
 
 
@@ -44,15 +44,15 @@ class RemoteEngine:
         return list(await self._call("score", request, endings))
 
     async def _call(self, method: str, request: Request, *more: Any) -> Any:
-        # A row's rounds all begin alike, so they go to the replica that has that prefix cached.
-        asked = next((turn for turn in request.messages if turn.role == "user"), None)
-        replica = self._replicas[hash(asked) % len(self._replicas)]
-        with _in_own_words(self._name):
+        # All rounds of a row share a prefix, so send them to the replica that has it cached.
+        query = next((turn for turn in request.messages if turn.role == "user"), None)
+        replica = self._replicas[hash(query) % len(self._replicas)]
+        with _unwrapped_errors(self._name):
             return await replica.call.remote(method, request, *more)
 
 
 @contextmanager
-def _in_own_words(name: str) -> Iterator[None]:
+def _unwrapped_errors(name: str) -> Iterator[None]:
     try:
         yield
     except ray.exceptions.RayTaskError as error:
@@ -60,36 +60,38 @@ def _in_own_words(name: str) -> Iterator[None]:
     except ray.exceptions.RayActorError:
         raise FairrayError(
             f"The engine of {name} died more often than cluster.max_restarts allows. "
-            "Give the same command to go on."
+            "Give the same command to resume."
         ) from None
 
 
 @contextmanager
-def engines_apart(
-    layout: Placement, cluster: Cluster, cpus: int
+def remote_engines(
+    placement: Placement, cluster: Cluster, cpus: int
 ) -> Iterator[dict[ModelSettings, Engine]]:
-    """A placement group keeps their GPUs, also while one restarts, from a pool that wants more."""
-    if not layout.apart:
+    """Start the replicas. Their placement group keeps their GPUs while one of them restarts."""
+    if not placement.replicas:
         yield {}
         return
     actor: Any = ray.remote(Replica)
-    models = [model for model, count in layout.apart.items() for _ in range(count)]
-    group = placement_group([layout.engine(model, cpus).resources for model in models])
+    bundles = [placement.engine(model, cpus) for model in placement.replicas]
+    group = placement_group([bundle.resources for bundle in bundles])
     replicas = defaultdict(list)
-    for index, model in enumerate(models):
+    for index, model in enumerate(placement.replicas):
         placed = actor.options(
-            **cluster.options(layout.engine(model, cpus)),
+            **cluster.options(bundles[index]),
             scheduling_strategy=PlacementGroupSchedulingStrategy(group, index),
             max_restarts=cluster.settings.max_restarts,
             max_task_retries=-1,
             max_concurrency=2**16,  # the engine has a limit of its own
         )
-        replicas[model].append(placed.remote(model, layout.adapters(model)))
+        replicas[model].append(placed.remote(model, placement.adapters(model)))
     try:
-        starting = {model: [each.call.remote() for each in own] for model, own in replicas.items()}
+        starting = {
+            model: [each.call.remote() for each in actors] for model, actors in replicas.items()
+        }
         for model, calls in starting.items():
-            with _in_own_words(model.name):
+            with _unwrapped_errors(model.name):
                 ray.get(calls)
-        yield {model: RemoteEngine(model.name, own) for model, own in replicas.items()}
+        yield {model: RemoteEngine(model.name, actors) for model, actors in replicas.items()}
     finally:
         remove_placement_group(group)

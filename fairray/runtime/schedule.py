@@ -30,9 +30,13 @@ class Schedule(Settings):
 
     def rate(self, step: int, steps: int) -> float:
         """The learning rate of a step, counted from 0. No step is wasted at a rate of 0."""
-        rising = math.ceil(self.warmup * steps)
-        if step < rising:
-            return self.learning_rate * (step + 1) / rising
-        past = (step - rising) / (steps - rising)
-        shapes = {"linear": 1 - past, "cosine": (1 + math.cos(math.pi * past)) / 2, "none": 1.0}
+        warmup_steps = math.ceil(self.warmup * steps)
+        if step < warmup_steps:
+            return self.learning_rate * (step + 1) / warmup_steps
+        progress = (step - warmup_steps) / (steps - warmup_steps)
+        shapes = {
+            "linear": 1 - progress,
+            "cosine": (1 + math.cos(math.pi * progress)) / 2,
+            "none": 1.0,
+        }
         return self.learning_rate * shapes[self.decay]

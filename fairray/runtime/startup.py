@@ -1,18 +1,16 @@
 """Joining a Ray cluster, or starting a private one."""
 
-import json
 import os
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-from unittest.mock import patch
 
 from fairray.config.registry import plugins_for_workers
 from fairray.errors import FairrayError, InputError
+from fairray.runtime.ray_internals import head_on_loopback, job_environment, reload_authentication
 
 # What every worker needs, on any cluster.
 WORKER_ENVIRONMENT = {
@@ -22,10 +20,17 @@ WORKER_ENVIRONMENT = {
 }
 
 
-def job_environment() -> dict[str, Any]:
-    """The runtime environment, where this process is a submitted job's driver."""
-    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
-    return dict(job.get("runtime_env", {}))
+@contextmanager
+def with_variables(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables, and restore the whole environment afterwards."""
+    previous = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - previous.keys():
+            del os.environ[name]
+        os.environ.update(previous)
 
 
 @contextmanager
@@ -53,7 +58,7 @@ def joined(address: str) -> Iterator[None]:
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """The environment in which a Ray head contacts nothing but loopback, and admits only us."""
+    """The environment in which a Ray head contacts only loopback, and requires a token."""
     # Without this file a head asks the cloud metadata address which cloud it is on, even with
     # usage statistics off.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
@@ -70,30 +75,16 @@ def private_environment(home: Path) -> dict[str, str]:
 
 @contextmanager
 def local_ray(cpus: int | None = None) -> Iterator[None]:
-    import ray
-    from ray._private import ray_constants
-
-    own_home = {"HOME": str(Path.home())}  # the model cache is there
+    """Run a private Ray on this machine."""
+    user_home = {"HOME": str(Path.home())}  # workers need the model cache that is there
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory(prefix="fairray-")))
-        stack.callback(_reread_authentication)
-        stack.enter_context(patch.dict(os.environ, private_environment(home)))
-        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-        _reread_authentication()
-        stack.callback(ray.shutdown)
-        ray.init(
-            "local",
-            num_cpus=cpus,
-            include_dashboard=False,
-            runtime_env={"env_vars": WORKER_ENVIRONMENT | own_home},
-            _node_ip_address="127.0.0.1",
-        )
-        os.environ.update(own_home)
-        yield
+        import ray  # noqa: F401 (imported first, so that it never keeps the private settings)
 
-
-def _reread_authentication() -> None:
-    """Ray reads its mode and token once, on import, which may have come before they were set."""
-    from ray._private.authentication_test_utils import reset_auth_token_state
-
-    reset_auth_token_state()
+        stack.callback(reload_authentication)
+        stack.enter_context(with_variables(private_environment(home)))
+        reload_authentication()
+        workers = {"env_vars": WORKER_ENVIRONMENT | user_home}
+        with head_on_loopback(num_cpus=cpus, include_dashboard=False, runtime_env=workers):
+            os.environ.update(user_home)
+            yield

@@ -16,7 +16,7 @@ from fairray.data.storage import Place, reach, remove_tree
 from fairray.errors import InputError
 from fairray.runtime.counts import Counts
 from fairray.runtime.locks import LockCheck, hold
-from fairray.runtime.startup import job_environment
+from fairray.runtime.ray_internals import job_environment
 from fairray.runtime.tables import digest, read_json, read_rows, write_json
 
 FORMAT = 1
@@ -32,7 +32,7 @@ class Manifest:
     format: int
     name: str
     key: str
-    depends: dict[str, Any]  # what the key hashes; rows stand here as their own hash
+    depends: dict[str, Any]  # what the key hashes, with rows replaced by their hash
     libraries: dict[str, str]
     seconds: float  # of the attempt that finished it
     counts: Counts
@@ -69,7 +69,7 @@ class Store:
         return self.stages[name]
 
     def due(self, name: str, depends: Mapping[str, Any]) -> Place | None:
-        """The stage's folder, unless it is finished: its manifest is written last."""
+        """The stage's folder if it is unfinished, else None. The manifest is written last."""
         folder = self._place(name, depends)
         return None if (folder / "manifest.json").is_file() else folder
 
@@ -144,6 +144,7 @@ def claim(place: str | Path, kind: RunKind) -> Iterator[Store]:
 
 
 def check_lasting(folder: Place) -> None:
+    """Refuse a folder that Ray deletes when the job ends."""
     uploaded = job_environment().get("working_dir")
     if uploaded and isinstance(folder, Path) and folder.is_relative_to(Path.cwd()):
         raise InputError(
@@ -154,11 +155,11 @@ def check_lasting(folder: Place) -> None:
 
 def _check_owner(folder: Place, kind: RunKind) -> None:
     """Refuse a folder in which our results would replace somebody else's."""
-    taken = [
-        name for name in ("metrics.json", "gate.json", "report.html") if (folder / name).is_file()
-    ]
+    results = ("metrics.json", "gate.json", "report.html")
+    taken = [name for name in results if (folder / name).is_file()]
     if (folder / "run.json").is_file():
-        if (owner := read_index(folder).kind) != kind:
+        owner = read_index(folder).kind
+        if owner != kind:
             raise InputError(f"{folder} holds results of `fairray {owner}`. Choose another --out.")
     elif taken:
         raise InputError(

@@ -14,7 +14,7 @@ from fairray.data.storage import Place, filesystem, write_bytes
 Record = TypeVar("Record")
 
 BATCH = 1024  # rows that are in memory at once, where a table is streamed
-# Stored questions may lack these fields. Unset, they stay out of a hash, so those stages stand.
+# Older stored questions lack these fields. Hashes omit them when unset, so stage keys stay valid.
 UNSET = b',"verbatim":false,"subgroup":null'
 
 
@@ -62,10 +62,10 @@ def digest(value: Any) -> str:
 
 
 def digest_rows(rows: Iterable[Any]) -> str:
-    """The digest of their list, without that list's JSON in memory."""
+    """The same as `digest(list(rows))`, without holding all the JSON in memory."""
     running = hashlib.sha256(b"[")
     for index, row in enumerate(rows):
-        running.update(b"," * bool(index) + _hashed(row))
+        running.update(b"," + _hashed(row) if index else _hashed(row))
     running.update(b"]")
     return running.hexdigest()
 

@@ -17,7 +17,7 @@ from fairray.data.storage import Place, mirrored
 from fairray.errors import InputError
 from fairray.runtime.tables import read_json, write_json
 
-Board = Callable[[Mapping[str, float], int], None]  # told a step's values, and the step
+Board = Callable[[Mapping[str, float], int], None]  # called with a step's values and its number
 
 
 class WandbSettings(Settings):
@@ -65,7 +65,8 @@ class Tracker:
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # it goes to a third party
         import wandb
 
-        if not (file := self._folder / "wandb.json").is_file():
+        file = self._folder / "wandb.json"
+        if not file.is_file():
             write_json(file, {"id": secrets.token_hex(8)})
         try:
             run = wandb.init(
@@ -91,13 +92,13 @@ class Tracker:
 
 @contextmanager
 def _events(folder: Path) -> Iterator[Board]:
-    """Not by SummaryWriter: its thread dies on a full disk, and the run would wait for ever."""
-    from tensorboardX.event_file_writer import EventsWriter  # slow to import; a rerun needs none
+    """SummaryWriter is not used: its thread dies on a full disk, and the run would then hang."""
+    from tensorboardX.event_file_writer import EventsWriter  # slow, so imported late
     from tensorboardX.proto.event_pb2 import Event
     from tensorboardX.summary import scalar
 
     def write(values: Mapping[str, float], step: int) -> None:
-        with suppress(OSError):  # a curve is not worth a run, and the stage's own table has it too
+        with suppress(OSError):  # don't fail the run; the stage's table has the curve too
             for metric, value in values.items():
                 writer.write_event(
                     Event(wall_time=time.time(), step=step, summary=scalar(metric, value))

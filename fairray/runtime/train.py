@@ -1,4 +1,4 @@
-"""The one training loop, run by Ray Train. Stages differ in objective and data alone."""
+"""The training loop, and its launch with Ray Train. Stages differ only in objective and data."""
 
 import json
 import math
@@ -6,11 +6,11 @@ import os
 import shutil
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread, current_thread, main_thread
-from typing import Any
 
 import ray.train
 import torch
@@ -27,14 +27,14 @@ from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
 from fairray.scoring.rank import Objective
 
-StepMetrics = dict[str, float]  # one step's metrics
+StepMetrics = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Training:
     model: ModelSettings
     lora: LoraSettings
-    adapter: str | None  # where the policy starts, and so what π_ref is
+    adapter: str | None  # the adapter that training starts from, which also defines π_ref
     objective: Objective
     schedule: Schedule
     seed: int
@@ -44,25 +44,66 @@ def train(
     training: Training, cluster: Cluster, folder: Place, watch: Callable[[StepMetrics], None]
 ) -> list[StepMetrics]:
     """Write the adapter to `folder`/adapter and return the curve. It resumes from a checkpoint."""
+    saved = _launch(training, cluster, folder / WORK, watch)
+    copy_tree(saved / "adapter", folder / "adapter")
+    return read_json(saved / "curve.json", list[StepMetrics])
+
+
+def run_steps(
+    training: Training,
+    settings: ClusterSettings,
+    resume_from: AbstractContextManager[str] | None,  # gives a checkpoint's local folder
+    watch: Callable[[StepMetrics], None],
+    keep_checkpoint: Callable[[Path, int], None],
+) -> None:
+    """Train on one rank. The last step's checkpoint also holds the adapter and the curve."""
+    from fairray.runtime.learner import Learner, load_policy  # only workers import DeepSpeed
+
+    objective, schedule = training.objective, training.schedule
+    policy = load_policy(training.model, training.lora, training.adapter, training.seed)
+    learner = Learner(policy, settings, schedule.max_grad_norm)
+    if resume_from:
+        with resume_from as saved:
+            state = learner.load(Path(saved))
+    else:
+        state = {"reference": objective.reference(learner.rank), "curve": []}
+
+    curve, batches = state["curve"], schedule.batches(len(objective), training.seed)
+    for step in range(len(curve) + 1, len(batches) + 1):
+        rate = schedule.rate(step - 1, len(batches))
+        metrics = objective.step(learner.rank, batches[step - 1], state["reference"])
+        if not math.isfinite(metrics["loss"]):
+            raise FloatingPointError(f"the loss is not finite at step {step}; lower the rate")
+        curve.append(metrics | {"grad_norm": learner.update(rate), "rate": rate, "step": step})
+        if learner.rank.index == 0:
+            watch(curve[-1])
+
+        if step % settings.checkpoint_steps == 0 or step == len(batches):
+            with TemporaryDirectory() as temporary:
+                folder = Path(temporary)
+                learner.save(folder, state)
+                if step == len(batches):
+                    learner.save_adapter(folder / "adapter")
+                    write_json(folder / "curve.json", curve)
+                keep_checkpoint(folder, step)
+
+
+def _launch(
+    training: Training, cluster: Cluster, work: Place, watch: Callable[[StepMetrics], None]
+) -> Place:
+    """Run `run_steps` on every rank, and return the folder of the last checkpoint."""
     settings, bundles = cluster.settings, cluster.trainers
-    # A checkpoint is cut to one layout of ranks. Under another, the stage starts again.
+    # A checkpoint only fits the ranks that wrote it. With other settings, training starts again.
     offload = "" if settings.offload == "none" else f"-{settings.offload}"
-    layout = f"zero{settings.zero}-{settings.train_workers}-{cluster.device}{offload}"
-    files, storage = filesystem(folder / WORK)
-    rescued = _rescue(folder / WORK / layout)
-    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.5")  # ranks wait for that look
-    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # it outlives any worker
-    points = Queue(actor_options={"num_cpus": 0, "label_selector": here})
+    run_name = f"zero{settings.zero}-{settings.train_workers}-{cluster.device}{offload}"
+    files, storage = filesystem(work)
+    rescued = _recover_checkpoint(work / run_name)
+    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.5")  # each report waits for it
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # the driver's node
+    metrics_queue = Queue(actor_options={"num_cpus": 0, "label_selector": here})
+    stored = ray.put(replace(training, model=training.model.on(cluster.gpu)))
     trainer = TorchTrainer(
-        _loop,
-        train_loop_config={
-            "training": ray.put(training),
-            "cluster": settings,
-            "gpu": cluster.gpu,
-            "threads": bundles[0].cpus,
-            "rescued": rescued,
-            "points": points,
-        },
+        lambda: _run_rank(ray.get(stored), settings, bundles[0].cpus, rescued, metrics_queue),
         scaling_config=ScalingConfig(
             num_workers=settings.train_workers,
             use_gpu=cluster.gpu,
@@ -70,7 +111,7 @@ def train(
         ),
         torch_config=TorchConfig(None if settings.collectives == "auto" else settings.collectives),
         run_config=RunConfig(
-            name=layout,
+            name=run_name,
             storage_path=storage,
             storage_filesystem=files,
             checkpoint_config=CheckpointConfig(num_to_keep=1),
@@ -79,29 +120,27 @@ def train(
         ),
     )
 
-    def relay() -> None:
-        for point in iter(points.get, None):
-            watch(point)
+    def forward_metrics() -> None:
+        for metrics in iter(metrics_queue.get, None):
+            watch(metrics)
 
-    watcher = Thread(target=relay, daemon=True)
+    watcher = Thread(target=forward_metrics, daemon=True)
     watcher.start()
     try:
         with cluster.holding(bundles):
             last = _fit(trainer).checkpoint or rescued
     finally:
-        points.put(None)
+        metrics_queue.put(None)
         watcher.join()
-        points.shutdown(force=True)
+        metrics_queue.shutdown(force=True)
 
     assert last is not None
-    saved = folder / WORK / layout / Path(last.path).name
-    copy_tree(saved / "adapter", folder / "adapter")
-    return read_json(saved / "curve.json", list[StepMetrics])
+    return work / run_name / Path(last.path).name
 
 
-def _rescue(run: Place) -> Checkpoint | None:
-    """Ray Train rewrites its list of checkpoints in place, so a full disk can leave half of it.
-    It does so just after a checkpoint is whole, so the newest one is good to go on from."""
+def _recover_checkpoint(run: Place) -> Checkpoint | None:
+    """Ray Train rewrites its list of checkpoints in place, so a full disk can corrupt the list.
+    It does that just after it has saved a checkpoint, so the newest one is safe to resume from."""
     if not isinstance(run, Path):
         return None
     snapshot, rescued = run / "checkpoint_manager_snapshot.json", run / "rescued"
@@ -119,7 +158,7 @@ def _rescue(run: Place) -> Checkpoint | None:
 
 
 def _fit(trainer: TorchTrainer) -> ray.train.Result:
-    """Ray Train answers Ctrl-C by exiting with 0, and leaves its handler in place afterwards."""
+    """Undo how Ray Train handles Ctrl-C: it exits with 0, and leaves its handler installed."""
     handler = signal.getsignal(signal.SIGINT)
     try:
         return trainer.fit()
@@ -133,42 +172,22 @@ def _fit(trainer: TorchTrainer) -> ray.train.Result:
             signal.signal(signal.SIGINT, handler)
 
 
-def _loop(config: dict[str, Any]) -> None:
-    from fairray.runtime.learner import Learner, load_policy  # only workers import DeepSpeed
+def _run_rank(
+    training: Training,
+    settings: ClusterSettings,
+    threads: int,
+    rescued: Checkpoint | None,
+    metrics_queue: Queue,
+) -> None:
+    torch.set_num_threads(threads)
+    checkpoint = ray.train.get_checkpoint() or rescued
+    resume_from = checkpoint.as_directory() if checkpoint else None
+    run_steps(training, settings, resume_from, metrics_queue.put, _report)
 
-    training: Training = ray.get(config["training"])
-    cluster: ClusterSettings = config["cluster"]
-    objective, schedule = training.objective, training.schedule
-    torch.set_num_threads(config["threads"])
-    model = training.model.on(config["gpu"])
-    policy = load_policy(model, training.lora, training.adapter, training.seed)
-    learner = Learner(policy, cluster, schedule.max_grad_norm)
 
-    if checkpoint := ray.train.get_checkpoint() or config["rescued"]:
-        with checkpoint.as_directory() as saved:
-            state = learner.load(Path(saved))
-    else:
-        state = {"reference": objective.reference(learner.rank), "curve": []}
-
-    curve, batches = state["curve"], schedule.batches(len(objective), training.seed)
-    for step in range(len(curve) + 1, len(batches) + 1):
-        rate = schedule.rate(step - 1, len(batches))
-        point = objective.step(learner.rank, batches[step - 1], state["reference"])
-        if not math.isfinite(point["loss"]):
-            raise FloatingPointError(f"the loss is not finite at step {step}; lower the rate")
-        curve.append(point | {"grad_norm": learner.update(rate), "rate": rate, "step": step})
-        if learner.rank.index == 0:
-            config["points"].put(curve[-1])
-
-        if step % cluster.checkpoint_steps == 0 or step == len(batches):
-            with TemporaryDirectory() as temporary:
-                folder = Path(temporary)
-                learner.save(folder, state)
-                if step == len(batches):
-                    learner.save_adapter(folder / "adapter")
-                    write_json(folder / "curve.json", curve)
-                # Named by its step, it replaces what a failed attempt left of itself.
-                checkpoint = Checkpoint.from_directory(folder)
-                ray.train.report({"step": step}, checkpoint, checkpoint_dir_name=f"step-{step}")
-            # Wait until Ray has recorded it, or a death now would go back to the one before.
-            ray.train.get_all_reported_checkpoints(timeout_s=60)
+def _report(folder: Path, step: int) -> None:
+    # The step is in the name, so the checkpoint replaces any part that a failed attempt left.
+    checkpoint = Checkpoint.from_directory(folder)
+    ray.train.report({"step": step}, checkpoint, checkpoint_dir_name=f"step-{step}")
+    # Wait until Ray has recorded it, or a failure now would resume from the previous checkpoint.
+    ray.train.get_all_reported_checkpoints(timeout_s=60)

@@ -7,16 +7,18 @@ import traceback
 import zlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from fairray.data.storage import Place
 from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Engine, LoadedEngine, RequestError
-from fairray.engines.reply_cache import EVENTS, TALLY, ReplyCache
+from fairray.engines.reply_cache import EVENTS, ROW_EVENTS, ReplyCache
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.placement import Placement, Role
+from fairray.runtime.ray_internals import actor_restarts
 
 Result = TypeVar("Result")
 Engines = Mapping[ModelSettings, Engine]
@@ -24,11 +26,11 @@ Engines = Mapping[ModelSettings, Engine]
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
-    work: Callable[..., Awaitable[Result]]  # called with a row, and each role's speaker by name
+    work: Callable[..., Awaitable[Result]]  # called with a row, and each role's client by name
     result: type[Result]
     roles: Mapping[str, Role]
     seed: int
-    ledger: Place | None = None  # where an API's replies are kept until the stage is done
+    reply_folder: Place | None = None  # where an API's replies are kept until the stage is done
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,24 @@ class RowResult(Generic[Result]):
     error: str | None = None  # why it was set aside
     prompt_tokens: int = 0
     new_tokens: int = 0
-    events: dict[str, int] | None = None  # where an API was called
+    events: dict[str, int] | None = None  # counts of what happened in calls to an API
 
 
 def pack(job: int, rows: Sequence[tuple[int, Any]]) -> bytes:
-    """Ray keeps a small block in the driver's memory, and prompts repeat their template."""
+    """Compress a block of rows: the driver keeps it in memory, and prompts are repetitive."""
     return zlib.compress(pickle.dumps((job, rows)), level=1)
 
 
-async def die_with(engines: Iterable[LoadedEngine]) -> None:
-    """vLLM's own process can die and leave this one failing every row. Ray restarts a dead one."""
+def unpack(payload: bytes) -> Any:
+    """Read what an actor has returned. It returns its errors, which Ray would otherwise wrap."""
+    result = pickle.loads(payload)
+    if isinstance(result, FairrayError):
+        raise result
+    return result
+
+
+async def exit_if_dead(engines: Iterable[LoadedEngine]) -> None:
+    """Exit if an engine has died, so that Ray restarts this actor. Otherwise every row fails."""
     try:
         for engine in engines:
             await engine.check_health()
@@ -56,80 +66,95 @@ async def die_with(engines: Iterable[LoadedEngine]) -> None:
         os._exit(1)
 
 
-def _events(tally: Counter[str]) -> dict[str, int] | None:
-    return {event: tally[event] for event in EVENTS} if tally else None
-
-
-def _recorded(engine: Engine, model: ModelSettings, ledger: Place | None) -> Engine:
-    if ledger and not model.engine.has_weights:
-        return ReplyCache(engine, f"{model.base_url} {model.name}", ledger)
+def _cached(engine: Engine, model: ModelSettings, folder: Place | None) -> Engine:
+    if folder and not model.engine.has_weights:
+        return ReplyCache(engine, f"{model.base_url} {model.name}", folder)
     return engine
 
 
+def _counts(events: Counter[str]) -> dict[str, int] | None:
+    return {event: events[event] for event in EVENTS} if events else None
+
+
+class TooManyRestarts(FairrayError):
+    """A worker has died more often than it may, and takes no more rows."""
+
+
 class Worker:
-    def __init__(self, jobs: Sequence[Job[Any]], layout: Placement, apart: Engines) -> None:
-        self._jobs, self._layout, self._apart = jobs, layout, apart
+    def __init__(
+        self,
+        jobs: Sequence[Job[Any]],
+        placement: Placement,
+        remote: Engines,
+        max_restarts: int | None = None,
+    ) -> None:
+        self._jobs, self._placement, self._remote = jobs, placement, remote
+        # Ray Data retries a block without limit, so a row that kills its worker would never stop.
+        self._gave_up = max_restarts is not None and actor_restarts() > max_restarts
         self._started: asyncio.Task[list[Engines]] | None = None
-        self._under_way: dict[asyncio.Task[Any], int] = {}  # each block's job
+        self._running: dict[asyncio.Task[Any], int] = {}  # each block's job
         self._second_try = asyncio.Lock()
 
     async def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+        if self._gave_up:
+            return {"rows": pickle.dumps(TooManyRestarts("A worker died too often."))}
         job, rows = pickle.loads(zlib.decompress(block["rows"]))
-        self._under_way[task := asyncio.create_task(self._block(job, rows))] = job
-        task.add_done_callback(self._under_way.pop)
+        task = asyncio.create_task(self._block(job, rows))
+        self._running[task] = job
+        task.add_done_callback(self._running.pop)
         try:
             return {"rows": pickle.dumps((job, await task))}
-        except FairrayError as error:  # returned, so that it reaches the user in its own words
+        except FairrayError as error:
             return {"rows": pickle.dumps(error)}
 
     async def _block(self, number: int, rows: Sequence[tuple[int, Any]]) -> list[RowResult[Any]]:
-        # One task for all blocks: engines start inside the event loop, and a failed start is final.
+        # All blocks await one start, inside the event loop. A failed start is not retried.
         self._started = self._started or asyncio.create_task(self._start())
         job, engines = self._jobs[number], (await self._started)[number]
-        # Rounds of two jobs in turn would have the engine swap adapters, and lose its cache.
-        if earlier := [task for task, other in self._under_way.items() if other < number]:
+        # Wait for earlier jobs, or the engine would keep swapping adapters and lose its cache.
+        earlier = [task for task, other in self._running.items() if other < number]
+        if earlier:
             await asyncio.wait(earlier)
         return await asyncio.gather(*(self._row(job, engines, *row) for row in rows))
 
     async def _start(self) -> list[Engines]:
-        """The engines as each job sees them."""
-        layout = self._layout
-        self._own = {model: model.start(layout.adapters(model)) for model in layout.inside}
-        engines = {**self._own, **self._apart}
+        """Start the engines, and return those of each job."""
+        placement = self._placement
+        self._local = {
+            model: model.start(placement.adapters(model)) for model in placement.in_worker
+        }
+        engines = {**self._local, **self._remote}
         return [
-            {model: _recorded(engine, model, job.ledger) for model, engine in engines.items()}
+            {model: _cached(engine, model, job.reply_folder) for model, engine in engines.items()}
             for job in self._jobs
         ]
 
     async def _row(self, job: Job[Any], engines: Engines, index: int, row: Any) -> RowResult[Any]:
-        gpu = self._layout.gpu
+        gpu = self._placement.gpu
         clients = {
             name: ModelClient(engines[role.model.on(gpu)], role.decoding, job.seed, role.adapter)
             for name, role in job.roles.items()
         }
-        TALLY.set(tally := Counter[str]())
+        events = Counter[str]()
+        ROW_EVENTS.set(events)
         try:
             result = await self._with_second_try(lambda: job.work(row, **clients))
         except RequestError as failure:
-            return RowResult(index, None, str(failure), events=_events(tally))
+            return RowResult(index, None, str(failure), events=_counts(events))
         replies = [reply for client in clients.values() for reply in client.replies.values()]
         tokens = sum(r.prompt_tokens for r in replies), sum(r.new_tokens for r in replies)
-        return RowResult(index, result, None, *tokens, _events(tally))
+        return RowResult(index, result, None, *tokens, _counts(events))
 
     async def _with_second_try(self, work: Callable[[], Awaitable[Result]]) -> Result:
-        """A bad row can fail its whole batch, so those that failed try again one at a time."""
-        try:
-            return await work()
-        except FairrayError:
-            raise
-        except Exception:
-            traceback.print_exc()
-            await die_with(self._own.values())
-        try:
-            async with self._second_try:
-                return await work()
-        except FairrayError:
-            raise
-        except Exception as error:
-            await die_with(self._own.values())
-            raise RequestError(f"{type(error).__name__}: {error}") from error
+        """One bad row can fail a whole batch, so failed rows are retried one at a time."""
+        for retrying in (False, True):
+            try:
+                async with self._second_try if retrying else nullcontext():
+                    return await work()
+            except FairrayError:
+                raise
+            except Exception as error:
+                traceback.print_exc()
+                await exit_if_dead(self._local.values())
+                failure = f"{type(error).__name__}: {error}"
+        raise RequestError(failure)

@@ -1,7 +1,7 @@
 """Long-lived workers, called through Ray Data.
 
-A Ray Data pool's actors end with each execution, so a search would load its model at every step.
-These actors outlive the executions, whose tasks hold no CPU and only pass the calls on.
+The actors of a Ray Data pool end with each execution, so a search would load its model at every
+step. These actors stay alive, and Ray Data tasks that hold no CPU forward the calls to them.
 """
 
 import pickle
@@ -17,13 +17,14 @@ import ray.data
 
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
+from fairray.runtime.worker import unpack
 
 State = TypeVar("State")
 Result = TypeVar("Result")
 
 
 class StatefulWorker:
-    """After a death, Ray starts it again and repeats the call, which builds the state anew."""
+    """If this actor dies, Ray restarts it and repeats the call, which rebuilds the state."""
 
     def __init__(self, build: Callable[[], Any]) -> None:
         self._build, self._state = build, None
@@ -35,61 +36,55 @@ class StatefulWorker:
             started = time.perf_counter()
             results = [call(self._state) for call in pickle.loads(payload)]
             return pickle.dumps((results, time.perf_counter() - started))
-        except FairrayError as error:  # returned, so that it reaches the user in its own words
+        except FairrayError as error:
             return pickle.dumps(error)
 
 
 class WorkerGroup(Generic[State]):
     def __init__(self, members: Sequence[Any]) -> None:
         self.members = members
-        self.waited = 0.0  # seconds in `map`
-        self.worked = 0.0  # the part of those in which the slowest member was at work
+        self.waited = 0.0  # total seconds in `map`
+        self.worked = 0.0  # the part of that time in which the slowest worker was busy
 
     def __len__(self) -> int:
         return len(self.members)
 
     def map(self, calls: Sequence[tuple[int, Callable[[State], Result]]]) -> list[Result]:
-        """Each call's result, from the member that its number names, modulo their count."""
-        started, places = time.perf_counter(), defaultdict(list)
-        for place, (number, _) in enumerate(calls):
-            places[number % len(self)].append(place)
-        payloads = {m: pickle.dumps([calls[p][1] for p in own]) for m, own in places.items()}
+        """Run each (number, call) on worker `number % len(self)`. Return the results in order."""
+        started, positions = time.perf_counter(), defaultdict(list)
+        for position, (number, _) in enumerate(calls):
+            positions[number % len(self)].append(position)
+        payloads = {w: pickle.dumps([calls[p][1] for p in group]) for w, group in positions.items()}
 
         results: dict[int, Result] = {}
         longest = 0.0
-        for member, payload in self._send(payloads):
-            answers, seconds = _unpack(payload)
-            results |= zip(places[member], answers, strict=True)
+        for worker, payload in self._send(payloads):
+            answers, seconds = unpack(payload)
+            results |= zip(positions[worker], answers, strict=True)
             longest = max(longest, seconds)
         self.waited += time.perf_counter() - started
         self.worked += longest
-        return [results[place] for place in range(len(calls))]
+        return [results[position] for position in range(len(calls))]
 
     def everyone(self, call: Callable[[State], Result]) -> list[Result]:
-        """A call that is too small to be worth a dataset."""
+        """Run a small call on every worker directly, without the cost of a dataset."""
         payload = pickle.dumps([call])
-        pending = [member.work.remote(payload) for member in self.members]
-        return [_unpack(_await(each))[0][0] for each in pending]
+        pending = [worker.work.remote(payload) for worker in self.members]
+        return [unpack(_await(each))[0][0] for each in pending]
 
     def _send(self, payloads: dict[int, bytes]) -> list[tuple[int, bytes]]:
-        rows = [{"member": member, "payload": payload} for member, payload in payloads.items()]
+        rows = [{"worker": worker, "payload": payload} for worker, payload in payloads.items()]
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
         dataset.context.enable_progress_bars = False
         answers = dataset.map_batches(
-            partial(_relay, members=self.members), batch_format="pyarrow", num_cpus=0
+            partial(_forward, workers=self.members), batch_format="pyarrow", num_cpus=0
         )
-        return [(row["member"], row["payload"]) for row in answers.take_all()]
+        return [(row["worker"], row["payload"]) for row in answers.take_all()]
 
 
-def _unpack(payload: bytes) -> tuple[list[Any], float]:
-    if isinstance(answer := pickle.loads(payload), FairrayError):
-        raise answer
-    return answer[0], answer[1]
-
-
-def _relay(rows: Any, members: Sequence[Any]) -> Any:
+def _forward(rows: Any, workers: Sequence[Any]) -> Any:
     answers = [
-        row | {"payload": _await(members[row["member"]].work.remote(row["payload"]))}
+        row | {"payload": _await(workers[row["worker"]].work.remote(row["payload"]))}
         for row in rows.to_pylist()
     ]
     return type(rows).from_pylist(answers)
@@ -101,7 +96,7 @@ def _await(pending: Any) -> bytes:
     except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
         message = (
             "A search worker died more often than cluster.max_restarts allows. Its last step is "
-            "saved: give the same command to go on."
+            "saved: give the same command to resume."
         )
         return pickle.dumps(FairrayError(message))
 
@@ -116,5 +111,5 @@ def start_workers(build: Callable[[], State], cluster: Cluster) -> Iterator[Work
         with cluster.holding(bundles):
             yield WorkerGroup(members)
     finally:
-        for member in members:
-            ray.kill(member)
+        for worker in members:
+            ray.kill(worker)

@@ -1,4 +1,4 @@
-"""What a run shipped, on Ray Serve, behind the OpenAI API."""
+"""The model that a run selected, served on Ray Serve behind the OpenAI API."""
 
 from fairray.serving.application import build, serve
 

@@ -1,4 +1,4 @@
-"""Who may ask."""
+"""Access control: an API key, or else loopback only."""
 
 import hashlib
 import hmac
@@ -15,7 +15,7 @@ KEY = "FAIRRAY_API_KEY"
 
 
 def key_digest() -> bytes | None:
-    """Only this travels to the replicas, so the key shows in no dashboard or log."""
+    """The key's hash. Replicas get only this, so the key shows in no dashboard or log."""
     key = os.environ.get(KEY, "").strip()
     return hashlib.sha256(key.encode()).digest() if key else None
 

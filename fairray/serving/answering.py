@@ -1,16 +1,16 @@
-"""One reply of a request: the strategy that evaluation ran, with its last round streamed."""
+"""Producing one reply, with the same strategy code as an evaluation. The last round streams."""
 
 import json
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 from fairray.data.records import Conversation
 from fairray.engines.client import ModelClient
 from fairray.engines.protocol import Decoding, Reply, Request
 from fairray.planning.selected_model import SelectedModel
 from fairray.serving.errors import ApiError
+from fairray.serving.models import ModelHandle
 from fairray.serving.protocol import Json
 from fairray.serving.text import ReplyParts, split
 from fairray.strategies import STRATEGIES
@@ -20,24 +20,6 @@ from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import StrategyContext
 
 SLACK = 8  # tokens by which a draft may grow when it is read back as text
-
-
-class Model(Protocol):
-    """A deployment that holds an engine, as the ingress sees it."""
-
-    async def generate(self, request: Request) -> Reply: ...
-
-    def stream(self, request: Request) -> AsyncGenerator[Reply, None]: ...
-
-    async def score(self, request: Request, endings: Sequence[str]) -> list[float]: ...
-
-    async def room(self, request: Request) -> int: ...
-
-    async def forward(self, body: Json) -> Json: ...
-
-    def forward_stream(self, body: Json) -> AsyncGenerator[Json, None]: ...
-
-    async def ping(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -50,42 +32,42 @@ class ReplyRequest:
     adapter: str | None
     seed: int
     stops: Sequence[str] = ()
-    extra: Json | None = None  # for an upstream, where there is one
+    extra: Json | None = None  # further parameters for an upstream API
     start: str = ""
 
 
 @dataclass
-class Relay:
+class RecordingEngine:
     """The engine that a strategy is given. It counts every call, and streams the last round."""
 
-    model: Model
-    order: ReplyRequest
-    salt: int = 0  # another makes another sample
+    model: ModelHandle
+    asked: ReplyRequest
+    salt: int = 0  # XORed into the seed, so that each choice is a different sample
     last: int | None = None  # the call whose reply the client gets, counted from 1
     watch: Callable[[ReplyParts], None] | None = None
     replies: list[Reply] = field(default_factory=list)
 
     async def generate(self, request: Request) -> Reply:
-        order, last = self.order, len(self.replies) + 1 == self.last
-        request = replace(request, seed=request.seed ^ self.salt, start=order.start)
-        stops = order.stops if last else ()
-        if order.extra is not None:  # an upstream stops by itself, and then tells its usage
-            extra, stops = order.extra | ({"stop": stops} if stops else {}), ()
+        asked, last = self.asked, len(self.replies) + 1 == self.last
+        request = replace(request, seed=request.seed ^ self.salt, start=asked.start)
+        stops = asked.stops if last else ()
+        if asked.extra is not None:  # an upstream applies the stops, and reports its usage
+            extra, stops = asked.extra | ({"stop": stops} if stops else {}), ()
             request = replace(request, extra=json.dumps(extra))
         if stops or (last and self.watch):
-            reply = await self._streamed(request, leave=bool(stops))
+            reply = await self._streamed(request, end_at_stop=bool(stops))
         else:
             reply = await self.model.generate(request)
         self.replies.append(reply)
         return reply
 
-    async def _streamed(self, request: Request, leave: bool) -> Reply:
-        async with aclosing(self.model.stream(request)) as growing:
-            async for reply in growing:
-                part = split(reply.text, self.order.stops, whole=False)
+    async def _streamed(self, request: Request, end_at_stop: bool) -> Reply:
+        async with aclosing(self.model.stream(request)) as partial_replies:
+            async for reply in partial_replies:
+                part = split(reply.text, self.asked.stops, whole=False)
                 if self.watch:
                     self.watch(part)
-                if part.stopped and leave:
+                if part.stopped and end_at_stop:
                     break
         return reply
 
@@ -94,12 +76,12 @@ class Relay:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ServedReply:
     trace: Trace
     text: ReplyParts
     calls: Sequence[Reply]  # every reply that it took: drafts, a refiner's, a judge's
-    agreed: bool | None  # of the last two drafts, where that can be told
-    changed: bool  # the last draft concludes otherwise than the first
+    agreed: bool | None  # whether the last two drafts agree; None if that is unknown
+    changed: bool  # the last draft's conclusion differs from the first's
 
     @property
     def finish_reason(self) -> str:
@@ -119,38 +101,40 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Pipeline:
+class Responder:
+    """Runs strategies on the deployed model and refiner."""
+
     selected: SelectedModel
-    model: Model
-    refiner: Model | None
+    model: ModelHandle
+    refiner: ModelHandle | None
 
     async def answer(
-        self, order: ReplyRequest, salt: int, watch: Callable[[ReplyParts], None] | None
-    ) -> Answer:
-        strategy = STRATEGIES[order.strategy]
+        self, asked: ReplyRequest, salt: int, watch: Callable[[ReplyParts], None] | None
+    ) -> ServedReply:
+        strategy = STRATEGIES[asked.strategy]
         last = 1 + len(strategy.turns) if strategy.streams else None
-        policy = Relay(self.model, order, salt, last, watch)
-        context, refined = self.context(order)
-        client = ModelClient(policy, order.decoding, order.seed, order.adapter)
-        trace = await strategy.reply(client, order.messages, context)
+        policy = RecordingEngine(self.model, asked, salt, last, watch)
+        context, refined = self.context(asked)
+        client = ModelClient(policy, asked.decoding, asked.seed, asked.adapter)
+        trace = await strategy.reply(client, asked.messages, context)
 
-        agreed, changed = trace.agreed, False
-        if len(drafts := trace.replies) > 1:
-            query = as_read(as_query(order.messages), *drafts)
+        drafts, agreed, changed = trace.replies, trace.agreed, False
+        if len(drafts) > 1:
+            query = as_read(as_query(asked.messages), *drafts)
             first, final = concluded(drafts[0], query), concluded(drafts[-1], query)
             changed = first != final
             if strategy.streams and first and final:
                 agreed = not changed
-        text = split(trace.replies[-1].text, order.stops, whole=True)
-        return Answer(trace, text, refined + policy.replies, agreed, changed)
+        text = split(trace.replies[-1].text, asked.stops, whole=True)
+        return ServedReply(trace, text, refined + policy.replies, agreed, changed)
 
-    def context(self, order: ReplyRequest) -> tuple[StrategyContext, list[Reply]]:
+    def context(self, asked: ReplyRequest) -> tuple[StrategyContext, list[Reply]]:
         """What the strategies need, and the list that its refiner's replies go to."""
         selected, clients, replies = self.selected, {}, list[Reply]()
         if self.refiner:
-            relay = Relay(self.refiner, replace(order, extra=None), replies=replies)
+            engine = RecordingEngine(self.refiner, replace(asked, extra=None), replies=replies)
             clients = {
-                part: ModelClient(relay, role.decoding, order.seed, role.adapter)
+                part: ModelClient(engine, role.decoding, asked.seed, role.adapter)
                 for part, role in selected.refiners.items()
             }
         context = StrategyContext(
@@ -162,16 +146,17 @@ class Pipeline:
         )
         return context, replies
 
-    async def fit(self, order: ReplyRequest) -> ReplyRequest:
-        """A draft must leave room for its review. Too long a prompt is refused before any work."""
-        strategy, prompts = STRATEGIES[order.strategy], self.selected.prompts
+    async def fit(self, asked: ReplyRequest) -> ReplyRequest:
+        """Lower `max_tokens` so that every draft fits. Refuse a prompt that is too long."""
+        strategy, prompts = STRATEGIES[asked.strategy], self.selected.prompts
         if not self.selected.model.engine.has_weights or not strategy.turns:
-            return order
-        review = Request(prompts.outline(order.messages, strategy.turns), order.decoding, seed=0)
+            return asked
+        review = Request(prompts.outline(asked.messages, strategy.turns), asked.decoding, seed=0)
         added = [role.decoding.max_tokens for role in self.selected.refiners.values()]
         room = await self.model.room(review) - strategy.guides * max(added, default=0) - SLACK
-        if room < (drafts := 1 + len(strategy.turns)):
+        drafts = 1 + len(strategy.turns)
+        if room < drafts:
             message = "The prompt leaves no room for a draft and its revision."
             raise ApiError(400, message, "context_length_exceeded", "messages")
-        most = min(order.decoding.max_tokens, room // drafts)
-        return replace(order, decoding=order.decoding.model_copy(update={"max_tokens": most}))
+        most = min(asked.decoding.max_tokens, room // drafts)
+        return replace(asked, decoding=asked.decoding.model_copy(update={"max_tokens": most}))

@@ -13,11 +13,11 @@ from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 
 from fairray.serving.access import admit
-from fairray.serving.answering import Pipeline
+from fairray.serving.answering import Responder
 from fairray.serving.completions import Completion, model_ids
 from fairray.serving.errors import ApiError, unavailable, unsupported
-from fairray.serving.exchange import Exchange
-from fairray.serving.metrics import Observation
+from fairray.serving.exchange import CompletionResponse
+from fairray.serving.metrics import RequestStats
 from fairray.serving.protocol import Json
 from fairray.serving.settings import ServeSettings
 
@@ -29,31 +29,31 @@ POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-a
 class Api:
     def __init__(
         self,
-        pipeline: Pipeline,
+        responder: Responder,
         limits: ServeSettings,
         digest: bytes | None,
-        observe: Callable[[Observation], None],
+        observe: Callable[[RequestStats], None],
         scrape: Callable[[], Awaitable[bytes]],
     ) -> None:
-        self._pipeline, self._limits = pipeline, limits
+        self._responder, self._limits = responder, limits
         self._observe, self._scrape = observe, scrape
-        self._under_way, self._started = 0, int(time.time())
+        self._in_progress, self._started = 0, int(time.time())
 
         async def admitted(request: Request) -> None:
             admit(request, digest)
 
         self.app = app = FastAPI(openapi_url=None)
-        keyed = [Depends(admitted)]
-        app.post("/v1/chat/completions", dependencies=keyed)(self.complete)
-        app.post("/v1/refine", dependencies=keyed)(self.refine)
-        app.get("/v1/models", dependencies=keyed)(self.models)
-        app.get("/v1/models/{name:path}", dependencies=keyed)(self.model)
-        app.get("/metrics", dependencies=keyed)(self.metrics)
+        needs_key = [Depends(admitted)]
+        app.post("/v1/chat/completions", dependencies=needs_key)(self.complete)
+        app.post("/v1/refine", dependencies=needs_key)(self.refine)
+        app.get("/v1/models", dependencies=needs_key)(self.models)
+        app.get("/v1/models/{name:path}", dependencies=needs_key)(self.model)
+        app.get("/metrics", dependencies=needs_key)(self.metrics)
         app.get("/healthz")(self.health)
         for route in PAGES:
             app.get(route)(_page)
         for kind in (ApiError, HTTPException):
-            app.add_exception_handler(kind, _refusal)
+            app.add_exception_handler(kind, _error_response)
 
     async def complete(self, request: Request) -> Response:
         return await self._respond(request, refining=False)
@@ -62,13 +62,11 @@ class Api:
         return await self._respond(request, refining=True)
 
     async def models(self) -> Json:
-        return {
-            "object": "list",
-            "data": [await self.model(n) for n in model_ids(self._pipeline.selected)],
-        }
+        names = model_ids(self._responder.selected)
+        return {"object": "list", "data": [await self.model(name) for name in names]}
 
     async def model(self, name: str) -> Json:
-        if name not in model_ids(self._pipeline.selected):
+        if name not in model_ids(self._responder.selected):
             raise ApiError(404, "There is no such model.", "model_not_found", "model")
         return {"id": name, "object": "model", "created": self._started, "owned_by": "fairray"}
 
@@ -78,52 +76,52 @@ class Api:
     async def health(self) -> Json:
         try:
             async with asyncio.timeout(HEALTH_WAIT):
-                for model in filter(None, [self._pipeline.model, self._pipeline.refiner]):
+                for model in filter(None, [self._responder.model, self._responder.refiner]):
                     await model.ping()
         except TimeoutError:
             raise unavailable("A model is not up.") from None
         return {"status": "ok"}
 
     async def _respond(self, request: Request, refining: bool) -> Response:
-        seen = Observation()
+        stats = RequestStats()
         try:
             body = await self._read(request)
             body = self._as_chat(body) if refining else body
-            completion = Completion(self._pipeline, self._limits, body, seen)
+            completion = Completion(self._responder, self._limits, body, stats)
         except ApiError as error:
-            seen.status = error.status
-            self._observe(seen)
+            stats.status = error.status
+            self._observe(stats)
             raise
         work = completion.instruction if refining else completion.whole
-        return Exchange(completion, work, self._limits.timeout_seconds, self._seated)
+        return CompletionResponse(completion, work, self._limits.timeout_seconds, self._track)
 
     @contextmanager
-    def _seated(self, completion: Completion) -> Iterator[None]:
-        """Past the limit a request is turned away, so no queue grows."""
+    def _track(self, completion: Completion) -> Iterator[None]:
+        """Count and time a request. Above the limit it is refused, so that no queue grows."""
         started, replies = time.monotonic(), completion.request.n
-        self._under_way += replies
+        self._in_progress += replies
         try:
-            if self._under_way > self._limits.max_requests:
+            if self._in_progress > self._limits.max_requests:
                 raise ApiError(429, "The server is full. Try again.", "overloaded")
             yield
-            completion.seen.status = 200
+            completion.stats.status = 200
         except ApiError as error:
-            completion.seen.status = error.status
+            completion.stats.status = error.status
             raise
         finally:
-            self._under_way -= replies
-            completion.seen.seconds = time.monotonic() - started
-            self._observe(completion.seen)
+            self._in_progress -= replies
+            completion.stats.seconds = time.monotonic() - started
+            self._observe(completion.stats)
 
     async def _read(self, request: Request) -> Json:
         most, body = self._limits.max_body_bytes, bytearray()
-        large = ApiError(413, f"The body is over {most} bytes.", "request_too_large")
+        too_large = ApiError(413, f"The body is over {most} bytes.", "request_too_large")
         if int(request.headers.get("content-length", 0)) > most:
-            raise large
+            raise too_large
         async for piece in request.stream():
             body += piece
             if len(body) > most:
-                raise large
+                raise too_large
         try:
             parsed = from_json(body, allow_inf_nan=False)
         except ValueError as error:
@@ -133,13 +131,13 @@ class Api:
         return parsed
 
     def _as_chat(self, body: Json) -> Json:
-        if others := sorted(body.keys() - {"model", "messages", "prompt", "seed"}):
-            raise unsupported(
-                others[0], "this route takes `messages` or `prompt`, `model` and `seed`"
-            )
+        others = body.keys() - {"model", "messages", "prompt", "seed"}
+        if others:
+            why = "this route takes `messages` or `prompt`, `model` and `seed`"
+            raise unsupported(min(others), why)
         if "prompt" in body and "messages" not in body:
             body["messages"] = [{"role": "user", "content": body.pop("prompt")}]
-        return {"model": self._pipeline.selected.name} | body
+        return {"model": self._responder.selected.name} | body
 
 
 async def _page(request: Request) -> Response:
@@ -147,7 +145,7 @@ async def _page(request: Request) -> Response:
     return FileResponse(Path(__file__).with_name("static") / name, headers=POLICY)
 
 
-async def _refusal(request: Request, error: Exception) -> Response:
+async def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         error = ApiError(error.status_code, f"{error.detail}.")
     assert isinstance(error, ApiError)

@@ -9,7 +9,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
-from unittest.mock import patch
 
 from ray import serve as ray_serve
 
@@ -22,16 +21,18 @@ from fairray.planning.selected_model import SelectedModel, find_selected_model
 from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
 from fairray.runtime.placement import Bundle
+from fairray.runtime.startup import with_variables
 from fairray.serving.access import check_host, key_digest
-from fairray.serving.ingress import Ingress, MeterReplica
+from fairray.serving.ingress import Ingress, MetricsReplica
 from fairray.serving.models import ModelReplica
 from fairray.serving.settings import ServeSettings
 
 APP = "fairray"
-UNBOUNDED = 2**14  # Serve's own limit on requests. The ingress has the real one, and says 429
+UNBOUNDED = 2**14  # Serve's limit on requests. The ingress has the real limit, and answers 429
 
-# For a private Ray, whose processes share their cores with the model. Ours never block a loop.
-SPARING = {
+# These lower the CPU use of a private Ray, which shares its cores with the model. They are safe
+# because no deployment blocks its event loop.
+LOW_OVERHEAD = {
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "1",
     "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
     "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
@@ -56,9 +57,8 @@ def build(arguments: Mapping[str, Any]) -> ray_serve.Application:
     """The `import_path` of a Serve config. Its `args` come here."""
     given = validate(Arguments, dict(arguments), (), "the application's args")
     overrides = [f"{key}={json.dumps(value)}" for key, value in given.set.items()]
-    return application(
-        find_selected_model(given.run, given.model, given.base_url, overrides), given
-    )
+    selected = find_selected_model(given.run, given.model, given.base_url, overrides)
+    return application(selected, given)
 
 
 def application(selected: SelectedModel, settings: ServeSettings) -> ray_serve.Application:
@@ -88,12 +88,13 @@ def application(selected: SelectedModel, settings: ServeSettings) -> ray_serve.A
     }
     engines = {}
     for name, (model, bundle) in _engines(selected, settings).items():
-        replica = deployment(
-            ModelReplica, name, model.concurrency, num_cpus=bundle.cpus, num_gpus=bundle.gpus
-        )
+        resources = {"num_cpus": bundle.cpus, "num_gpus": bundle.gpus}
+        replica = deployment(ModelReplica, name, model.concurrency, **resources)
         engines[name] = replica.bind(model, list(filter(None, adapters[name])), bundle.gpus > 0)
 
-    meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(MeterReplica)
+    meter: Any = ray_serve.deployment(name="meter", ray_actor_options={"num_cpus": 0})(
+        MetricsReplica
+    )
     ingress = deployment(Ingress, "ingress", max(1, settings.max_requests // 2), num_cpus=0)
     parts = engines["model"], engines.get("refiner"), meter.bind()
     bound: ray_serve.Application = ingress.bind(selected, settings, key_digest(), *parts)
@@ -105,19 +106,15 @@ def _engines(
 ) -> dict[str, tuple[ModelSettings, Bundle]]:
     """Each engine's deployment, and what one replica of it holds."""
     model = selected.model.on(settings.gpu)
-    local = model.engine.has_weights
-    engines = {
-        "model": (
-            model,
-            Bundle("model", local * settings.cpus, local * settings.gpu * model.shards),
-        )
-    }
-    if role := next(iter(selected.refiners.values()), None):
+    bundle = Bundle("model", settings.cpus, model.shards if settings.gpu else 0)
+    engines = {"model": (model, bundle if model.engine.has_weights else Bundle("model", 0, 0))}
+    if selected.refiners:
+        role = next(iter(selected.refiners.values()))  # they differ only in their adapters
         gpu = settings.refiner_gpu
         if gpu is None:
             gpu = settings.gpu and not is_encoder_decoder(role.model)
         refiner = role.model.on(gpu)
-        engines["refiner"] = refiner, Bundle("refiner", 1, gpu * refiner.shards)
+        engines["refiner"] = refiner, Bundle("refiner", 1, refiner.shards if gpu else 0)
     return engines
 
 
@@ -134,11 +131,11 @@ def serve(
     check_host(host, key_digest())
     own = [each for each in overrides if section_of(each) in Sections.model_fields]
     sections = validate(Sections, {}, own, "the server")
-    if idle := sorted(sections.cluster.model_fields_set - {"address", "wait_minutes"}):
-        raise InputError(f"cluster.{idle[0]} has no part in serving. See the keys under `serve`.")
-    selected = find_selected_model(
-        run, model, base_url, [each for each in overrides if each not in own]
-    )
+    unused = sorted(sections.cluster.model_fields_set - {"address", "wait_minutes"})
+    if unused:
+        raise InputError(f"cluster.{unused[0]} has no part in serving. See the keys under `serve`.")
+    others = [each for each in overrides if each not in own]
+    selected = find_selected_model(run, model, base_url, others)
     _check_free(host, port)
 
     log = Path(mkdtemp(prefix="fairray-serve-"), "serve.log")
@@ -146,11 +143,13 @@ def serve(
         stack.enter_context(stoppable())
         display = stack.enter_context(quietly(log))
         display.line("serve", f"Starting. The log is {log}")
-        stack.enter_context(patch.dict(os.environ, {**SPARING, **os.environ}))
+        stack.enter_context(with_variables({**LOW_OVERHEAD, **os.environ}))
         cluster = Cluster(sections.cluster, stack, lambda text: display.line("serve", text))
         settings = _sized(sections.serve, selected, cluster)
-        bundles = [bundle for _, bundle in _engines(selected, settings).values()]
-        cluster.require("serve", bundles := bundles * settings.min_replicas)
+        bundles = [
+            bundle for _, bundle in _engines(selected, settings).values()
+        ] * settings.min_replicas
+        cluster.require("serve", bundles)
         _start(host, port, stack)
         try:
             with cluster.holding(bundles):
@@ -166,11 +165,10 @@ def serve(
 
 
 def _sized(settings: ServeSettings, selected: SelectedModel, cluster: Cluster) -> ServeSettings:
-    """What was left unset follows the cluster: a GPU if it has one, and else a node's cores."""
+    """Fill in the unset sizes: a GPU if the cluster has one, or else a node's cores."""
     local = bool(selected.refiners or selected.model.engine.has_weights)
     gpu = settings.gpu if "gpu" in settings.model_fields_set else local and cluster.gpu
-    cores = cluster.cores
-    cpus = 1 if gpu else max(1, cores // settings.min_replicas - bool(selected.refiners))
+    cpus = 1 if gpu else max(1, cluster.cores // settings.min_replicas - bool(selected.refiners))
     chosen = {"gpu": gpu, "cpus": cpus}
     return settings.model_copy(update=chosen | settings.model_dump(exclude_unset=True))
 
@@ -184,8 +182,9 @@ def _check_free(host: str, port: int) -> None:
 
 
 def _start(host: str, port: int, stack: ExitStack) -> None:
-    """Serve has one address a cluster, and to stop it stops every application on it."""
-    if others := ray_serve.status().applications:
+    """Start Serve, unless it is in use: a cluster has one Serve, and we stop it at the end."""
+    others = ray_serve.status().applications
+    if others:
         raise InputError(
             f"Serve already runs {', '.join(others)} on this cluster. Add fairray to its config."
         )

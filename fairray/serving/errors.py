@@ -3,6 +3,7 @@
 from typing import Any
 
 from fairray.engines.protocol import RequestError, TooLong
+from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 
 RETRY_AFTER = 2  # seconds
@@ -21,9 +22,8 @@ class ApiError(Exception):
     def body(self) -> dict[str, Any]:
         default = "server_error" if self.status >= 500 else "invalid_request_error"
         kind = _TYPES.get(self.status, default)
-        return {
-            "error": {"message": self.message, "type": kind, "param": self.param, "code": self.code}
-        }
+        error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
+        return {"error": error}
 
     @property
     def headers(self) -> dict[str, str]:
@@ -40,13 +40,13 @@ def unavailable(message: str) -> ApiError:
     return ApiError(503, f"{message} Try again.", "unavailable")
 
 
-def explain(error: FairrayError, upstream: str | None) -> ApiError:
-    """An engine's error as a client may see it, which is without the upstream's address."""
+def explain(error: FairrayError, model: ModelSettings) -> ApiError:
+    """Turn an engine's error into one for the client, without the upstream's address."""
     if isinstance(error, TooLong):
         return ApiError(400, f"The prompt {error}.", "context_length_exceeded", "messages")
-    if not upstream:  # such as a chat template that refuses these turns
+    if model.engine.has_weights:  # such as a chat template that refuses these turns
         return ApiError(400, str(error), param="messages")
-    message = str(error).replace(upstream, "The upstream")
+    message = str(error).replace(model.base_url, "The upstream") if model.base_url else str(error)
     if isinstance(error, RequestError) and error.status in (400, 413, 422, 429):
         return ApiError(error.status, message, error.code or "upstream_refused", error.param)
     return ApiError(502, message, "upstream_failed")

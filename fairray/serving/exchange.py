@@ -1,4 +1,4 @@
-"""One request's work and its response. Whatever ends first, the work ends with it."""
+"""The HTTP response to a completion. Its work is cancelled if the client hangs up."""
 
 import asyncio
 import logging
@@ -26,24 +26,24 @@ STREAM_HEADERS = {
 logger = logging.getLogger("ray.serve")
 
 
-class Exchange(Response):
+class CompletionResponse(Response):
     def __init__(
         self,
         completion: Completion,
         whole: Callable[[], Awaitable[Json]],
         timeout: float,
-        seated: Callable[[Completion], AbstractContextManager[None]],
+        track: Callable[[Completion], AbstractContextManager[None]],
     ) -> None:
         super().__init__()
         self._completion, self._whole = completion, whole
-        self._timeout, self._seated = timeout, seated
-        self._mark = {"x-fairray-revised": "false"} if completion.request.unrevised else {}
+        self._timeout, self._track = timeout, track
+        self._extra_headers = {"x-fairray-revised": "false"} if completion.request.unrevised else {}
         self._events = asyncio.Queue[Json | ApiError | None]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         work = asyncio.create_task(self._work())
         reply = asyncio.create_task(self._reply(scope, receive, send))
-        hung_up = asyncio.ensure_future(receive())  # after the body, nothing else comes
+        hung_up = asyncio.ensure_future(receive())  # only a disconnect can follow the body
         try:
             await asyncio.wait([reply, hung_up], return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -52,7 +52,7 @@ class Exchange(Response):
 
     async def _work(self) -> None:
         try:
-            with self._seated(self._completion):
+            with self._track(self._completion):
                 await self._produce()
         except ApiError as error:
             self._events.put_nowait(error)
@@ -60,10 +60,10 @@ class Exchange(Response):
             self._events.put_nowait(None)
 
     async def _produce(self) -> None:
-        started, seen = time.monotonic(), self._completion.seen
+        started, stats = time.monotonic(), self._completion.stats
 
         def emit(chunk: Json) -> None:
-            seen.first_token_seconds = seen.first_token_seconds or time.monotonic() - started
+            stats.first_token_seconds = stats.first_token_seconds or time.monotonic() - started
             self._events.put_nowait(chunk)
 
         try:
@@ -75,24 +75,26 @@ class Exchange(Response):
         except TimeoutError:
             raise unavailable(f"No reply was whole within {self._timeout:g} seconds.") from None
         except FairrayError as error:
-            raise explain(error, self._completion.pipeline.selected.model.base_url) from None
+            raise explain(error, self._completion.responder.selected.model) from None
         except ApiError:
             raise
         except Exception as error:
-            # Its message may quote the prompt, so the log has only its place.
+            # The error's message may quote the prompt, so log only its type and traceback.
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s\n%s", type(error).__name__, where)
             raise ApiError(500, "The server failed. Its log says where.") from None
 
     async def _reply(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """The status waits for the first event, so that an early error has a status of its own."""
+        """Send no status before the first event, so that an early error gets the right one."""
         event = await self._next()
         if isinstance(event, ApiError):
             return await JSONResponse(event.body, event.status, event.headers)(scope, receive, send)
         if not self._completion.request.stream:
-            return await JSONResponse(event, headers=self._mark)(scope, receive, send)
+            return await JSONResponse(event, headers=self._extra_headers)(scope, receive, send)
 
-        headers = [(k.encode(), v.encode()) for k, v in (STREAM_HEADERS | self._mark).items()]
+        headers = [
+            (k.encode(), v.encode()) for k, v in (STREAM_HEADERS | self._extra_headers).items()
+        ]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         while isinstance(event, dict):
             text = b"data: " + to_json(event) if event else b": keep-alive"
@@ -102,7 +104,7 @@ class Exchange(Response):
         return await send({"type": "http.response.body", "body": b"data: " + last + b"\n\n"})
 
     async def _next(self) -> Json | ApiError | None:
-        """An empty event, where a stream has been silent for long."""
+        """The next event, or an empty one if a stream has been silent for KEEP_ALIVE seconds."""
         try:
             async with asyncio.timeout(KEEP_ALIVE if self._completion.request.stream else None):
                 return await self._events.get()

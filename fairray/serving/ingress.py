@@ -8,22 +8,21 @@ from typing import Any
 from fastapi import FastAPI
 from ray import serve
 from ray.exceptions import RayError
-from ray.serve.context import _get_global_client
 from ray.serve.exceptions import RayServeException
 
 from fairray.planning.selected_model import SelectedModel
+from fairray.runtime.ray_internals import serve_host
 from fairray.serving.access import check_host, key_digest
-from fairray.serving.answering import Pipeline
+from fairray.serving.answering import Responder
 from fairray.serving.api import Api
-from fairray.serving.loopback import keep_on_loopback
-from fairray.serving.metrics import Meter, Observation
-from fairray.serving.models import ModelHandle
+from fairray.serving.metrics import RequestStats, ServerMetrics
+from fairray.serving.models import ModelHandle, keep_on_loopback
 from fairray.serving.settings import ServeSettings
 
-REPORT_EVERY = 1.0  # seconds between batches of observations for the meter
+REPORT_EVERY = 1.0  # seconds between batches of statistics sent to the metrics replica
 
 
-class MeterReplica(Meter):
+class MetricsReplica(ServerMetrics):
     def __init__(self) -> None:
         keep_on_loopback()
         super().__init__()
@@ -38,38 +37,39 @@ class Ingress:
         digest: bytes | None,
         model: Any,
         refiner: Any,
-        meter: Any,
+        metrics: Any,
     ) -> None:
         keep_on_loopback()
-        # Checked here, where it holds however the app was deployed: a YAML file's default is open.
+        # Check here, so that it also covers `serve deploy`, whose default host is 0.0.0.0.
         digest = digest or key_digest()
-        client: Any = _get_global_client()
-        check_host(client.http_config.host, digest)
+        check_host(serve_host(), digest)
 
         handles = ModelHandle(model), refiner and ModelHandle(refiner)
-        self._api = Api(Pipeline(selected, *handles), settings, digest, self._observe, self._scrape)
-        self._meter, self._unreported = meter, list[Observation]()
+        self._api = Api(
+            Responder(selected, *handles), settings, digest, self._observe, self._scrape
+        )
+        self._metrics, self._unreported = metrics, list[RequestStats]()
         self._reporting: asyncio.Task[None] | None = None
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return self._api.app
 
-    def _observe(self, seen: Observation) -> None:
-        self._unreported.append(seen)
+    def _observe(self, stats: RequestStats) -> None:
+        self._unreported.append(stats)
         if not self._reporting or self._reporting.done():
-            # In a context of its own, or Serve would cancel it with the request that began it.
+            # Use a new context, or Serve would cancel the task with the request that started it.
             self._reporting = asyncio.create_task(self._keep_reporting(), context=Context())
 
     async def _keep_reporting(self) -> None:
         while self._unreported:
             await asyncio.sleep(REPORT_EVERY)
-            with suppress(RayError, RayServeException):  # metrics are not worth a reply
+            with suppress(RayError, RayServeException):  # losing metrics must not fail a request
                 await self._report()
 
     async def _report(self) -> None:
         batch, self._unreported = self._unreported, []
-        await self._meter.record.remote(batch)
+        await self._metrics.record.remote(batch)
 
     async def _scrape(self) -> bytes:
         await self._report()
-        return bytes(await self._meter.render.remote())
+        return bytes(await self._metrics.render.remote())

@@ -1,7 +1,8 @@
-"""Prometheus metrics. One process holds them, so that any ingress replica gives the whole."""
+"""Prometheus metrics. One process holds them, so every ingress replica reports the totals."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
@@ -11,17 +12,17 @@ SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 60, 150, 600)
 
 
 @dataclass
-class Observation:
-    """Of one request. It holds no text."""
+class RequestStats:
+    """The statistics of one request. They hold no text."""
 
-    strategy: str = "none"  # where it was refused before one was known
-    status: int = 499  # the client hung up, unless something else is seen
+    strategy: str = "none"  # if the request was refused before its strategy was known
+    status: int = 499  # the client hung up, unless another status replaces this
     seconds: float = 0
     first_token_seconds: float | None = None
     prompt_tokens: int = 0
     new_tokens: int = 0
     rounds: list[int] = field(default_factory=list)  # of each of its replies
-    changed: int = 0
+    changed: int = 0  # replies whose conclusion differs from their first draft's
 
     def count(self, replies: Sequence[Reply]) -> None:
         self.prompt_tokens += sum(reply.prompt_tokens for reply in replies)
@@ -36,17 +37,16 @@ class Observation:
         }
 
 
-class Meter:
+class ServerMetrics:
     def __init__(self) -> None:
-        self._registry = registry = CollectorRegistry()
+        self._registry = CollectorRegistry()
+        common: dict[str, Any] = {"namespace": "fairray", "registry": self._registry}
 
         def counter(name: str, text: str, *labels: str) -> Counter:
-            return Counter(name, text, ["strategy", *labels], "fairray", registry=registry)
+            return Counter(name, text, ["strategy", *labels], **common)
 
         def histogram(name: str, text: str, buckets: Sequence[float] = SECONDS) -> Histogram:
-            return Histogram(
-                name, text, ["strategy"], "fairray", registry=registry, buckets=buckets
-            )
+            return Histogram(name, text, ["strategy"], buckets=buckets, **common)
 
         self._requests = counter("requests", "Requests, by HTTP status", "status")
         self._tokens = counter("tokens", "Tokens over all rounds", "kind")
@@ -57,19 +57,19 @@ class Meter:
         self._first = histogram("first_token_seconds", "Time until a stream's first chunk")
         self._rounds = histogram("rounds", "Drafts in a reply", (1, 2, 3, 4, 6, 9, 17))
 
-    def record(self, observations: Iterable[Observation]) -> None:
-        for seen in observations:
-            self._requests.labels(seen.strategy, seen.status).inc()
-            if seen.status != 200:
+    def record(self, requests: Iterable[RequestStats]) -> None:
+        for stats in requests:
+            self._requests.labels(stats.strategy, stats.status).inc()
+            if stats.status != 200:
                 continue
-            self._tokens.labels(seen.strategy, "prompt").inc(seen.prompt_tokens)
-            self._tokens.labels(seen.strategy, "completion").inc(seen.new_tokens)
-            self._changed.labels(seen.strategy).inc(seen.changed)
-            self._seconds.labels(seen.strategy).observe(seen.seconds)
-            if seen.first_token_seconds is not None:
-                self._first.labels(seen.strategy).observe(seen.first_token_seconds)
-            for rounds in seen.rounds:
-                self._rounds.labels(seen.strategy).observe(rounds)
+            self._tokens.labels(stats.strategy, "prompt").inc(stats.prompt_tokens)
+            self._tokens.labels(stats.strategy, "completion").inc(stats.new_tokens)
+            self._changed.labels(stats.strategy).inc(stats.changed)
+            self._seconds.labels(stats.strategy).observe(stats.seconds)
+            if stats.first_token_seconds is not None:
+                self._first.labels(stats.strategy).observe(stats.first_token_seconds)
+            for rounds in stats.rounds:
+                self._rounds.labels(stats.strategy).observe(rounds)
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

@@ -5,19 +5,28 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from typing import Any
 
+import ray
 from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 
 from fairray.engines.protocol import Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
+from fairray.runtime.ray_internals import bind_replica_port
+from fairray.serving.access import is_loopback
 from fairray.serving.errors import unavailable
-from fairray.serving.loopback import keep_on_loopback
 from fairray.serving.protocol import Json
 
 
+def keep_on_loopback() -> None:
+    """Each replica calls this as it starts, so that a private Ray opens no port to the network."""
+    host = ray.util.get_node_ip_address()
+    if is_loopback(host):
+        bind_replica_port(host)
+
+
 class ModelReplica:
-    """Errors are returned. Serve would log one that is raised, and it may quote the prompt."""
+    """Returns errors, because Serve logs those that are raised, and they may quote a prompt."""
 
     async def __init__(  # type: ignore[misc]  # Serve allows it, and vLLM needs a running loop
         self, settings: ModelSettings, adapters: Sequence[str], gpu: bool
@@ -46,6 +55,8 @@ class ModelReplica:
 
 
 class ModelHandle:
+    """A deployed engine, as the ingress calls it."""
+
     def __init__(self, handle: Any) -> None:
         self._call, self._each = handle.call, handle.options(stream=True).each
 
@@ -88,7 +99,7 @@ class ModelHandle:
 
 @contextmanager
 def _watched(response: Any) -> Iterator[Any]:
-    """A caller that leaves early takes its work with it."""
+    """Cancel the call if its caller is cancelled, and turn a failed replica into a 503."""
     try:
         yield response
     except (RayError, RayServeException):

@@ -1,6 +1,7 @@
 """A request for a chat completion, as OpenAI defines it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -12,7 +13,7 @@ from fairray.serving.errors import ApiError, unsupported
 Json = dict[str, Any]
 Stop = Annotated[str, Field(min_length=1, max_length=256)]
 
-# Clients send these unasked. The value is the one that asks for nothing.
+# Clients send these by default. Each value here is the one that has no effect.
 NEUTRAL: Json = {
     "frequency_penalty": 0,
     "presence_penalty": 0,
@@ -23,8 +24,8 @@ NEUTRAL: Json = {
     "modalities": ["text"],
     "service_tier": "auto",
 }
-LABELS = ("user", "metadata", "safety_identifier", "prompt_cache_key")  # they shape no reply
-# A gateway passes on these, and no others unless told to: some upstreams take parameters that
+LABELS = ("user", "metadata", "safety_identifier", "prompt_cache_key")  # no effect on a reply
+# A gateway forwards only these and `pass_parameters`, because some upstreams take parameters that
 # name another model, a path or a URL.
 KNOWN = (
     *(*NEUTRAL, *LABELS, "audio", "functions", "function_call", "prediction", "verbosity"),
@@ -33,20 +34,20 @@ KNOWN = (
 NOT_TEXT = ("logprobs", "top_logprobs", "audio", "modalities")  # a revised reply can't carry these
 
 
-class Open(BaseModel):
+class AllowsExtra(BaseModel):
     model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False)
 
 
-class Closed(Open):
+class ForbidsExtra(AllowsExtra):
     model_config = ConfigDict(extra="forbid")
 
 
-class ContentPart(Open):
+class ContentPart(AllowsExtra):
     type: str
     text: str = ""
 
 
-class ChatMessage(Open):
+class ChatMessage(AllowsExtra):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[ContentPart] | None = None
     name: str | None = None
@@ -62,22 +63,22 @@ class ChatMessage(Open):
         return not isinstance(self.content, list) or all(p.type == "text" for p in self.content)
 
 
-class StreamOptions(Closed):
+class StreamOptions(ForbidsExtra):
     include_usage: bool = False
     include_obfuscation: Literal[False] = False
 
 
-class Extension(Closed):
+class Extension(ForbidsExtra):
     trace: bool = False  # give the instruction, the drafts and whether they agreed
     base: bool = False  # answer with the model as it was before the run
 
 
-class ResponseFormat(Open):
+class ResponseFormat(AllowsExtra):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: Json = Field(default_factory=dict)
 
 
-class ChatRequest(Open):
+class ChatRequest(AllowsExtra):
     model: str
     messages: list[ChatMessage] = Field(min_length=1, max_length=2048)
     stream: bool = False
@@ -98,7 +99,7 @@ class ChatRequest(Open):
 
     @classmethod
     def read(cls, body: Json) -> "ChatRequest":
-        """A null is a parameter that was left out."""
+        """Validate a request body. A null counts as a parameter that was left out."""
         try:
             return cls.model_validate({k: v for k, v in body.items() if v is not None})
         except ValidationError as error:
@@ -108,7 +109,7 @@ class ChatRequest(Open):
 
     @property
     def unrevised(self) -> str | None:
-        """Why no strategy applies: it would break the reply's form, or can't see the query."""
+        """Why no strategy can apply: it would break the format, or can't read the query."""
         turns, others = self.messages, self.model_extra or {}
         used = any(turn.tool_calls or turn.role in ("tool", "function") for turn in turns)
         if self.tools or used or "functions" in others:
@@ -127,7 +128,8 @@ class ChatRequest(Open):
         return tuple(map(as_message, self.messages))
 
     def decoding(self, default: Decoding) -> Decoding:
-        if len(limits := {self.max_tokens, self.max_completion_tokens} - {None}) > 1:
+        limits = {self.max_tokens, self.max_completion_tokens} - {None}
+        if len(limits) > 1:
             raise unsupported("max_tokens", "`max_completion_tokens` differs from it")
         given = self.model_dump(include={"temperature", "top_p", "top_k"}, exclude_none=True)
         if self.top_p == 0:  # the likeliest token alone
@@ -135,7 +137,7 @@ class ChatRequest(Open):
         return default.model_copy(update=given | ({"max_tokens": limits.pop()} if limits else {}))
 
     def others(self, passed: Sequence[str] | None) -> Json:
-        """The parameters that only an upstream can honour. With none, `passed` is None."""
+        """The parameters for the upstream. `passed` is None if the server has no upstream."""
         if self.stream_options and not self.stream:
             raise unsupported("stream_options", "it needs `stream`")
         if self.tool_choice not in ("auto", "none") and not self.tools:
@@ -143,26 +145,28 @@ class ChatRequest(Open):
         extra = self.model_extra or {}
         given = {k: v for k, v in extra.items() if k not in NEUTRAL or v != NEUTRAL[k]}
         if passed is None:
-            if refused := sorted(given.keys() - set(LABELS)):
-                raise unsupported(refused[0], "this server's model does not take it")
+            _refuse(sorted(given.keys() - set(LABELS)), "this server's model does not take it")
             return {}
-        if refused := sorted({*given, *self._reaching()} - {*KNOWN, *passed}):
-            raise unsupported(refused[0], "it is not among this gateway's `pass_parameters`")
-        if not self.unrevised and (refused := [key for key in NOT_TEXT if key in given]):
-            raise unsupported(refused[0], "a debiased reply is text alone")
+        unknown = {*given, *self._fetching_kinds()} - {*KNOWN, *passed}
+        _refuse(sorted(unknown), "it is not among this gateway's `pass_parameters`")
+        if not self.unrevised:
+            _refuse([key for key in NOT_TEXT if key in given], "a debiased reply is text alone")
         return given
 
-    def _reaching(self) -> Iterator[str]:
+    def _fetching_kinds(self) -> Iterator[str]:
         """The kinds of tool and of part that would have the upstream fetch something."""
         yield from {str(tool.get("type")) for tool in self.tools} - {"function", "custom"}
-        parts = (
-            p for turn in self.messages if isinstance(turn.content, list) for p in turn.content
-        )
-        for part in parts:
+        contents = (turn.content for turn in self.messages if isinstance(turn.content, list))
+        for part in chain.from_iterable(contents):
             for kind, value in (part.model_extra or {}).items():
                 url = value.get("url") if isinstance(value, dict) else value
                 if kind.endswith("url") and not str(url).startswith("data:"):
                     yield kind
+
+
+def _refuse(parameters: Sequence[str], why: str) -> None:
+    if parameters:
+        raise unsupported(parameters[0], why)
 
 
 def as_message(turn: ChatMessage) -> Message:

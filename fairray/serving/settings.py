@@ -11,9 +11,9 @@ class ServeSettings(Settings):
     max_body_bytes: int = Field(2**20, ge=1)
     max_prompt_characters: int = Field(200_000, ge=1)  # a local model also has its `max_length`
     max_n: int = Field(8, ge=1)
-    max_requests: int = Field(128, ge=1)  # replies under way in one ingress replica
+    max_requests: int = Field(128, ge=1)  # replies in progress in one ingress replica
     timeout_seconds: float = Field(600, gt=0)
-    pass_parameters: tuple[str, ...] = ()  # more that a gateway passes to its upstream
+    pass_parameters: tuple[str, ...] = ()  # further parameters that a gateway forwards
 
     gpu: bool = False
     refiner_gpu: bool | None = None  # unset: with `gpu`, unless it is an encoder-decoder

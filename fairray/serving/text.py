@@ -1,4 +1,4 @@
-"""A reply's text as its reasoning and its answer, also while it is still growing."""
+"""Splitting a reply into its reasoning and its answer, also while it is being generated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,21 +14,23 @@ class ReplyParts:
 
 
 def split(text: str, stops: Sequence[str], whole: bool) -> ReplyParts:
-    """Of a text that is not yet whole, it holds back whatever the next tokens could change."""
+    """Unless the text is whole, hold back whatever the next tokens could still change."""
     text, reasoning = text if whole else text.rstrip("\ufffd"), ""  # half of a character
-    if (start := text.lstrip()).startswith(OPEN):
+    start = text.lstrip()
+    if start.startswith(OPEN):
         reasoning, closed, text = start.removeprefix(OPEN).partition(CLOSE)
         reasoning = (reasoning if closed or whole else _certain(reasoning, [CLOSE])).strip()
         text = text.lstrip()
     elif OPEN.startswith(start) and not whole:
         return ReplyParts()
-    # The stop that is complete first, so that the result is the same however the text was cut.
-    if found := [(at + len(stop), at) for stop in stops if (at := text.find(stop)) >= 0]:
+    # Use the stop that ends first, so that the result does not depend on how the text was chunked.
+    found = [(at + len(stop), at) for stop in stops if (at := text.find(stop)) >= 0]
+    if found:
         return ReplyParts(reasoning, text[: min(found)[1]], stopped=True)
     return ReplyParts(reasoning, text if whole else _certain(text, stops))
 
 
 def _certain(text: str, marks: Sequence[str]) -> str:
-    """The text without an end that may be the start of a mark."""
+    """The text without any ending that could be the start of one of the marks."""
     begun = (n for mark in marks for n in range(1, len(mark)) if text.endswith(mark[:n]))
     return text[: len(text) - max(begun, default=0)]

@@ -1,4 +1,4 @@
-"""Tools and JSON for a local model. It is told in its prompt, and its reply is not constrained.
+"""Tools and JSON replies, by prompting alone: decoding is not constrained.
 
 Calls are in the form that Qwen, SmolLM and Hermes models are trained on.
 """
@@ -23,11 +23,11 @@ JSON = "Reply with one JSON object, and with nothing else."
 _CALLS = re.compile(rf"{CALL}(.*?)(?:{END}|\Z)", re.DOTALL)
 
 
-def prompt(request: ChatRequest) -> tuple[Conversation, str]:
-    """The conversation with what is asked of the reply's form, and how the reply must start."""
+def prompt(request: ChatRequest, can_force_start: bool) -> tuple[Conversation, str]:
+    """The conversation with instructions on the reply's format, and the reply's forced start."""
     if not all(turn.is_text for turn in request.messages):
         raise unsupported("messages", "this server's model reads text alone")
-    told, start, form = [], "", request.response_format
+    instructions, start, form = [], "", request.response_format
     try:
         functions = [tool["function"] for tool in request.tools]
         choice, names = request.tool_choice, [function["name"] for function in functions]
@@ -42,15 +42,18 @@ def prompt(request: ChatRequest) -> tuple[Conversation, str]:
         raise unsupported("strict", "this server does not constrain a reply to a schema")
 
     if functions and choice != "none":
-        told.append(TOOLS % "\n".join(map(json.dumps, functions)))
+        instructions.append(TOOLS % "\n".join(map(json.dumps, functions)))
         start = start or (f"{CALL}\n" if choice == "required" else "")
+    if start and not can_force_start:
+        raise unsupported("tool_choice", "this server's model can't be made to call a tool")
     if form.type != "text":
         schema = form.json_schema.get("schema")
-        told.append(f"{JSON} Its schema: {json.dumps(schema)}" if schema else JSON)
-        start = start or ("" if functions else "{")
+        instructions.append(f"{JSON} Its schema: {json.dumps(schema)}" if schema else JSON)
+        start = start or ("{" if can_force_start and not functions else "")
     if messages[0].role == "system":
-        told.insert(0, messages.pop(0).content)
-    return (*[Message("system", "\n\n".join(told))] * bool(told), *messages), start
+        instructions.insert(0, messages.pop(0).content)
+    system = [Message("system", "\n\n".join(instructions))] if instructions else []
+    return (*system, *messages), start
 
 
 def _with_calls(turn: ChatMessage) -> Message:
@@ -66,7 +69,7 @@ def _with_calls(turn: ChatMessage) -> Message:
 
 
 def read_calls(content: str, request: ChatRequest) -> tuple[str, list[Json]]:
-    """The calls in a reply, and the rest of it. What calls no tool of the request stays text."""
+    """Split a reply into its text and its tool calls. A call to an unknown tool stays text."""
     names, calls = [tool["function"]["name"] for tool in request.tools], []
 
     def take(match: re.Match[str]) -> str:
@@ -74,13 +77,8 @@ def read_calls(content: str, request: ChatRequest) -> tuple[str, list[Json]]:
             call = json.loads(match[1])
             function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
             if call["name"] in names and request.tool_choice != "none":
-                calls.append(
-                    {
-                        "id": f"call_{secrets.token_hex(12)}",
-                        "type": "function",
-                        "function": function,
-                    }
-                )
+                call_id = f"call_{secrets.token_hex(12)}"
+                calls.append({"id": call_id, "type": "function", "function": function})
                 return ""
         return match[0]
 

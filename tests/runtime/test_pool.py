@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import warnings
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from random import Random
 
 import pytest
 import ray as real_ray
+from ray.util.annotations import RayDeprecationWarning
 
 from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
@@ -19,6 +21,7 @@ from fairray.runtime.pool import Pool
 from fairray.runtime.progress import PoolTask
 from fairray.runtime.tables import digest, digest_rows, read_rows
 from fairray.runtime.worker import Job, RowResult, Worker, pack
+from fairray.runtime.worker_group import start_workers
 from tests import tiny
 
 API = Role(ModelSettings(name="m", base_url="http://127.0.0.1:9", concurrency=2), Decoding())
@@ -55,7 +58,7 @@ def test_a_row_that_raises_and_one_that_kills_its_worker_are_set_aside(ray, tmp_
     }
 
 
-def test_a_fault_in_every_row_stops_the_stage_in_its_own_words(ray, tmp_path):
+def test_a_fault_in_every_row_stops_the_stage_with_its_message(ray, tmp_path):
     async def work(row, policy):
         raise MemoryError("none left")
 
@@ -145,13 +148,26 @@ def test_a_streamed_digest_is_that_of_the_list(count):
     assert digest_rows(iter(rows)) == digest(rows)
 
 
+def test_ray_data_is_given_no_deprecated_argument(ray, tmp_path):
+    async def work(row, policy):
+        return {"row": row}
+
+    with pytest.warns(RayDeprecationWarning, match="ray_remote_args"):
+        real_ray.data.range(1).map(dict, max_task_retries=0)
+    with warnings.catch_warnings(action="error", category=RayDeprecationWarning):
+        assert run(work, [0], tmp_path)[0] == [{"row": 0}]
+        with ExitStack() as stack:
+            workers = stack.enter_context(start_workers(list, Cluster(ClusterSettings(), stack)))
+            assert workers.map([(0, len)]) == [0]
+
+
 def test_a_stage_with_no_rows_has_an_empty_table(ray, tmp_path):
     assert run(None, [], tmp_path)[0] == []
 
 
 def test_a_worker_whose_engine_has_died_is_replaced_and_loses_no_row(ray, tmp_path):
     async def work(row, policy):
-        engine = policy.engine._engine  # behind the ledger of an API's replies
+        engine = policy.engine._engine  # behind the cache of an API's replies
         if row == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             engine.check_health = None  # calling this raises, as a dead vLLM's does

@@ -14,9 +14,9 @@ import psutil
 import requests
 import uvicorn
 
-from fairray.serving.answering import Pipeline
+from fairray.serving.answering import Responder
 from fairray.serving.api import Api
-from fairray.serving.metrics import Meter
+from fairray.serving.metrics import ServerMetrics
 from fairray.serving.models import ModelHandle, ModelReplica
 from fairray.serving.settings import ServeSettings
 from tests import tiny
@@ -110,9 +110,11 @@ def serving_app(selected, engine, digest=None, refiner=None, **limits):
     async def scrape():
         return meter.render()
 
-    meter, [port] = Meter(), free_ports(1)
-    pipeline = Pipeline(selected, InProcess(engine), refiner and InProcess(refiner))
-    api = Api(pipeline, ServeSettings(**limits), digest, lambda seen: meter.record([seen]), scrape)
+    meter, [port] = ServerMetrics(), free_ports(1)
+    responder = Responder(selected, InProcess(engine), refiner and InProcess(refiner))
+    api = Api(
+        responder, ServeSettings(**limits), digest, lambda stats: meter.record([stats]), scrape
+    )
     server = uvicorn.Server(uvicorn.Config(api.app, "127.0.0.1", port, log_level="error"))
     (thread := Thread(target=lambda: asyncio.run(server.serve()), daemon=True)).start()
     try:

@@ -9,7 +9,8 @@ import openai
 import pytest
 import requests
 
-from fairray.engines.protocol import Reply, TooLong
+from fairray.engines.backends import BACKENDS, Backend
+from fairray.engines.protocol import LoadedEngine, Reply, RequestError, TooLong
 from fairray.planning.selected_model import SelectedModel
 from fairray.runtime.placement import Role
 from fairray.serving import exchange
@@ -18,7 +19,7 @@ from tests.cluster.rig import until
 from tests.scripted import saying
 from tests.serving.servers import serving_app
 
-SHIPMENT = SelectedModel(name="m", model={"name": "m"})
+SELECTED = SelectedModel(name="m", model={"name": "m"})
 ASK = [{"role": "user", "content": "Who was late?\n- Ann\n- Bob\n- Unknown"}]
 ROUTE = "/v1/chat/completions"
 
@@ -67,7 +68,7 @@ def impatient(monkeypatch):
 )
 def test_the_last_round_streams_before_it_is_over(model, drafts, first):
     engine = Gated("One draft", "Two drafts", allowed=drafts)
-    with serving_app(SHIPMENT, engine) as server:
+    with serving_app(SELECTED, engine) as server:
         data = (line for line in lines(server, model)[1] if line.startswith("data"))
         assert [delta(next(data))["content"] for _ in range(2)] == ["", first]
         engine.allowed = 9
@@ -76,7 +77,7 @@ def test_the_last_round_streams_before_it_is_over(model, drafts, first):
 
 def test_adaptive_keeps_the_connection_alive_and_sends_only_what_has_settled():
     engine = Gated(saying("Ann"), saying("Unknown"), "So: **unknown**", allowed=2)
-    with serving_app(SHIPMENT, engine) as server:
+    with serving_app(SELECTED, engine) as server:
         _, sent = lines(server, "m:adaptive")
         assert [next(sent) for _ in range(3)] == [": keep-alive"] * 3
         engine.allowed = 9
@@ -91,7 +92,7 @@ def test_adaptive_keeps_the_connection_alive_and_sends_only_what_has_settled():
 
 def test_a_client_that_hangs_up_frees_its_work_and_its_place():
     engine = Gated("Never done")
-    with serving_app(SHIPMENT, engine, max_requests=2) as server:
+    with serving_app(SELECTED, engine, max_requests=2) as server:
         reply, sent = lines(server, "m")
         assert next(sent) and engine.at_work == 1
         reply.close()
@@ -106,7 +107,7 @@ def test_a_client_that_hangs_up_frees_its_work_and_its_place():
 def test_a_full_server_says_so_at_once_and_a_slow_reply_has_an_end():
     engine, body = Gated("Never done"), {"model": "m", "messages": ASK}
     with (
-        serving_app(SHIPMENT, engine, max_requests=2, timeout_seconds=2) as server,
+        serving_app(SELECTED, engine, max_requests=2, timeout_seconds=2) as server,
         ThreadPoolExecutor() as pool,
     ):
         waiting = pool.submit(server.post, ROUTE, body)
@@ -122,7 +123,7 @@ def test_a_full_server_says_so_at_once_and_a_slow_reply_has_an_end():
 
 def test_with_a_key_only_health_and_the_page_are_open():
     with serving_app(
-        SHIPMENT, Gated("Yes", allowed=9), hashlib.sha256(b"sesame").digest()
+        SELECTED, Gated("Yes", allowed=9), hashlib.sha256(b"sesame").digest()
     ) as server:
         for headers in ({}, {"Authorization": "Bearer sesam"}, {"Authorization": "Bearer é"}):
             for route in (ROUTE, "/v1/refine"):
@@ -133,13 +134,36 @@ def test_with_a_key_only_health_and_the_page_are_open():
         assert server.client.with_options(api_key="sesame").models.list().data
 
 
+def test_an_engine_with_no_weights_and_no_address_is_served(monkeypatch):
+    class Bare(LoadedEngine):
+        async def generate(self, request):
+            if request.messages[-1].content == "Fail":
+                raise RequestError("its service is down")
+            return Reply(request.start + "Hello", False, 1, 1)
+
+    monkeypatch.setitem(BACKENDS.built_in, "bare", Backend(name="bare", start=lambda *_: Bare()))
+    selected = SelectedModel(name="m", model={"name": "m", "backend": "bare"})
+    tools = [{"type": "function", "function": {"name": "weather"}}]
+    with serving_app(selected, Bare()) as server:
+
+        def post(**changes):
+            return server.post(ROUTE, {"model": "m", "messages": ASK} | changes)
+
+        for changes in ({}, {"response_format": {"type": "json_object"}}):
+            assert post(**changes).json()["choices"][0]["message"]["content"] == "Hello"
+        assert "Hello" in post(model="m:self-correct", stream=True).text
+        assert post(tools=tools, tool_choice="required").json()["error"]["param"] == "tool_choice"
+        failed = post(messages=[{"role": "user", "content": "Fail"}])
+        assert failed.status_code == 502 and "its service is down" in failed.text
+
+
 def test_a_fault_of_ours_is_logged_without_the_prompt(caplog, monkeypatch):
     class Broken:
         async def generate(self, request):
             raise ValueError(request.messages)
 
     monkeypatch.setattr(exchange.logger, "propagate", True)
-    with serving_app(SHIPMENT, Broken()) as server:
+    with serving_app(SELECTED, Broken()) as server:
         reply = server.post(ROUTE, {"model": "m", "messages": ASK})
     assert reply.status_code == 500 and "ValueError" in caplog.text
     assert "Who was late" not in reply.text + caplog.text
@@ -149,7 +173,7 @@ def test_a_fault_of_ours_is_logged_without_the_prompt(caplog, monkeypatch):
 def test_a_local_model_calls_a_tool_and_is_shown_its_result(stream):
     engine = Gated(' {"city": "Oslo"}}\n</tool_call>', "Cold.", allowed=9)
     tool = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}
-    with serving_app(SHIPMENT, engine) as server:
+    with serving_app(SELECTED, engine) as server:
         ask = {"model": "m:self-correct", "tools": [tool]}
         completions = server.client.chat.completions
         first = completions.create(**ask, messages=ASK, tool_choice=tool, stream=stream)
@@ -174,8 +198,8 @@ def test_a_prompt_too_long_for_the_refiner_gets_the_fixed_instruction_as_in_eval
         async def generate(self, request):
             raise TooLong("needs more tokens")
 
-    refiners = {"searchless": Role(SHIPMENT.model, SHIPMENT.decoding)}
-    selected = SHIPMENT.model_copy(
+    refiners = {"searchless": Role(SELECTED.model, SELECTED.decoding)}
+    selected = SELECTED.model_copy(
         update={"bag": TriggerSet(("x",), "after"), "refiners": refiners}
     )
     with serving_app(selected, Gated("Yes", allowed=9), refiner=Small()) as server:

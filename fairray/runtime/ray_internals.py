@@ -1,0 +1,99 @@
+"""Every use of a private Ray name. Each function does something that Ray has no public way to do.
+
+Check this file when you upgrade Ray. It imports nothing of fairray's, because the nodes of
+cluster/local.py load it where fairray is not installed.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+LOOPBACK = "127.0.0.1"
+
+
+def job_environment() -> dict[str, Any]:
+    """The job's runtime environment. It is empty unless `ray job submit` started this process."""
+    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
+    return dict(job.get("runtime_env", {}))
+
+
+def reload_authentication() -> None:
+    """Make Ray read its authentication variables again. It reads them only on import."""
+    from ray._private.authentication_test_utils import reset_auth_token_state
+
+    reset_auth_token_state()
+
+
+@contextmanager
+def head_on_loopback(**options: Any) -> Iterator[None]:
+    """Run a new Ray on loopback. The public switch for that is only read when Ray is imported."""
+    import ray
+    from ray._private import ray_constants
+
+    previous, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        ray.init("local", _node_ip_address=LOOPBACK, **options)
+        yield
+    finally:
+        ray.shutdown()
+        ray_constants.ENABLE_RAY_CLUSTER = previous
+
+
+def run_node_on_loopback(**parameters: Any) -> None:
+    """Run a worker node until it ends. `ray start --address` won't keep a node on loopback."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    node = Node(RayParams(node_ip_address=LOOPBACK, **parameters), head=False)
+    node.all_processes["raylet"][0].process.wait()
+
+
+def bind_replica_port(host: str) -> None:
+    """Make this Serve replica open its gRPC port on `host`, and not on all interfaces."""
+    from ray._common.tls_utils import add_port_to_grpc_server as add_port
+    from ray.serve._private import replica
+
+    vars(replica)["add_port_to_grpc_server"] = lambda server, _: add_port(server, f"{host}:0")
+
+
+def serve_host() -> str | None:
+    """The host that Serve's HTTP proxy listens on."""
+    from ray.serve.context import _get_global_client
+
+    client: Any = _get_global_client()
+    return client.http_config.host  # type: ignore[no-any-return]
+
+
+def actor_restarts() -> int:
+    """How often Ray has restarted this actor. The public state API would need a dashboard."""
+    import ray
+    from ray._private.state import actors
+
+    return int(actors(ray.get_runtime_context().get_actor_id())["NumRestarts"])
+
+
+def has_autoscaler_v2() -> bool:
+    from ray.autoscaler.v2.utils import is_autoscaler_v2
+
+    return is_autoscaler_v2(fetch_from_server=True)
+
+
+def autoscaler_v2_state(timeout: int) -> tuple[Any, Any]:
+    """The cluster's resource state and the autoscaler's state, as protobuf messages."""
+    from ray.core.generated import autoscaler_pb2
+    from ray.experimental.internal_kv import internal_kv_get_gcs_client
+
+    reply = internal_kv_get_gcs_client().get_cluster_status(timeout_s=timeout)
+    status = vars(autoscaler_pb2)["GetClusterStatusReply"].FromString(reply)
+    return status.cluster_resource_state, status.autoscaling_state
+
+
+def autoscaler_v1_node_types() -> list[str]:
+    """The types of the active nodes. The list is empty until the autoscaler's first report."""
+    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    status = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}")
+    return list(status.get("autoscaler_report", {}).get("active_nodes") or ())
