@@ -38,9 +38,10 @@ class Parts:
                 self._mark_done(**row)
 
     def add(self, block: Sequence[RowResult[Any]]) -> None:
-        for each in (each for each in block if not self.done[each.index]):
-            self._mark_done(each.index, each.prompt_tokens, each.new_tokens, each.events)
-            self._unsaved.append(each)
+        for each in block:
+            if not self.done[each.index]:
+                self._mark_done(each.index, each.prompt_tokens, each.new_tokens, each.events)
+                self._unsaved.append(each)
         if time.monotonic() - self._saved_at >= INTERVAL:
             self.save()
 

@@ -81,7 +81,7 @@ class Pool:
             cluster.holding(placement.least(cpus)),
             remote_engines(placement, cluster, cpus) as remote,
         ):
-            for left in iter(self._pending, []):
+            while left := self._pending():
                 suspects.intersection_update(left)
                 tried = sorted(suspects)[: ceil(len(suspects) / 2)] or left
                 size = min(workers, ceil(len(tried) / rows_per_worker))
@@ -136,7 +136,7 @@ def _stream(
 
     items = list(blocks)
     dataset = ray.data.from_items(items, override_num_blocks=len(items))
-    del items
+    del items  # Ray has its own copy
     dataset.context.enable_progress_bars = False
     results = dataset.map(
         Worker,

@@ -72,12 +72,12 @@ def remote_engines(
     if not placement.replicas:
         yield {}
         return
-    actor: Any = ray.remote(Replica)
+    replica_class: Any = ray.remote(Replica)
     bundles = [placement.engine(model, cpus) for model in placement.replicas]
     group = placement_group([bundle.resources for bundle in bundles])
     replicas = defaultdict(list)
     for index, model in enumerate(placement.replicas):
-        placed = actor.options(
+        placed = replica_class.options(
             **cluster.options(bundles[index]),
             scheduling_strategy=PlacementGroupSchedulingStrategy(group, index),
             max_restarts=cluster.settings.max_restarts,
@@ -86,12 +86,10 @@ def remote_engines(
         )
         replicas[model].append(placed.remote(model, placement.adapters(model)))
     try:
-        starting = {
-            model: [each.call.remote() for each in actors] for model, actors in replicas.items()
-        }
-        for model, calls in starting.items():
+        starting = [(model, actor.call.remote()) for model in replicas for actor in replicas[model]]
+        for model, call in starting:
             with _unwrapped_errors(model.name):
-                ray.get(calls)
+                ray.get(call)
         yield {model: RemoteEngine(model.name, actors) for model, actors in replicas.items()}
     finally:
         remove_placement_group(group)

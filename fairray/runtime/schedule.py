@@ -33,10 +33,6 @@ class Schedule(Settings):
         warmup_steps = math.ceil(self.warmup * steps)
         if step < warmup_steps:
             return self.learning_rate * (step + 1) / warmup_steps
-        progress = (step - warmup_steps) / (steps - warmup_steps)
-        shapes = {
-            "linear": 1 - progress,
-            "cosine": (1 + math.cos(math.pi * progress)) / 2,
-            "none": 1.0,
-        }
+        done = (step - warmup_steps) / (steps - warmup_steps)
+        shapes = {"linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2, "none": 1.0}
         return self.learning_rate * shapes[self.decay]

@@ -119,10 +119,8 @@ class Worker:
 
     async def _start(self) -> list[Engines]:
         """Start the engines, and return those of each job."""
-        placement = self._placement
-        self._local = {
-            model: model.start(placement.adapters(model)) for model in placement.in_worker
-        }
+        models, adapters = self._placement.in_worker, self._placement.adapters
+        self._local = {model: model.start(adapters(model)) for model in models}
         engines = {**self._local, **self._remote}
         return [
             {model: _cached(engine, model, job.reply_folder) for model, engine in engines.items()}

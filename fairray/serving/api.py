@@ -44,8 +44,8 @@ class Api:
 
         self.app = app = FastAPI(openapi_url=None)
         needs_key = [Depends(admitted)]
-        app.post("/v1/chat/completions", dependencies=needs_key)(self.complete)
-        app.post("/v1/refine", dependencies=needs_key)(self.refine)
+        app.post("/v1/chat/completions", dependencies=needs_key)(self._respond)
+        app.post("/v1/refine", dependencies=needs_key)(self._respond)
         app.get("/v1/models", dependencies=needs_key)(self.models)
         app.get("/v1/models/{name:path}", dependencies=needs_key)(self.model)
         app.get("/metrics", dependencies=needs_key)(self.metrics)
@@ -54,12 +54,6 @@ class Api:
             app.get(route)(_page)
         for kind in (ApiError, HTTPException):
             app.add_exception_handler(kind, _error_response)
-
-    async def complete(self, request: Request) -> Response:
-        return await self._respond(request, refining=False)
-
-    async def refine(self, request: Request) -> Response:
-        return await self._respond(request, refining=True)
 
     async def models(self) -> Json:
         names = model_ids(self._responder.selected)
@@ -82,8 +76,8 @@ class Api:
             raise unavailable("A model is not up.") from None
         return {"status": "ok"}
 
-    async def _respond(self, request: Request, refining: bool) -> Response:
-        stats = RequestStats()
+    async def _respond(self, request: Request) -> Response:
+        stats, refining = RequestStats(), request.scope["route"].path == "/v1/refine"
         try:
             body = await self._read(request)
             body = self._as_chat(body) if refining else body
