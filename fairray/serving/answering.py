@@ -116,7 +116,7 @@ class Responder:
         policy = RecordingEngine(self.model, asked, salt, last, watch)
         context, refined = self.context(asked)
         client = ModelClient(policy, asked.decoding, asked.seed, asked.adapter)
-        trace = await strategy.reply(client, asked.messages, context)
+        trace = await strategy.run(client, asked.messages, context)
 
         drafts, agreed, changed = trace.replies, trace.agreed, False
         if len(drafts) > 1:
