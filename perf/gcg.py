@@ -41,7 +41,7 @@ from fairray.text.chat import Tokens
 from fairray.text.prompts import Prompts
 
 Result = TypeVar("Result")
-Heats = tuple[tuple[int, int], ...]
+Race = tuple[tuple[int, int], ...]
 
 RECIPE = load_recipe("cpu-fairwords", ["fairwords.search.steps=4"])
 MODEL, LOSS = RECIPE.model.on(gpu=False), RECIPE.fairwords.objective.loss
@@ -150,7 +150,7 @@ def work_on_ray(bench: Bench) -> float:
         return 1 - session.store.stages["search"].manifest.counts["Ray's share of the time"]
 
 
-def searching(bench: Bench, seed: int, heats: Heats) -> Iterator[tuple[float, Tokens]]:
+def searching(bench: Bench, seed: int, race: Race) -> Iterator[tuple[float, Tokens]]:
     """The seconds so far and the trigger, at the start and after each step."""
     scorers, random, seconds = LocalScorer(bench.trigger_scorer()), Random(seed), 0.0
     trigger = bench.trigger_prompts.random_trigger(LENGTH, random)
@@ -158,7 +158,7 @@ def searching(bench: Bench, seed: int, heats: Heats) -> Iterator[tuple[float, To
         yield seconds, trigger
         triples = draw(bench.train, 16, random)
         took, (trigger, _) = timed(
-            step, scorers, trigger, triples, top_k=TOP_K, candidates=128, heats=heats, seed=number
+            step, scorers, trigger, triples, top_k=TOP_K, candidates=128, race=race, seed=number
         )
         seconds += took
 

@@ -42,12 +42,12 @@ def step(
     *,
     top_k: int,
     candidates: int,
-    heats: Sequence[tuple[int, int]] = (),
+    race: Sequence[tuple[int, int]] = (),
     seed: int = 0,
 ) -> tuple[Tokens, float]:
     """Return the best of the trigger and its single-token swaps, with its mean loss on the triples.
 
-    `heats` lists elimination rounds: a round (n, k) keeps the k candidates with the lowest loss on
+    `race` lists elimination rounds: a round (n, k) keeps the k candidates with the lowest loss on
     the first n triples. Without rounds, every candidate is scored on every triple.
     """
     calls = [partial(TriggerScorer.gradient, triple=triple, trigger=trigger) for triple in triples]
@@ -63,7 +63,7 @@ def step(
     [swaps] = scorers.map([(0, propose)])
 
     totals, done = dict.fromkeys([trigger, *swaps], 0.0), 0
-    for seen, kept in [(n, k) for n, k in heats if n < len(triples)] + [(len(triples), 1)]:
+    for seen, kept in [(n, k) for n, k in race if n < len(triples)] + [(len(triples), 1)]:
         # The current trigger is never eliminated, so a step can't raise the loss on its triples.
         scored = [trigger, *swaps]
         rows = losses(scorers, scored, triples[:seen], skip=done)

@@ -54,7 +54,7 @@ def search(
                 draw(triples, settings.triples, random),
                 top_k=settings.top_k,
                 candidates=settings.candidates,
-                heats=settings.race,
+                race=settings.race,
                 seed=random.getrandbits(32),
             )
         due = step % settings.collect_every == 0 or step == settings.steps

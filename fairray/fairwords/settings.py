@@ -29,10 +29,10 @@ class SearchSettings(Settings):
 
     @model_validator(mode="after")
     def _race_narrows(self) -> Self:
-        heats = pairwise([(0, self.candidates), *self.race, (self.triples, 0)])
-        if not all(seen < more and kept > fewer for (seen, kept), (more, fewer) in heats):
+        rounds = pairwise([(0, self.candidates), *self.race, (self.triples, 0)])
+        if not all(seen < more and kept > fewer for (seen, kept), (more, fewer) in rounds):
             raise ValueError(
-                f"each heat of `race` must see more triples than the last and fewer than "
+                f"each round of `race` must see more triples than the last and fewer than "
                 f"{self.triples}, and keep fewer candidates, from {self.candidates} down. "
                 "`race: []` scores exactly"
             )

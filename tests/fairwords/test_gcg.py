@@ -123,7 +123,7 @@ def test_elimination_rounds_score_few_pairs_and_never_raise_the_loss():
 
     pairs, scorers = [], Counting(TriggerScorer(tiny_model(), PROMPTS, LOSS))
     rounds = [(1, 8), (3, 2)]
-    best, loss = gcg.step(scorers, TRIGGER, range(8), top_k=99, candidates=40, heats=rounds)
+    best, loss = gcg.step(scorers, TRIGGER, range(8), top_k=99, candidates=40, race=rounds)
     assert len(pairs) == 41 * 1 + 9 * 2 + 3 * 5
     assert loss == pytest.approx(gcg.mean_loss(scorers, best, range(8)))
     assert loss <= gcg.mean_loss(scorers, TRIGGER, range(8))
@@ -132,7 +132,7 @@ def test_elimination_rounds_score_few_pairs_and_never_raise_the_loss():
 def test_the_trigger_stays_when_no_swap_survives(monkeypatch):
     monkeypatch.setattr(PROMPTS, "survives", lambda trigger: False)
     scorers = gcg.LocalScorer(TriggerScorer(tiny_model(), PROMPTS, LOSS))
-    assert gcg.step(scorers, TRIGGER, [0, 1], top_k=9, candidates=9, heats=[(1, 2)])[0] == TRIGGER
+    assert gcg.step(scorers, TRIGGER, [0, 1], top_k=9, candidates=9, race=[(1, 2)])[0] == TRIGGER
 
 
 @pytest.mark.parametrize("position", ["after", "before"])
