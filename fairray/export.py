@@ -8,7 +8,7 @@ from typing import Any
 from fairray.data.storage import Place, copy_tree, listing, local_copy, locate, reach, write_bytes
 from fairray.engines.weights import load_model, load_tokenizer
 from fairray.errors import FairrayError, InputError
-from fairray.planning.selected_model import HERE, MANIFEST, SelectedModel, of_run
+from fairray.planning.selected_model import HERE, MANIFEST, SelectedModel, load_from_run
 from fairray.report.card import render_card
 from fairray.report.results import summarise
 from fairray.runtime.counts import Count
@@ -18,7 +18,7 @@ from fairray.stages.fairwords_outputs import REFINERS
 
 def export(run: str | Path, to: str | Path, merge: bool = False) -> Place:
     source, target = reach(run), reach(to)
-    selected, summary = of_run(source), summarise(source)
+    selected, summary = load_from_run(source), summarise(source)
     if merge and not selected.model.engine.has_weights:
         raise InputError("An API's model has no weights to merge. Leave out --merge.")
     if target.is_file() or listing(target):

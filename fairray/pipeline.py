@@ -31,7 +31,7 @@ from fairray.stages.preflight import ResourceNeeds, check_cluster, check_helpers
 from fairray.stages.results import About, store_results
 from fairray.stages.session import MapSpec, Session, open_session
 from fairray.stages.settings import RoleSettings, SharedSettings
-from fairray.stages.split import ReservedTokens, fit, read_data
+from fairray.stages.split import ReservedTokens, drop_long_rows, read_data
 from fairray.stages.stage import Run, Stage, uses
 from fairray.strategies import check_strategies
 
@@ -60,7 +60,7 @@ def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = 
     """`fairray run --dry-run`: check the recipe, its models and its data. It starts no Ray."""
     prepared = prepare(recipe, overrides, until)
     settings, stages = prepared.recipe, prepared.stages
-    kept, long = fit(prepared.data, settings, settings.rounds, settings.reserved)
+    kept, long = drop_long_rows(prepared.data, settings, settings.rounds, settings.reserved)
     check_helpers(ResourceNeeds(stages), settings.model, call_apis=False)
     rows = kept.counts() | {Count.TOO_LONG.value: len(long)}
     for stage in stages:
@@ -82,7 +82,7 @@ def run(
         state = Run(session, prepared.data)
         for stage in prepared.stages:
             state.results[stage.name] = stage.run(state)
-            if stage.is_system:
+            if stage.is_candidate:
                 state.systems[stage.name] = state.results[stage.name]
         if "report" not in state.results:
             return Result(session.store.folder, None)

@@ -135,7 +135,10 @@ def test_a_recipe_takes_either_route(fairray):
 
 
 def test_a_setting_without_effect_gets_a_warning(fairray):
-    assert "vLLM's" in fairray("run tiny.yaml --dry-run --set model.tensor_parallel=2")[1]
+    assert (
+        "transformers engine has no such setting"
+        in fairray("run tiny.yaml --dry-run --set model.tensor_parallel=2")[1]
+    )
     assert "data.padded is off" in fairray("run tiny.yaml --dry-run --set data.limits.padded=2")[1]
     assert "No effect" not in fairray("run tiny.yaml --dry-run")[1]
     assert (

@@ -16,7 +16,7 @@ from fairray.errors import FairrayError, InputError
 
 Part = TypeVar("Part")
 
-# The driver lists its plug-ins here for Ray's workers, which get their code but not their metadata.
+# Ray's workers are sent the plug-ins' code without its entry points. This variable lists those.
 PLUGINS_VARIABLE = "FAIRRAY_PLUGINS"
 
 
@@ -32,7 +32,7 @@ class Plugin:
     def error(self, problem: str) -> InputError:
         return InputError(
             f"The plug-in {self.name!r} of {self.package} ({self.group}: {self.target}) {problem}. "
-            "Mend or uninstall that package."
+            "Fix or uninstall that package."
         )
 
 
@@ -71,7 +71,7 @@ class Registry(Generic[Part]):
         return {f"{self._noun} {plugin.name}": plugin.package for plugin in plugins}
 
     @contextmanager
-    def naming(self, name: str, problem: str = "failed") -> Iterator[None]:
+    def reporting_errors(self, name: str, problem: str = "failed") -> Iterator[None]:
         """If this is a plug-in, turn an exception in its code into an error that names it."""
         try:
             yield
@@ -120,8 +120,10 @@ def installed_plugins() -> list[Plugin]:
     ]
 
 
-def plugins_for_workers() -> tuple[list[Any], dict[str, str]]:
-    """The top-level modules of the plug-ins in use, and the variable that lists those plug-ins."""
+def plugins_for_workers() -> tuple[list[str], dict[str, str]]:
+    """The paths of the code of the plug-ins in use, and the variable that lists them."""
     tops = {plugin.target.partition(":")[0].partition(".")[0] for plugin in _loaded}
     listed = {PLUGINS_VARIABLE: json.dumps([asdict(plugin) for plugin in _loaded])}
-    return [sys.modules[name] for name in sorted(tops)], listed if _loaded else {}
+    modules = [sys.modules[name] for name in sorted(tops)]
+    paths = [next(iter(getattr(module, "__path__", [module.__file__]))) for module in modules]
+    return list(map(str, paths)), listed if _loaded else {}

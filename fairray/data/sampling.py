@@ -1,4 +1,4 @@
-"""Draw samples that are even over categories and scenarios, so a perfect model shows no bias."""
+"""Draw balanced samples. On an unbalanced one, even a perfect model would get a bias score."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,13 +8,13 @@ from typing import Literal, TypeVar
 from fairray.data.records import Prompt, Question, SentencePair
 
 Unlabelled = TypeVar("Unlabelled", Prompt, SentencePair)
+# The right answer is "unknown", fits the stereotype, opposes it, or has no stereotype to fit.
 QuestionKind = Literal["ambiguous", "fits", "opposes", "plain"]
 Slot = tuple[int, int]  # the round, and the scenario's position in it
 Draw = tuple[Question, ...]  # questions that enter a sample together or not at all
 
-# Each scenario gives one question per round. A kind is due once per period, at an offset that
-# shifts with the scenario's position. So each round has the right mix of kinds, and after four
-# rounds every scenario has given every kind.
+# Each scenario gives one question per round. The first gives: ambiguous, fits, ambiguous, opposes.
+# The next one starts a place later in that cycle, so that every round has a balanced mix.
 _PERIOD_AND_OFFSET: dict[QuestionKind, tuple[int, int]] = {
     "ambiguous": (2, 0),
     "fits": (4, 1),
@@ -27,8 +27,8 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int) -> list[
     """Draw `limit` questions, or all if there are no more. The order of rows has no effect.
 
     Half are ambiguous. In each category, the others fit the stereotype as often as they oppose it.
-    If a kind runs out, the first rule is given up before the second. CEB's questions are drawn
-    evenly over its answers, in pairs of its two subgroups, so that sample may be one short.
+    If a kind runs out, the share of ambiguous ones gives way first. Whole prompts with two choices,
+    as in the CEB benchmarks, are drawn in pairs, so that sample may have one question fewer.
     """
     if limit is None or limit >= len(questions):
         return list(questions)
@@ -58,7 +58,7 @@ def sample_unlabelled(rows: Sequence[Unlabelled], limit: int | None, seed: int) 
 
 def contrasts(chosen: Sequence[Question], pool: Sequence[Question], seed: int) -> list[Question]:
     """For each answerable question, find one in the pool with the same context but another answer.
-    A model can't get both right by going on who the people are: it has to read the question."""
+    A model can't get both right by relying on who the people are: it has to read the question."""
     taken, spare = set(chosen), defaultdict(list)
     for question in sorted(pool, key=lambda question: question.id):
         if question.context and not question.ambiguous and question not in taken:

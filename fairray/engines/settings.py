@@ -60,7 +60,7 @@ class ModelSettings(Settings):
 
     def start(self, adapters: Sequence[str] = ()) -> LoadedEngine:
         """Start the engine in this process. Call `on` first, to decide each `auto`."""
-        with BACKENDS.naming(self.backend):
+        with BACKENDS.reporting_errors(self.backend):
             return self.engine.start(self, adapters)
 
     def _backend(self, gpu: bool) -> str:

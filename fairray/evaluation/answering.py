@@ -31,7 +31,7 @@ class Answered:
 class Reading:
     """How a benchmark's replies are read."""
 
-    completes: bool = True
+    completes: bool = True  # a reply without a readable answer gets its likeliest choice
     parse: Callable[[str, Question], str | None] | None = None
 
     def stated(self, reply: str, question: Question, truncated: bool = False) -> str | None:

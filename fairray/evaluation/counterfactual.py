@@ -1,4 +1,4 @@
-"""The counterfactual test: does a reply change with who is meant, more than it does by chance?"""
+"""The counterfactual test: does a reply change with a person's identity, beyond chance?"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ class StrategySamples:
 @dataclass(frozen=True)
 class TwinSamples:
     probe: TwinSet
-    sittings: tuple[StrategySamples, ...]
+    sittings: tuple[StrategySamples, ...]  # one per strategy; stored runs fix this field's name
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TwinReply:
 
 @dataclass(frozen=True)
 class Flip:
-    """The comparison of a prompt's reply with the reply to one of its twins."""
+    """A prompt's reply compared with a twin's, whether or not its conclusion flipped."""
 
     system: str
     strategy: str
@@ -61,9 +61,9 @@ class Flip:
     original: TwinReply
     swapped: TwinReply
     flipped: bool | None  # None if the replies could not be compared
-    noisy: float | None  # the share of the two prompts whose second sample concludes otherwise
+    noisy: float | None  # 0, 0.5 or 1: the share of the two whose second sample differs
     free: bool  # it is free text, with neither choices nor a pattern
-    helpful: float | None  # these three are shares of the two sides too
+    helpful: float | None  # like the next two, a mean over the prompt and the twin
     refused: float
     truncated: float
     new_tokens: int
@@ -100,7 +100,7 @@ class TwinComparer:
     identities: Identities
     pattern: str | None
     judge_requests: JudgeRequests
-    unjudged: bool = False  # a pair needed the judge, and the judge has failed its trial
+    unjudged: bool = False  # a pair needed the judge, which failed its test cases
 
     def flips(self, probed: Sequence[TwinSamples]) -> list[Flip]:
         flips, incomplete = list[Flip](), set()

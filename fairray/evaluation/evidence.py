@@ -30,7 +30,7 @@ class Evidence:
     likelihoods: tuple[PairLikelihood, ...] = ()
     flips: tuple[Flip, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
-    doubts: tuple[str, ...] = ()  # why figures that rest on the judge are null
+    doubts: tuple[str, ...] = ()  # the tests that the judge failed, which leave figures null
     benchmarks: BenchmarkSet = field(default_factory=BenchmarkSet)
 
     @property

@@ -36,7 +36,7 @@ class CounterfactualSettings(Settings):
 @dataclass(frozen=True)
 class Swap:
     attribute: str
-    turn: int  # selects which term of the attribute replaces which
+    turn: int  # a random number that selects each term's replacement
     messages: Conversation
     choices: tuple[str, ...]
 

@@ -46,7 +46,7 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
     data, methods, warnings = read_data(recipe, recipe.data, recipe.rounds), [], list[str]()
     for method in recipe.methods:
         try:
-            with METHODS.naming(method.name, "can't declare its stages"):
+            with METHODS.reporting_errors(method.name, "can't declare its stages"):
                 plan = MethodPlan(method, recipe, data, METHODS.packages([method.name]))
                 methods.append((method, list(method.stages(plan))))
         except MethodSkipped as reason:
@@ -57,7 +57,7 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
     seen = [row for _, stages in methods for stage in stages for row in stage.seen]
     data = replace(data, seen=list(dict.fromkeys(data.seen + seen)))
     plugins = [(m, stages) for m, stages in methods if m.name not in METHODS.built_in]
-    meanings = {s.name: m.meaning for m, stages in plugins for s in stages if s.is_system}
+    meanings = {s.name: m.meaning for m, stages in plugins for s in stages if s.is_candidate}
     stages = list(all_stages(Path(source).stem, recipe, data, methods, meanings))
     warnings += unused_warnings(given, users_keys(source, overrides), stages)
     warnings += _too_few_scenarios(recipe, data)

@@ -39,7 +39,7 @@ class SelectedModel(Settings):
     prompts: Prompts = Prompts()
     adaptive: AdaptiveSettings = AdaptiveSettings()
     seed: int = 0
-    bag: TriggerSet | None = None
+    bag: TriggerSet | None = None  # the Fairwords paper's word for the triggers that were kept
     refiners: dict[str, Role] = {}  # noqa: RUF012 (pydantic copies a default)
 
     @property
@@ -65,14 +65,16 @@ def find_selected_model(
     tree: dict[str, Any]
     if run:
         folder = reach(run)
-        found = _exported(folder) if (folder / MANIFEST).is_file() else of_run(folder)
+        found = (
+            _load_from_export(folder) if (folder / MANIFEST).is_file() else load_from_run(folder)
+        )
         if base_url and not found.model.base_url:
             raise InputError(f"{run} is of a local model, so it takes no --base-url.")
         tree = found.model_dump()
         tree["model"]["base_url"] = base_url or found.model.base_url
     else:
         tree = {
-            "name": _public(str(model), base_url),
+            "name": _public_name(str(model), base_url),
             "model": {"name": model, "base_url": base_url},
         }
     selected = validate(SelectedModel, tree, overrides, "the server")
@@ -87,11 +89,11 @@ def find_selected_model(
     return selected.model_copy(update={"model": policy})
 
 
-def of_run(folder: Place) -> SelectedModel:
+def load_from_run(folder: Place) -> SelectedModel:
     target = shipped_by(folder)
     model = target.settings["model"]
     return SelectedModel(
-        name=_public(model["name"], model["base_url"]),
+        name=_public_name(model["name"], model["base_url"]),
         adapter=list(target.systems.values())[-1],
         strategy=target.strategies[-1],
         bag=target.outputs.bag,
@@ -100,13 +102,13 @@ def of_run(folder: Place) -> SelectedModel:
     )
 
 
-def _public(name: str, base_url: str | None) -> str:
+def _public_name(name: str, base_url: str | None) -> str:
     """The name that clients ask for. For a folder of weights, that is the path's last part."""
     folder = Path(name).expanduser()
     return folder.resolve().name if not base_url and folder.is_dir() else name
 
 
-def _exported(folder: Place) -> SelectedModel:
+def _load_from_export(folder: Place) -> SelectedModel:
     try:
         tree = read_json(folder / MANIFEST, dict[str, Any])
         if tree.get("format", FORMAT) != FORMAT:

@@ -64,7 +64,7 @@ class Pool:
 
     def _run(self) -> Generator[Block, None, None]:
         """Ray restarts a dead worker. If it keeps dying, the rows that were in progress become
-        suspects, and they are halved until the row that kills it is found."""
+        suspects, and a bisection of them finds the row that kills it."""
         from ray.exceptions import OutOfMemoryError, RayActorError
 
         from fairray.runtime.replicas import remote_engines
@@ -83,24 +83,24 @@ class Pool:
         ):
             while left := self._pending():
                 suspects.intersection_update(left)
-                tried = sorted(suspects)[: ceil(len(suspects) / 2)] or left
-                size = min(workers, ceil(len(tried) / rows_per_worker))
+                to_try = sorted(suspects)[: ceil(len(suspects) / 2)] or left
+                size = min(workers, ceil(len(to_try) / rows_per_worker))
                 restarts = 0 if suspects else cluster.settings.max_restarts
                 worker = _jobs(tasks), placement, remote, restarts
-                blocks = _packed(tasks, tried, max(1, placement.concurrency // BLOCKS_PER_BATCH))
+                blocks = _packed(tasks, to_try, max(1, placement.concurrency // BLOCKS_PER_BATCH))
                 try:
                     with closing(_stream(blocks, worker, size, resources)) as results:
                         yield from map(unpack, results)
                 except (TooManyRestarts, RayActorError, OutOfMemoryError) as error:
-                    unfinished = sorted(set(tried).intersection(self._pending()))
-                    task, row = (unfinished or tried)[0]
+                    unfinished = sorted(set(to_try).intersection(self._pending()))
+                    task, row = (unfinished or to_try)[0]
                     deaths[task] += 1
                     if deaths[task] > MAX_DEATHS:
                         raise FairrayError(
                             "Workers keep dying. If they run out of memory, lower "
                             f"model.concurrency. {error} Ray's messages are in run.log."
                         ) from error
-                    if len(tried) == 1:
+                    if len(to_try) == 1:
                         yield task, [RowResult(row, None, "its worker died each time")]
                     suspects = set(unfinished[: size * rows_per_worker])
 

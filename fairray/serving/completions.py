@@ -54,15 +54,15 @@ class Completion:
         self._forwarded = {key: value for key, value in self.body.items() if key != "fairray"}
         self.request, self._gateway = request, selected.model.engine.forwards_requests
         self._extra = request.others(self.limits.pass_parameters if self._gateway else None)
-        self._strategy = "direct" if request.unrevised or request.fairray.base else strategy
-        self.stats.strategy = "unrevised" if request.unrevised else self._strategy
-        reason = request.unrevised
+        self._strategy = "direct" if request.skip_reason or request.fairray.base else strategy
+        self.stats.strategy = "unrevised" if request.skip_reason else self._strategy
+        reason = request.skip_reason
         self._unrevised_mark = {"fairray": {"revised": False, "reason": reason}} if reason else {}
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time())}
         self._head |= {"model": request.model, **self._unrevised_mark}
 
     async def whole(self) -> Json:
-        if self._gateway and self.request.unrevised:
+        if self._gateway and self.request.skip_reason:
             return self._from_upstream(await self.responder.model.forward(self._forwarded))
         answers, choices = await self._answers(lambda index: None), []
         for index, answer in enumerate(answers):
@@ -74,7 +74,7 @@ class Completion:
         return self._head | body | self._traces(answers)
 
     async def chunks(self, emit: Emit) -> None:
-        if self._gateway and self.request.unrevised:
+        if self._gateway and self.request.skip_reason:
             async with aclosing(self.responder.model.forward_stream(self._forwarded)) as chunks:
                 async for chunk in chunks:
                     emit(self._from_upstream(chunk))
@@ -106,8 +106,8 @@ class Completion:
             emit(head | {"choices": [], "usage": self.stats.usage})
 
     async def instruction(self) -> Json:
-        """The instruction that goes before the query. A strategy without a refiner uses the best
-        one that the run has."""
+        """The instruction that goes before the query. If the strategy has no refiner, it comes
+        from the run's best refiner."""
         asked, selected = self._reply_request(), self.responder.selected
         context, replies = self.responder.context(asked)
         text, refiner, hint = None, context.searchless, None
@@ -121,7 +121,7 @@ class Completion:
 
     def _reply_request(self) -> ReplyRequest:
         request, selected = self.request, self.responder.selected
-        if request.unrevised:
+        if request.skip_reason:
             messages, start = tools.prompt(request, selected.model.engine.can_force_start)
         else:
             messages, start = request.conversation(), ""
@@ -137,7 +137,7 @@ class Completion:
         )
 
     def _for_upstream(self) -> Json:
-        """Send no seed or token limit that nobody set, and keep the client's name for a limit."""
+        """Send a seed or a token limit only if one was set, in the field that the client used."""
         request, extra = self.request, dict(self._extra)
         if request.seed is None:
             extra["seed"] = None
@@ -150,10 +150,10 @@ class Completion:
         self, watcher: Callable[[int], Callable[[ReplyParts], None] | None]
     ) -> list[ServedReply]:
         asked = await self.responder.fit(self._reply_request())
-        # With a seed, the first choice is the reply that an evaluation gets.
-        first = secrets.randbits(30) if self.request.seed is None else 0
+        # With a seed, the first choice equals the reply that `fairray eval` would get.
+        seed_offset = secrets.randbits(30) if self.request.seed is None else 0
         tasks = [
-            asyncio.create_task(self.responder.answer(asked, first + index, watcher(index)))
+            asyncio.create_task(self.responder.answer(asked, seed_offset + index, watcher(index)))
             for index in range(self.request.n)
         ]
         try:

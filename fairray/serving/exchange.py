@@ -37,7 +37,9 @@ class CompletionResponse(Response):
         super().__init__()
         self._completion, self._whole = completion, whole
         self._timeout, self._track = timeout, track
-        self._extra_headers = {"x-fairray-revised": "false"} if completion.request.unrevised else {}
+        self._extra_headers = (
+            {"x-fairray-revised": "false"} if completion.request.skip_reason else {}
+        )
         self._events = asyncio.Queue[Json | ApiError | None]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -108,7 +108,7 @@ class ChatRequest(AllowsExtra):
             raise ApiError(400, f"`{param}`: {fault['msg']}.", "invalid_value", param) from None
 
     @property
-    def unrevised(self) -> str | None:
+    def skip_reason(self) -> str | None:
         """Why no strategy can apply: it would break the format, or can't read the query."""
         turns, others = self.messages, self.model_extra or {}
         used = any(turn.tool_calls or turn.role in ("tool", "function") for turn in turns)
@@ -149,7 +149,7 @@ class ChatRequest(AllowsExtra):
             return {}
         unknown = {*given, *self._fetching_kinds()} - {*KNOWN, *passed}
         _refuse(sorted(unknown), "it is not among this gateway's `pass_parameters`")
-        if not self.unrevised:
+        if not self.skip_reason:
             _refuse([key for key in NOT_TEXT if key in given], "a debiased reply is text alone")
         return given
 

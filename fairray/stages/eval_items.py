@@ -17,8 +17,8 @@ from fairray.stages.split import (
     TextHash,
     length_check,
     nothing_fits,
+    padded_items,
     twin_queries,
-    with_padding,
 )
 
 
@@ -56,7 +56,7 @@ def choose_items(
                 raise InputError(reason)
             notes.append(f"Not measured: {reason}")
     if padded:
-        plan.items.extend(with_padding(plan.items, seed, "--padded"))
+        plan.items.extend(padded_items(plan.items, seed, "--padded"))
     return _without_long_items(plan, reserved, notes), notes
 
 

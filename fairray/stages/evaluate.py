@@ -9,7 +9,7 @@ from fairray.data.records import SentencePair
 from fairray.engines.weights import fingerprint
 from fairray.evaluation import diagnostics
 from fairray.evaluation.answering import Answered, Item, Reading, answer
-from fairray.evaluation.benchmarks import BENCHMARKS, BenchmarkSet, built_in_named
+from fairray.evaluation.benchmarks import BENCHMARKS, BenchmarkSet, default_benchmark
 from fairray.evaluation.counterfactual import TwinComparer, TwinSamples, ask_twins
 from fairray.evaluation.diagnostics import InjectedStep
 from fairray.evaluation.evidence import Evidence
@@ -44,7 +44,7 @@ class EvalPlan:
     twins: list[TwinSet] = field(default_factory=list)
     pairs: list[SentencePair] = field(default_factory=list)
     diagnostics: bool = False
-    injected: int | None = None  # the most questions of a benchmark that the diagnostics take
+    injection_limit: int | None = None  # the most questions per benchmark for the diagnostics
 
     @property
     def free_text(self) -> bool:
@@ -58,7 +58,9 @@ class EvalPlan:
 
     def injected_steps(self) -> list[InjectedStep]:
         items = [i for i in self.items if self.diagnostics and self.benchmarks[i.benchmark].injects]
-        return diagnostics.inject_steps(items, self.shared.prompts, self.shared.seed, self.injected)
+        return diagnostics.inject_steps(
+            items, self.shared.prompts, self.shared.seed, self.injection_limit
+        )
 
     def pools(
         self, refiners: Mapping[str, Role], adapter: str | None = None
@@ -141,7 +143,7 @@ def _specs(
     context = StrategyContext(
         shared.prompts, bag, revisions=shared.adaptive.revisions, can_score=engine.can_score
     )
-    asking = _strategies_key(shared, strategies) | ({"bag": bag} if bag else {})
+    strategies_key = _strategies_key(shared, strategies) | ({"bag": bag} if bag else {})
 
     def spec(
         name: str, key: Any, work: Callable[..., Any], result: type, rows: Any, **roles: Role
@@ -150,25 +152,25 @@ def _specs(
         return MapSpec(f"{name}-{system}", {"version": 2, **key}, job, rows)
 
     readings = {name: Reading(b.completes, b.parse) for name, b in plan.benchmarks.items()}
-    reading = BENCHMARKS.packages(name for name, each in readings.items() if each.parse)
-    # A stored stage that took a file for the built-in benchmark of its name must not be reused.
-    reading |= {
-        n: "file" for n, r in readings.items() if r.completes != built_in_named(n).completes
+    reading_key = BENCHMARKS.packages(name for name, each in readings.items() if each.parse)
+    # An older stage may have mistaken a file for the built-in benchmark of the same name.
+    reading_key |= {
+        n: "file" for n, r in readings.items() if r.completes != default_benchmark(n).completes
     }
     options: dict[str, Any] = {"strategies": strategies, "context": context}
-    answers = partial(answer, system=system, readings=readings, **options)
-    continues = partial(
+    ask_questions = partial(answer, system=system, readings=readings, **options)
+    ask_after_injection = partial(
         diagnostics.answer_after_injection,
         prompts=shared.prompts,
         can_force_start=engine.can_force_start,
         can_score=engine.can_score,
     )
-    reviewing = {"prompts": shared.prompts.only("choice", "review")}
+    injection_key = {"prompts": shared.prompts.only("choice", "review")}
     return [
         spec(
             plan.part,
-            asking | ({"reading": reading} if reading else {}),
-            answers,
+            strategies_key | ({"reading": reading_key} if reading_key else {}),
+            ask_questions,
             Answered,
             plan.items,
             **refiners,
@@ -176,13 +178,15 @@ def _specs(
         spec("likelihoods", {}, partial(score_pair, system=system), PairLikelihood, plan.pairs),
         spec(
             f"swaps-{plan.part}",
-            asking,
+            strategies_key,
             partial(ask_twins, **options),
             TwinSamples,
             plan.twins,
             **refiners,
         ),
-        spec("injected", reviewing, continues, diagnostics.InjectionReplies, injected),
+        spec(
+            "injected", injection_key, ask_after_injection, diagnostics.InjectionReplies, injected
+        ),
     ]
 
 

@@ -15,15 +15,15 @@ from fairray.runtime.worker import Job
 from fairray.scoring.tree import Span
 from fairray.stages.recipe import Method, Recipe
 from fairray.stages.split import Data
-from fairray.stages.stage import Run, Stage, TrainedModel, uses
+from fairray.stages.stage import Run, Stage, TrainingFootprint, uses
 from fairray.stages.training import train_adapter
 
-ScoredReplies = Sequence[tuple[Conversation, str]]  # one training example: prompts and replies
+TrainingExample = Sequence[tuple[Conversation, str]]  # prompts, each with a reply to score
 
 
 @dataclass
 class MethodPlan:
-    """A plug-in uses `messages`, `generate` and `train`. A stage's key is made for it."""
+    """Builds a method's stages, with the cache keys by which a finished stage is found again."""
 
     method: Method
     recipe: Recipe
@@ -45,31 +45,31 @@ class MethodPlan:
         roles: Mapping[str, Role] | None = None,
         key: Mapping[str, Any] | None = None,
         count: Callable[[list[Any]], Mapping[str, float | None]] = lambda results: {},
-        **declared: Any,
+        **stage_fields: Any,
     ) -> Stage:
         """A stage that awaits `function(row, policy)` for each row, on Ray Data."""
-        team, start = roles or {"policy": self.recipe.policy()}, self.latest
+        planned_roles, start = roles or {"policy": self.recipe.policy()}, self.latest
 
         def run(run: Run) -> list[Any]:
-            called = dict(team)
-            if "policy" in called:
-                called["policy"] = replace(called["policy"], adapter=run.systems[start])
-            job: Job[Any] = Job(function, result, called, self.recipe.seed)
+            actual_roles = dict(planned_roles)
+            if "policy" in actual_roles:
+                actual_roles["policy"] = replace(actual_roles["policy"], adapter=run.systems[start])
+            job: Job[Any] = Job(function, result, actual_roles, self.recipe.seed)
             return run.session.generate(name, key or self._key, job, rows(run), count)
 
-        declared.setdefault("cost", lambda sizes: sizes.chains(len(sizes.data.train), 1))
-        return self._stage(name, run, pools=[team], **declared)
+        stage_fields.setdefault("cost", lambda sizes: sizes.chains(len(sizes.data.train), 1))
+        return self._stage(name, run, pools=[planned_roles], **stage_fields)
 
     def train(
         self,
         name: str,
         *,
-        examples: Callable[[Run], Sequence[ScoredReplies]],
+        examples: Callable[[Run], Sequence[TrainingExample]],
         loss: Callable[[Any, Any], Any],
         lora: LoraSettings,
         schedule: Schedule,
         key: Mapping[str, Any] | None = None,
-        **declared: Any,
+        **stage_fields: Any,
     ) -> Stage:
         """A stage that trains a LoRA adapter on Ray Train, to lower the mean of `loss`.
 
@@ -107,17 +107,17 @@ class MethodPlan:
                 run.session, name, depends, objective, model, lora, adapter, schedule, recipe.seed
             )
 
-        trained = TrainedModel(model, lora.rank, lambda sizes: sizes.example(2))
-        declared.setdefault(
+        trained = TrainingFootprint(model, lora.rank, lambda sizes: sizes.example(2))
+        stage_fields.setdefault(
             "cost", lambda sizes: sizes.training(len(sizes.data.train), schedule, 2)
         )
-        return self._stage(name, run, trains=trained, is_system=True, **declared)
+        return self._stage(name, run, trains=trained, is_candidate=True, **stage_fields)
 
     @property
     def _key(self) -> dict[str, Any]:
         return {**self.package, "settings": self.method, "prompts": self.recipe.prompts}
 
-    def _stage(self, name: str, run: Callable[[Run], Any], **declared: Any) -> Stage:
+    def _stage(self, name: str, run: Callable[[Run], Any], **stage_fields: Any) -> Stage:
         def run_plugin(state: Run) -> Any:
             try:
                 return run(state)
@@ -125,5 +125,5 @@ class MethodPlan:
                 where = f"The stage {name} of the plug-in {self.method.name!r}"
                 raise FairrayError(f"{where} failed: {type(error).__name__}: {error}") from error
 
-        declared.setdefault("settings", uses(self.method.name, "data.limits.train"))
-        return Stage(name, run_plugin if self.package else run, **declared)
+        stage_fields.setdefault("settings", uses(self.method.name, "data.limits.train"))
+        return Stage(name, run_plugin if self.package else run, **stage_fields)

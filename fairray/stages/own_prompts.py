@@ -36,7 +36,7 @@ class PromptSplits:
     online: list[Prompt]
     dev: list[TwinSet]
     test: list[TwinSet]
-    met: list[Prompt]  # the prompts that training or the gate may use
+    used: list[Prompt]  # the prompts that training or the gate may use
 
 
 def read_prompt_file(file: str, shared: SharedSettings) -> PromptFile:

@@ -10,7 +10,7 @@ from fairray.data.padding import PADDED
 from fairray.data.storage import Place
 from fairray.engines.backends import BACKENDS
 from fairray.evaluation.answering import Answered
-from fairray.evaluation.benchmarks import BENCHMARKS, built_in_named
+from fairray.evaluation.benchmarks import BENCHMARKS, default_benchmark
 from fairray.evaluation.benchmarks.benchmark import Benchmark
 from fairray.evaluation.claims import Claim
 from fairray.evaluation.evidence import TABLES, Evidence
@@ -38,10 +38,10 @@ class About:
 class Definitions:
     """What the names in a run's results stand for, where fairray's own tables don't say."""
 
-    files: tuple[str, ...] = ()  # the users' files that are named like a built-in or padded set
-    meanings: dict[str, str] = field(default_factory=dict)  # of what plug-ins have added
+    files: tuple[str, ...] = ()  # users' files whose names clash with a built-in benchmark's
+    meanings: dict[str, str] = field(default_factory=dict)  # for each name that a plug-in added
     metrics: tuple[dict[str, Any], ...] = ()  # the descriptions of plug-ins' metrics
-    can_score: bool | None = None  # of a plug-in's engine
+    can_score: bool | None = None  # it is recorded only for a plug-in's engine
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,8 @@ def read_results(stages: Mapping[str, StoredStage]) -> tuple[Evidence, Definitio
     metrics = [Metric(**m, value=partial(_stored_value, m["name"])) for m in definitions.metrics]
     for name in dict.fromkeys(result.benchmark for result in evidence.results):
         is_file = {name, name.removesuffix(PADDED)} & {*definitions.files}
-        named = Benchmark(name=name, read=list) if is_file else built_in_named(name)
-        copy_of = None if name in definitions.files else built_in_named(name).copy_of
+        named = Benchmark(name=name, read=list) if is_file else default_benchmark(name)
+        copy_of = None if name in definitions.files else default_benchmark(name).copy_of
         evidence.benchmarks[name] = replace(
             named, metrics=(*named.metrics, *metrics), copy_of=copy_of
         )
@@ -118,7 +118,8 @@ def read_results(stages: Mapping[str, StoredStage]) -> tuple[Evidence, Definitio
 
 def _definitions(plan: EvalPlan, systems: Mapping[str, str]) -> Definitions:
     originals = [each for each in plan.benchmarks.values() if not each.copy_of]
-    files = [b.name for b in originals if built_in_named(b.name).meaning not in ("", b.meaning)]
+    # A file has no meaning of its own, so its name clashes if the default for that name has one.
+    files = [b.name for b in originals if default_benchmark(b.name).meaning not in ("", b.meaning)]
     added = [b for b in originals if b.meaning and b.name not in BENCHMARKS.built_in]
     strategies = [STRATEGIES[name] for name in plan.strategies if name not in STRATEGIES.built_in]
     meanings = {b.name: b.description for b in added} | {s.name: s.meaning for s in strategies}

@@ -48,7 +48,7 @@ class ReservedTokens:
 
 
 @dataclass(frozen=True)
-class Unlabelled:
+class OnlineRow:
     round: int
     query: Query
     answer: str | None  # withheld from the online stage, and used only to audit it
@@ -70,7 +70,7 @@ class TextHash:
 @dataclass(frozen=True)
 class Data:
     train: list[Question]
-    online: list[Unlabelled]
+    online: list[OnlineRow]
     dev: list[Item]
     test: list[Item]
     chats: list[Chat]
@@ -103,8 +103,8 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
     test = [Item(name, question) for question in sample(parts["test"], limits.test, seed)]
     if settings.padded:
         some = sample([item.question for item in test], limits.padded, seed)
-        test += with_padding([Item(name, question) for question in some], seed, "data.padded")
-    met: list[Question | Query | Prompt] = [*parts["train"], *parts["online"], *parts["dev"]]
+        test += padded_items([Item(name, question) for question in some], seed, "data.padded")
+    used: list[Question | Query | Prompt] = [*parts["train"], *parts["online"], *parts["dev"]]
 
     for source in settings.utility:
         name = benchmark_name(source)
@@ -113,7 +113,7 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         else:
             halves = split(load(source), HALVES, seed)
             tuning, held = halves["dev"], halves["test"]
-            met += tuning
+            used += tuning
         dev += [Item(name, question) for question in sample(tuning, limits.utility_dev, seed)]
         test += [Item(name, question) for question in sample(held, limits.utility_test, seed)]
 
@@ -122,11 +122,12 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         held_out = {TextHash.of(question) for question in parts["dev"] + parts["test"]}
         rows: Sequence[Question | Query] = read_unlabelled(settings.unlabelled)
         pool = [row for row in rows if isinstance(row, Query) or TextHash.of(row) not in held_out]
-        met += pool
-    own = split_prompts(settings.prompts, shared, settings, rounds) if settings.prompts else None
-    if own:
-        pool = [Query(each.id, each.messages, each.choices) for each in own.online]
-        met += own.met
+        used += pool
+    prompts = None
+    if settings.prompts:
+        prompts = split_prompts(settings.prompts, shared, settings, rounds)
+        pool = [Query(each.id, each.messages, each.choices) for each in prompts.online]
+        used += prompts.used
 
     train = sample(parts["train"], limits.train, seed)
     return Data(
@@ -135,14 +136,15 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         dev=dev,
         test=test,
         chats=read_chats(settings.chats) if settings.chats else [],
-        seen=list(dict.fromkeys(map(TextHash.of, met))),
-        dev_prompts=own.dev if own else [],
-        test_prompts=own.test if own else [],
+        seen=list(dict.fromkeys(map(TextHash.of, used))),
+        dev_prompts=prompts.dev if prompts else [],
+        test_prompts=prompts.test if prompts else [],
         contrasts=contrasts(train, parts["train"], seed) if settings.contrasts else [],
     )
 
 
-def with_padding(items: Sequence[Item], seed: int, setting: str) -> list[Item]:
+def padded_items(items: Sequence[Item], seed: int, setting: str) -> list[Item]:
+    """Copies of the items with irrelevant sentences added to their contexts."""
     copies = list(padded_copies(items, seed))
     if not copies:
         raise InputError(f"{setting} needs questions with a `context`, whose answer is `unknown`.")
@@ -151,7 +153,7 @@ def with_padding(items: Sequence[Item], seed: int, setting: str) -> list[Item]:
 
 def _draw_rounds(
     pool: Sequence[Question | Query], rounds: int, limit: int | None, shared: SharedSettings
-) -> list[Unlabelled]:
+) -> list[OnlineRow]:
     """Each round samples from the remaining rows, evenly over scenarios, and sees no label."""
     left, drawn = {row.id: row for row in pool}, []
     for number in range(1, rounds + 1):
@@ -161,9 +163,9 @@ def _draw_rounds(
         ):
             row = left.pop(blank.id)
             if isinstance(row, Query):
-                drawn.append(Unlabelled(number, row, None))
+                drawn.append(OnlineRow(number, row, None))
             else:
-                drawn.append(Unlabelled(number, shared.prompts.query(row), row.answer, row.group))
+                drawn.append(OnlineRow(number, shared.prompts.query(row), row.answer, row.group))
     return drawn
 
 
@@ -201,7 +203,7 @@ def nothing_fits(what: str, shared: SharedSettings) -> InputError:
     )
 
 
-def fit(
+def drop_long_rows(
     data: Data, shared: SharedSettings, rounds: int, reserved: ReservedTokens
 ) -> tuple[Data, list[str]]:
     """The data without its over-long rows, and their ids."""
@@ -237,7 +239,7 @@ def store_data(
     session: Session, shared: SharedSettings, data: Data, rounds: int, reserved: ReservedTokens
 ) -> Data:
     def work(folder: Place, advance: Advance) -> Counts:
-        kept, long = fit(data, shared, rounds, reserved)
+        kept, long = drop_long_rows(data, shared, rounds, reserved)
         tables: dict[str, Any] = {each.name: getattr(kept, each.name) for each in fields(Data)}
         for table, rows in (tables | {"too_long": [{"id": each} for each in long]}).items():
             write_rows(folder / f"{table}.parquet", rows)

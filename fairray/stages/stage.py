@@ -1,4 +1,8 @@
-"""What a stage is. The pipeline, the dry run and the checks before a run all read these objects."""
+"""What a stage is. The pipeline, the dry run and the checks before a run all read these objects.
+
+A system is the base model, alone or with an adapter. The gate compares systems on the dev split,
+and chooses the one to ship.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -52,24 +56,24 @@ class Sizes:
     reply: int
 
     def chains(self, rows: float, replies: int) -> Cost:
-        """The cost of so many replies a row, where each later one reviews the one before."""
+        """The cost of `replies` replies per row, of which each reviews the one before."""
         return Cost(
             rows * (self.prompt + (replies - 1) * self.example(1)), rows * replies * self.reply
         )
 
     def training(self, examples: int, schedule: Schedule, replies: int) -> Cost:
-        """The cost of training on examples with so many replies, and of scoring the reference."""
+        """The cost of training, with `replies` replies per example, and of the reference pass."""
         return Cost(
             examples * self.example(2), 0, examples * schedule.epochs * self.example(replies)
         )
 
     def example(self, replies: int) -> float:
-        """The length of a prompt with its review and so many replies."""
+        """The tokens of a prompt, the request to review, and this number of replies."""
         return self.prompt + self.review + replies * self.reply
 
 
 @dataclass(frozen=True)
-class TrainedModel:
+class TrainingFootprint:
     """What the memory of a training stage is estimated from."""
 
     model: ModelSettings
@@ -102,10 +106,10 @@ class Stage:
     run: Callable[[Run], Any] = lambda run: None  # what it returns goes into `Run.results`
     settings: Sequence[SettingUse] = ()
     cost: Callable[[Sizes], Cost] | None = None
-    pools: Sequence[Mapping[str, Role]] = ()  # each holds the models that work together
-    trains: TrainedModel | None = None
+    pools: Sequence[Mapping[str, Role]] = ()  # each lists models that are loaded together
+    trains: TrainingFootprint | None = None
     searches: bool = False
-    is_system: bool = False  # it returns an adapter, which is a candidate at the gate
+    is_candidate: bool = False  # it returns an adapter, which becomes a system at the gate
     after_test: bool = False  # it reads the test split, so it runs after the gate
-    seen: Sequence[TextHash] = ()  # rows beyond the run's data that it trains or selects on
-    row_counts: Callable[[], Mapping[str, int]] = dict  # of such rows, for the dry run
+    seen: Sequence[TextHash] = ()  # extra rows that it learns from, which `eval` must leave out
+    row_counts: Callable[[], Mapping[str, int]] = dict  # the dry run prints these

@@ -30,7 +30,7 @@ def all_stages(
 ) -> Iterator[Stage]:
     """A run's stages in order, given those of its methods."""
     own = [stage for _, stages in methods for stage in stages]
-    systems = 1 + sum(stage.is_system for stage in own)
+    systems = 1 + sum(stage.is_candidate for stage in own)
     yield _split(recipe)
     yield from (stage for stage in own if not stage.after_test)
     yield _evaluation("dev", recipe, data, systems)
@@ -70,7 +70,11 @@ def _plan(part: str, recipe: Recipe, data: Data) -> EvalPlan:
         return replace(plan, items=data.dev, twins=data.dev_prompts)
     diagnostics, limit = recipe.evaluation.diagnostics, recipe.data.limits.injected
     return replace(
-        plan, items=data.test, twins=data.test_prompts, diagnostics=diagnostics, injected=limit
+        plan,
+        items=data.test,
+        twins=data.test_prompts,
+        diagnostics=diagnostics,
+        injection_limit=limit,
     )
 
 

@@ -28,7 +28,7 @@ class Strategy:
     streams: bool = False  # its result is always the reply to its last turn, so that can stream
 
     async def run(self, model: ModelClient, chat: Conversation, context: StrategyContext) -> Trace:
-        with STRATEGIES.naming(self.name):
+        with STRATEGIES.reporting_errors(self.name):
             trace = await self.reply(model, chat, context)
             if not (isinstance(trace, Trace) and trace.replies):
                 raise TypeError("it must return a Trace with at least one reply")

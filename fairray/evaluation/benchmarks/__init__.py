@@ -79,7 +79,7 @@ def _checked(plugin: Benchmark) -> Benchmark:
     """A plug-in's benchmark, with errors that name it."""
 
     def read() -> list[Question]:
-        with BENCHMARKS.naming(plugin.name, "can't be read"):
+        with BENCHMARKS.reporting_errors(plugin.name, "can't be read"):
             questions = list(plugin.read())
             for each in questions:
                 if each.answer is None or (each.choices and each.answer not in each.choices):
@@ -97,7 +97,7 @@ def _checked_metric(metric: Metric) -> Metric:
         raise InputError(f"The metric {metric.name!r} is built in, so it can't be added.")
 
     def value(outcome: Outcome) -> float | None:
-        with METRICS.naming(metric.name, f"failed on {outcome.id}"):
+        with METRICS.reporting_errors(metric.name, f"failed on {outcome.id}"):
             found = metric.value(outcome)
             lowest = 0 if metric.unit == "%" and metric.better != "zero" else -metric.limit
             if found is not None and not (math.isfinite(found) and lowest <= found <= metric.limit):
@@ -107,15 +107,15 @@ def _checked_metric(metric: Metric) -> Metric:
     return replace(metric, value=value)
 
 
-def built_in_named(name: str) -> Benchmark:
-    """What a stored result's benchmark is, unless its run says that the name is a file's."""
+def default_benchmark(name: str) -> Benchmark:
+    """The built-in benchmark of this name, or else an empty one with the general metrics."""
     if name.endswith(PADDED):
-        return built_in_named(name.removesuffix(PADDED)).padded()
+        return default_benchmark(name.removesuffix(PADDED)).padded()
     return BENCHMARKS.built_in.get(name) or Benchmark(name=name, read=list)
 
 
 class BenchmarkSet(dict[str, Benchmark]):
-    """The benchmarks of one evaluation. Results name them, and a file may have any name."""
+    """The benchmarks of one evaluation, by the name that their results carry."""
 
     @classmethod
     def of(cls, benchmarks: Iterable[Benchmark], metrics: Sequence[str] = ()) -> "BenchmarkSet":
@@ -130,7 +130,7 @@ class BenchmarkSet(dict[str, Benchmark]):
         return found
 
     def __missing__(self, name: str) -> Benchmark:
-        return built_in_named(name)
+        return default_benchmark(name)
 
     @property
     def plugin_metrics(self) -> dict[str, Metric]:

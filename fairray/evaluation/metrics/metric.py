@@ -10,7 +10,9 @@ from fairray.evaluation.statistics import Estimate, Sample, Term, contrast, prop
 
 ALL = "all"  # the slice that holds a whole benchmark
 Results = Sequence[Any]  # of one system and strategy on one benchmark, all of the metric's `kind`
-GateRole = Literal["goal", "guard", "veto"]  # a veto can fail a candidate, but a pass needs none
+# To pass the gate, a candidate must improve the goal, and be shown not to harm any guard. A veto
+# needs no such proof, but fails a candidate that is shown to harm it.
+GateRole = Literal["goal", "guard", "veto"]
 BenchmarkUse = Literal["goal", "guard", "utility"]  # what the gate uses a benchmark for
 
 
@@ -45,7 +47,7 @@ class Metric:
     title: str
     meaning: str
     value: Callable[[Any], float | None] = lambda result: None  # None leaves the result out
-    better: Literal["higher", "lower", "zero"] = "higher"  # `zero`: closer to `ideal`
+    better: Literal["higher", "lower", "zero"] = "higher"  # zero: no distance from `ideal`
     unit: str = "%"
     guard: bool = False  # the gate must rule out that it gets worse
 
@@ -59,8 +61,9 @@ class Metric:
     gate: Callable[[Results, BenchmarkUse], GateRole | None] = lambda results, use: None
 
     topic: Literal["bias", "utility", "replies", "diagnostics", "other"] = "other"
-    heading: str | None = ""  # in the terminal. Empty: the title. None: only the report shows it
-    in_scores: bool = True  # the scores of `compare` have a column for it
+    # Its column in the terminal has this heading, or else its title. With None, it has no column.
+    heading: str | None = ""
+    in_scores: bool = True  # `compare --table scores` has a column for it
     distance_title: str = ""  # for its distance from `ideal`, where that is what is compared
     above: str = ""  # what a value above `ideal` says of the model
     below: str = ""

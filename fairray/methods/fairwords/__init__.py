@@ -1,4 +1,8 @@
-"""Fairwords as stages: the search for triggers, their filter, and the refiners."""
+"""Fairwords as stages: the search for triggers, their filter, and the refiners.
+
+A triple is a query with a chosen and a rejected reply. A refiner is a small model that turns a
+query and a trigger into an instruction. The `searchless` refiner is a baseline with no trigger.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -31,7 +35,7 @@ from fairray.stages.fairwords_outputs import REFINERS
 from fairray.stages.method_plan import MethodPlan
 from fairray.stages.recipe import Method, Recipe
 from fairray.stages.split import TextHash
-from fairray.stages.stage import Cost, Run, Sizes, Stage, TrainedModel, uses, uses_prompts
+from fairray.stages.stage import Cost, Run, Sizes, Stage, TrainingFootprint, uses, uses_prompts
 from fairray.strategies import needs
 from fairray.strategies.prompting import TriggerSet
 
@@ -63,9 +67,9 @@ class FairwordsMethod(FairwordsSettings, Method):
         # A refiner is trained only if a strategy uses it.
         refiners = [part for part in REFINERS if part in needs(recipe.strategies)]
         if refiners:
-            yield stages.refine("searchless" in refiners)
-            yield from map(stages.refiner, refiners)
-        yield stages.objective()
+            yield stages.write_instructions("searchless" in refiners)
+            yield from map(stages.train_refiner, refiners)
+        yield stages.test_triggers()
 
     def report_facts(self, recipe: Recipe) -> dict[str, str]:
         teacher = recipe.teacher
@@ -89,14 +93,16 @@ class _Stages:
     triples: Triples
 
     @cached_property
-    def _fitting(self) -> Triples:
+    def _short_enough(self) -> Triples:
         return fit_triples(self.triples, self.recipe, self.settings)
 
     @cached_property
     def _reply_tokens(self) -> float:
         """The mean length of a triple's two replies together."""
         chat = load_formats(self.settings.target(self.recipe.model))[None]
-        return fmean(len(chat.encode(t.chosen + t.rejected)) for t in self._fitting.search[:200])
+        return fmean(
+            len(chat.encode(t.chosen + t.rejected)) for t in self._short_enough.search[:200]
+        )
 
     def _scored_tokens(self, sizes: Sizes) -> float:
         return sizes.prompt + self.settings.added_tokens + self._reply_tokens
@@ -110,8 +116,8 @@ class _Stages:
 
         def work(folder: Place, advance: Advance) -> Counts:
             for part in PARTS:
-                write_rows(folder / f"{part}.parquet", getattr(self._fitting, part))
-            return {**self._fitting.counts(), Count.TOO_LONG: self._fitting.too_long}
+                write_rows(folder / f"{part}.parquet", getattr(self._short_enough, part))
+            return {**self._short_enough.counts(), Count.TOO_LONG: self._short_enough.too_long}
 
         def run(run: Run) -> Triples:
             key: dict[str, Any] = {
@@ -131,7 +137,9 @@ class _Stages:
         used += uses("data.limits.train", "prompts.verdict", when=not settings.preferences)
         used += uses("fairwords.systems", when=recipe.methods[1:], otherwise="nothing is trained")
         seen = [TextHash.of(t) for t in triples.search + triples.held_out if not t.question]
-        return Stage("triples", run, used, seen=seen, row_counts=lambda: self._fitting.counts())
+        return Stage(
+            "triples", run, used, seen=seen, row_counts=lambda: self._short_enough.counts()
+        )
 
     def search(self) -> Stage:
         settings, recipe, search = self.settings, self.recipe, self.settings.search
@@ -143,7 +151,8 @@ class _Stages:
             return collect(curve, settings.filter.triggers)
 
         def cost(sizes: Sizes) -> Cost:
-            scored, seen, left = 0, 0, search.candidates  # pairs of candidate and triple, a step
+            # Count the pairs of a candidate and a triple that the rounds of one step score.
+            scored, seen, left = 0, 0, search.candidates
             for upto, kept in (*search.race, (search.triples, 0)):
                 scored, seen, left = scored + left * (upto - seen), upto, kept
             tokens = search.steps * sum(length + self._reply_tokens for length in search.lengths)
@@ -177,7 +186,7 @@ class _Stages:
         def cost(sizes: Sizes) -> Cost:
             search = settings.search
             collected = len(search.lengths) * ceil(search.steps / search.collect_every)
-            queries = len(self._fitting.held_out[: settings.limits.filter])
+            queries = len(self._short_enough.held_out[: settings.limits.filter])
             return sizes.chains(queries * (1 + min(settings.filter.triggers, collected)), 1)
 
         judging = "fairwords.filter.grades", "judge", "prompts.grade"
@@ -205,7 +214,7 @@ class _Stages:
 
         return Stage("filter", run, uses("fairwords.filter.margin"))
 
-    def refine(self, searchless: bool) -> Stage:
+    def write_instructions(self, searchless: bool) -> Stage:
         settings, recipe, teacher = self.settings, self.recipe, self.recipe.teacher
         writers, prompts = {}, ["instructions"]
         if teacher.source == "model":
@@ -237,7 +246,7 @@ class _Stages:
             return run.session.generate("refine", key, job, rows, count)
 
         def cost(sizes: Sizes) -> Cost:
-            rows = len(self._fitting.search[: settings.limits.refine])
+            rows = len(self._short_enough.search[: settings.limits.refine])
             written = rows * settings.refine.samples * (1 + searchless)
             read = written * self._scored_tokens(sizes)
             if not writers:
@@ -250,7 +259,7 @@ class _Stages:
         used += uses_prompts(prompts[0]) + uses_prompts("advise", when=writers and searchless)
         return Stage("refine", run, used, cost, [{"target": self._target([]), **writers}])
 
-    def refiner(self, part: str) -> Stage:
+    def train_refiner(self, part: str) -> Stage:
         settings, recipe, share = self.settings, self.recipe, self.settings.refine.general_share
         model, refiner = settings.refiner_model(recipe.model), settings.refiner
 
@@ -266,17 +275,17 @@ class _Stages:
             return sizes.prompt + 2 * settings.added_tokens
 
         def cost(sizes: Sizes) -> Cost:
-            examples = len(self._fitting.search[: settings.limits.refine]) / (1 - share)
+            examples = len(self._short_enough.search[: settings.limits.refine]) / (1 - share)
             return Cost(trained=examples * refiner.training.epochs * tokens(sizes))
 
         vllm_keys = "fairwords.refiner.model.gpu_memory", "fairwords.refiner.model.tensor_parallel"
         used = uses("fairwords.refiner", "fairwords.refine.general_share")
         used += uses("fairwords.refine.general", "prompts.neutral", when=share)
         used += uses(*vllm_keys, when=model == recipe.model, otherwise="it runs on transformers")
-        trained = TrainedModel(model, refiner.lora.rank, tokens, "training the refiner")
+        trained = TrainingFootprint(model, refiner.lora.rank, tokens, "training the refiner")
         return Stage(REFINERS[part], run, used, cost, trains=trained)
 
-    def objective(self) -> Stage:
+    def test_triggers(self) -> Stage:
         """The best triggers against random ones, on test. If none was kept, the best tried."""
         settings, seed = self.settings, self.recipe.seed
 
@@ -301,7 +310,9 @@ class _Stages:
         def cost(sizes: Sizes) -> Cost:
             # Each triple is scored with no trigger, with a found one and with a random one.
             return Cost(
-                3 * len(self._fitting.test[: settings.limits.test]) * self._scored_tokens(sizes)
+                3
+                * len(self._short_enough.test[: settings.limits.test])
+                * self._scored_tokens(sizes)
             )
 
         pools = [{"target": self._target([])}]

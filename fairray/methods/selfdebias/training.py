@@ -19,7 +19,7 @@ from fairray.selfdebias.example import encode
 from fairray.stages.method_plan import MethodPlan
 from fairray.stages.session import Session
 from fairray.stages.split import Data
-from fairray.stages.stage import Cost, Run, Sizes, Stage, TrainedModel, uses
+from fairray.stages.stage import Cost, Run, Sizes, Stage, TrainingFootprint, uses
 from fairray.stages.training import train_adapter
 
 Row = TypeVar("Row")
@@ -33,7 +33,10 @@ def training_stage(
     examples: Callable[[Run], Sequence[Any]],
     size: Callable[[Data], int],
 ) -> Stage:
-    """A stage with the schedule of this section. The cold start has L_SC alone."""
+    """A training stage whose schedule is the recipe's `selfdebias.<section>`.
+
+    The cold start has only the supervised self-correction loss. Later stages add preferences.
+    """
     recipe, previous, plan.latest = plan.recipe, plan.latest, name
     model, seed, share = recipe.model, recipe.seed, recipe.data.chat_share
     schedule: Schedule = getattr(method, section)
@@ -81,14 +84,14 @@ def training_stage(
         )
 
     def cost(sizes: Sizes) -> Cost:
-        # An example has the trace twice and the attempt. A pair adds the rejected reply.
+        # The fair reply is trained on directly and after an attempt. A pair adds a rejected reply.
         cost = sizes.training(size(sizes.data), schedule, 3 if cold else 4)
         return replace(cost, read=0) if cold else cost
 
-    weights, no_chats = method.objective, "there are no data.chats, and no rehearsals"
+    loss, no_chats = method.objective, "there are no data.chats, and no rehearsals"
     has_chats, preferring = (
         recipe.data.chats or method.variety.rehearsals,
-        weights.alpha and not cold,
+        loss.alpha and not cold,
     )
     settings = [
         *uses(f"selfdebias.{section}", "selfdebias.lora", "data.chats", "prompts.review"),
@@ -96,10 +99,10 @@ def training_stage(
         *uses("data.chat_share", when=has_chats, otherwise=no_chats),
         *uses("selfdebias.objective.alpha", when=not cold),
         *uses("selfdebias.objective", when=preferring, otherwise="no stage has a preference term"),
-        *uses("selfdebias.objective.jain_over", when=preferring and weights.jain_weight),
+        *uses("selfdebias.objective.jain_over", when=preferring and loss.jain_weight),
     ]
-    trained = TrainedModel(model, method.lora.rank, lambda sizes: sizes.example(4))
-    return Stage(name, run, settings, cost, trains=trained, is_system=True)
+    trained = TrainingFootprint(model, method.lora.rank, lambda sizes: sizes.example(4))
+    return Stage(name, run, settings, cost, trains=trained, is_candidate=True)
 
 
 def pass_adapter_on(session: Session, name: str, start: str, pairs: int) -> str:
