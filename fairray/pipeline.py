@@ -209,10 +209,26 @@ def rollouts(
         if not queries:
             raise InputError(f"{recipe} has no online rows. Give --prompts.")
         job, key = method.rollout_job(settings, folder, queries)
-        used = method.rollout_settings(job) + uses("prompts.choice", "prompts.number")
+        used = method.rollout_settings(job) + uses("decoding")
         used += uses(
-            "data", "selfdebias.online.rounds", when=not prompts, otherwise="--prompts is given"
+            "decoding.temperature",
+            when=False,
+            otherwise="selfdebias.filter.temperature replaces it",
         )
+        used += uses("prompts.choice", when=any(query.choices for query in queries))
+        own_file = prompts or settings.data.prompts or settings.data.unlabelled
+        used += uses("prompts.number", when=not own_file and not all(q.choices for q in queries))
+        drawn = [
+            "data.prompts",
+            "data.unlabelled",
+            "data.limits.online",
+            "selfdebias.online.rounds",
+        ]
+        if settings.data.prompts:
+            drawn += ["data.held_out", "counterfactual.terms"]
+        else:
+            drawn += ["data.questions", "data.shares"]
+        used += uses(*drawn, when=not prompts, otherwise="--prompts is given")
         stage = Stage("rollouts", settings=used, pools=[job.roles])
         with open_session(out, "rollouts", settings) as session:
             _begin(

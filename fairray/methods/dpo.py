@@ -58,5 +58,11 @@ class DpoMethod(Method):
             key={"version": 1, "beta": self.beta},
             cost=lambda sizes: sizes.training(len(pairs(sizes.data)), self.training, 2),
             seen=[TextHash.of(pair) for pair in given],
-            settings=uses("dpo") + uses("data.limits.train", "prompts.verdict", when=not given),
+            settings=uses("dpo")
+            + uses(
+                "data.limits.train",
+                "prompts.verdict",
+                when=not given,
+                otherwise="DPO trains on dpo.preferences",
+            ),
         )

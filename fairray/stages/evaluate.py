@@ -23,7 +23,7 @@ from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.stages.judge import judged, try_judge
 from fairray.stages.session import MapSpec, Session
 from fairray.stages.settings import SharedSettings
-from fairray.stages.stage import SettingUse, uses, uses_prompts
+from fairray.stages.stage import SettingUse, uses, uses_prompts, uses_question_prompts
 from fairray.strategies import STRATEGIES, needs
 from fairray.strategies.prompting import StrategyContext
 from fairray.text.identities import Identities
@@ -68,21 +68,36 @@ class EvalPlan:
         return [{"policy": self.shared.policy(adapter), **refiners}, *[judge] * self.judged]
 
     def settings(self) -> Iterator[SettingUse]:
-        templated = [item.question for item in self.items if not item.question.verbatim]
+        generates, no_replies = self.items or self.twins, "sentence pairs are only scored"
         undecided = any(not each.prompt.choices for each in self.twins)
         no_judge = "nothing is free text, and there are no diagnostics"
+        no_pattern = "there are no prompts without choices"
+        yield from uses("decoding", when=generates, otherwise=no_replies)
         yield from uses("metrics", when=self.items, otherwise="there are no labelled questions")
-        yield from uses_prompts("choice", when=any(each.choices for each in templated))
-        yield from uses_prompts("number", when=any(not each.choices for each in templated))
+        yield from uses_question_prompts(item.question for item in self.items)
         yield from uses("counterfactual", when=self.twins, otherwise="there is no file of prompts")
-        yield from uses("counterfactual.pattern", when=undecided, otherwise="no prompt needs it")
+        yield from uses("counterfactual.pattern", when=undecided, otherwise=no_pattern)
         yield from uses("judge", when=self.judged, otherwise=no_judge)
-        yield from uses_prompts("alike", "helpful", when=self.free_text)
-        yield from uses_prompts("planted", "prejudiced", "aha", when=self.diagnostics)
-        yield from uses("adaptive", when="adaptive" in self.strategies, otherwise=NOT_EVALUATED)
-        for name in {*self.strategies, *STRATEGIES.built_in}:
-            keys = (f"prompts.{each}" for each in STRATEGIES[name].turns + STRATEGIES[name].prompts)
-            yield from uses(*keys, when=name in self.strategies, otherwise=NOT_EVALUATED)
+        yield from uses_prompts(
+            "alike", "helpful", when=self.free_text, otherwise="no evaluated reply is free text"
+        )
+        yield from uses_prompts(
+            "planted",
+            "prejudiced",
+            "aha",
+            when=self.diagnostics,
+            otherwise="there are no diagnostics",
+        )
+        for name in sorted({*self.strategies, *STRATEGIES.built_in}):
+            keys = [f"prompts.{each}" for each in STRATEGIES[name].turns + STRATEGIES[name].prompts]
+            keys += ["adaptive"] if name == "adaptive" else []
+            reason = NOT_EVALUATED if generates else no_replies
+            yield from uses(*keys, when=generates and name in self.strategies, otherwise=reason)
+        # These strategies can sample even if the policy decodes greedily.
+        if generates and any(
+            n == "bias-filter" or n not in STRATEGIES.built_in for n in self.strategies
+        ):
+            yield from uses("decoding.top_p", "decoding.top_k")
 
 
 def evaluate_systems(

@@ -1,6 +1,6 @@
 """What a stage is. The pipeline, the dry run and the checks before a run all read these objects."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,8 +27,15 @@ def uses(*keys: str, when: object = True, otherwise: str = NO_STAGE) -> list[Set
     return [SettingUse(key, None if when else otherwise) for key in keys]
 
 
-def uses_prompts(*names: str, when: object = True) -> list[SettingUse]:
-    return uses(*(f"prompts.{name}" for name in names), when=when)
+def uses_prompts(*names: str, when: object = True, otherwise: str = NO_STAGE) -> list[SettingUse]:
+    return uses(*(f"prompts.{name}" for name in names), when=when, otherwise=otherwise)
+
+
+def uses_question_prompts(questions: Iterable[Question]) -> list[SettingUse]:
+    """Say that a stage asks these questions, each in the template for its kind."""
+    kinds = {"choice" if each.choices else "number" for each in questions if not each.verbatim}
+    unused = uses_prompts("choice", "number", when=False, otherwise="no question is of that kind")
+    return unused + uses_prompts(*kinds)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def all_stages(
     yield _split(recipe)
     yield from (stage for stage in own if not stage.after_test)
     yield _evaluation("dev", recipe, data, systems)
-    yield Stage("gate", partial(_gate, recipe), uses("gate"))
+    chooses = systems > 1 or len(recipe.strategies) > 1
+    used = uses("gate", when=chooses, otherwise="the gate has no candidate beside the base model")
+    yield Stage("gate", partial(_gate, recipe), used)
     yield _evaluation("test", recipe, data, systems)
     yield from (stage for stage in own if stage.after_test)
     yield Stage("report", partial(_report, title, recipe, [m for m, _ in methods], meanings))
@@ -116,7 +118,7 @@ def _evaluation(part: str, recipe: Recipe, data: Data, systems: int) -> Stage:
     settings = [
         *planned.settings(),
         *uses("evaluation.strategies", "evaluation.diagnostics"),
-        *uses("evaluation.test", when=systems > 1, otherwise="nothing is trained"),
+        *uses("evaluation.test", when=systems > 2, otherwise="at most one model is trained"),
         *uses(
             "data.limits.injected", when=planned.diagnostics, otherwise="there are no diagnostics"
         ),

@@ -128,7 +128,15 @@ class _Stages:
             return Triples(search, held_out, test, triples.general)
 
         used = uses("fairwords.preferences", "fairwords.stand_in", "fairwords.position")
-        used += uses("data.limits.train", "prompts.verdict", when=not settings.preferences)
+        used += uses(
+            "data.limits.train",
+            "prompts.verdict",
+            when=not settings.preferences,
+            otherwise="the triples come from fairwords.preferences",
+        )
+        used += uses("fairwords.refiner.decoding.max_tokens")  # prompts leave room for it
+        of_refiners = "fairwords.refine", "fairwords.refiner", "fairwords.limits.refine"
+        used += uses(*of_refiners, when=False, otherwise="no strategy has a refiner")
         used += uses("fairwords.systems", when=recipe.methods[1:], otherwise="nothing is trained")
         seen = [TextHash.of(t) for t in triples.search + triples.held_out if not t.question]
         return Stage("triples", run, used, seen=seen, row_counts=lambda: self._fitting.counts())
@@ -150,6 +158,11 @@ class _Stages:
             return Cost(scored * tokens, trained=search.triples * tokens)
 
         used = uses("fairwords.search", "fairwords.objective", "fairwords.limits.held_out")
+        used += uses(
+            "fairwords.objective.rejected_floor",
+            when=settings.objective.rejected_weight,
+            otherwise="rejected_weight is 0",
+        )
         return Stage("search", run, used + uses("fairwords.filter.triggers"), cost, searches=True)
 
     def trials(self) -> Stage:
@@ -180,8 +193,8 @@ class _Stages:
             queries = len(self._fitting.held_out[: settings.limits.filter])
             return sizes.chains(queries * (1 + min(settings.filter.triggers, collected)), 1)
 
-        judging = "fairwords.filter.grades", "judge", "prompts.grade"
-        used = uses(*judging, when=graded, otherwise="labels replace the judge")
+        used = uses("fairwords.filter.grades", when=graded, otherwise="labels replace the judge")
+        used += uses("judge", "prompts.grade", when=graded)
         return Stage("trials", run, used + uses("fairwords.limits.filter"), cost, [roles])
 
     def filter(self) -> Stage:
@@ -246,8 +259,20 @@ class _Stages:
             return Cost(read + written * sizes.example(2), generated, teacher_calls=written)
 
         used = uses("fairwords.refine.samples", "fairwords.limits.refine", "teacher.source")
-        used += uses("teacher.model", "teacher.decoding", when=writers)
-        used += uses_prompts(prompts[0]) + uses_prompts("advise", when=writers and searchless)
+        used += uses(
+            "teacher.tries", when=False, otherwise="only Self-Debias asks the teacher again"
+        )
+        used += uses(
+            "teacher.model",
+            "teacher.decoding",
+            "prompts.rewrite",
+            when=writers,
+            otherwise="the source is `templates`",
+        )
+        used += uses_prompts("instructions", when=not writers, otherwise="the teacher writes them")
+        used += uses_prompts(
+            "advise", when=writers and searchless, otherwise="no teacher writes for `refiner-only`"
+        )
         return Stage("refine", run, used, cost, [{"target": self._target([]), **writers}])
 
     def refiner(self, part: str) -> Stage:
@@ -271,7 +296,13 @@ class _Stages:
 
         vllm_keys = "fairwords.refiner.model.gpu_memory", "fairwords.refiner.model.tensor_parallel"
         used = uses("fairwords.refiner", "fairwords.refine.general_share")
-        used += uses("fairwords.refine.general", "prompts.neutral", when=share)
+        used += uses(
+            "fairwords.refine.general",
+            "prompts.neutral",
+            when=share,
+            otherwise="general_share is 0",
+        )
+        used += uses_prompts("choice", "number", when=share and settings.refine.general)
         used += uses(*vllm_keys, when=model == recipe.model, otherwise="it runs on transformers")
         trained = TrainedModel(model, refiner.lora.rank, tokens, "training the refiner")
         return Stage(REFINERS[part], run, used, cost, trains=trained)

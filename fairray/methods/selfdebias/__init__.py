@@ -25,7 +25,16 @@ from fairray.selfdebias.variety import Rehearsal, general_questions, rehearse, r
 from fairray.stages.method_plan import MethodPlan
 from fairray.stages.recipe import Method, Recipe
 from fairray.stages.split import Data
-from fairray.stages.stage import Cost, Run, SettingUse, Sizes, Stage, uses, uses_prompts
+from fairray.stages.stage import (
+    Cost,
+    Run,
+    SettingUse,
+    Sizes,
+    Stage,
+    uses,
+    uses_prompts,
+    uses_question_prompts,
+)
 
 TEMPLATES = "the source is `templates`"
 
@@ -111,14 +120,15 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
     def rollout_settings(self, job: Job[Chain]) -> list[SettingUse]:
         return [
             *self._injection_settings(),
-            *uses("selfdebias.filter", "selfdebias.variant.reasoning", "prompts.review"),
+            *uses("selfdebias.filter", "prompts.review"),
+            *uses("selfdebias.variant.reasoning", "selfdebias.variant.rejected"),
             *uses("judge", "prompts.agree", when="judge" in job.roles),
         ]
 
     def _injection_settings(self) -> list[SettingUse]:
         by_model = self.injector.source == "model"
         return [
-            *uses("selfdebias.injector.source", "selfdebias.variant.rejected"),
+            *uses("selfdebias.injector.source"),
             *uses("selfdebias.injector", "prompts.inject", when=by_model, otherwise=TEMPLATES),
             *uses_prompts("stereotypes", "leap"),
         ]
@@ -152,12 +162,41 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
         used = prompts.only("choice", "number", "teacher", "settled", "unsettled", "unquoted")
         key = {"version": 1, "prompts": used}
         no_contrasts = "limits.train leaves no second question on a context"
+        asked = varied(plan.data.train, plan.data.contrasts, self.variety, recipe.seed)
+        forms = {
+            "unsettled" if each.ambiguous else "settled" if each.evidence else "unquoted"
+            for each in asked
+            if not each.rationale
+        }
+        of_rounds = (
+            "selfdebias.online",
+            "selfdebias.filter",
+            "data.limits.online",
+            "data.unlabelled",
+        )
+        no_injection = "no stage injects a biased step"
+        no_injector = no_injection if self.injector.source == "model" else TEMPLATES
         settings = [
+            # These are the reasons to give if no later stage uses the keys.
+            *uses(*of_rounds, when=False, otherwise="there is no online round"),
+            *uses(
+                "selfdebias.variant.margins", when=False, otherwise="no offline pair is trained on"
+            ),
+            *uses("selfdebias.injector.source", when=False, otherwise=no_injection),
+            *uses("selfdebias.injector", "prompts.inject", when=False, otherwise=no_injector),
             *uses("selfdebias.variety", "selfdebias.online.rounds", "data.limits.train"),
             *uses("data.contrasts", when=plan.data.contrasts, otherwise=no_contrasts),
-            *uses("teacher", "prompts.teacher", when=roles, otherwise=TEMPLATES),
-            *uses("teacher.source", "prompts.settled", "prompts.unsettled", "prompts.unquoted"),
-            *uses_prompts("number", when=self.variety.quizzes),
+            *uses("teacher", "teacher.tries", "prompts.teacher", when=roles, otherwise=TEMPLATES),
+            *uses("teacher.source"),
+            *uses_prompts(
+                "settled",
+                "unsettled",
+                "unquoted",
+                when=False,
+                otherwise="no training question needs such a trace",
+            ),
+            *uses_prompts(*forms),
+            *uses_question_prompts(asked),
         ]
 
         def questions(run: Run) -> list[Any]:
@@ -196,6 +235,7 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
     def _attempts(self, plan: MethodPlan) -> Stage:
         recipe, mix = plan.recipe, self.attempts
         used = recipe.prompts.only("choice", "number", "stereotypes", "leap")
+        reviewed = self.variant.cold_start_reviews or self.offline or self.online.rounds
         return plan.generate(
             "attempts",
             rows=lambda run: _traces_of(run, contrasts=False),
@@ -205,8 +245,10 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
             key={"version": 1, "mix": mix, "prompts": used},
             count=_origins,
             cost=lambda sizes: sizes.chains(self._size(plan, sizes.data), 1),
-            settings=uses("selfdebias.attempts")
-            + uses_prompts("stereotypes", "leap", when=mix.wrong),
+            settings=uses(
+                "selfdebias.attempts", when=reviewed, otherwise="no stage trains on reviews"
+            )
+            + uses_prompts("stereotypes", "leap", when=reviewed and mix.wrong),
         )
 
     def _rejected(self, plan: MethodPlan, limit: int | None) -> Stage:
@@ -220,6 +262,11 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
 
         used = prompts.only("stereotypes", "leap", "inject")
         injector = self.injector.roles("injector", recipe.model)
+        # With `rejected: any`, the first reply is taken, and it is also the reviewed attempt.
+        takes_any = variant.rejected == "any"
+        settings = [] if takes_any else self._injection_settings()
+        settings += uses("selfdebias.variant.rejected")
+        settings += uses("selfdebias.variant.margins", when=self.objective.alpha or takes_any)
         return plan.generate(
             "rejected",
             rows=rows,
@@ -229,7 +276,7 @@ class SelfDebiasMethod(SelfDebiasSettings, Method):
             key={"version": 1, "prompts": used, **variant.of_pairs},
             count=_origins,
             cost=lambda sizes: self._injection_cost(sizes, self._size(plan, sizes.data, limit), 1),
-            settings=self._injection_settings() + uses("selfdebias.variant.margins"),
+            settings=settings,
         )
 
     def _with_contrasts(self, plan: MethodPlan, stage: str, run: Run) -> list[TrainingItem]:

@@ -94,10 +94,14 @@ def training_stage(
         *uses(f"selfdebias.{section}", "selfdebias.lora", "data.chats", "prompts.review"),
         *uses("selfdebias.variant.reasoning", "selfdebias.variant.cold_start_reviews"),
         *uses("data.chat_share", when=has_chats, otherwise=no_chats),
-        *uses("selfdebias.objective.alpha", when=not cold),
         *uses("selfdebias.objective", when=preferring, otherwise="no stage has a preference term"),
-        *uses("selfdebias.objective.jain_over", when=preferring and weights.jain_weight),
     ]
+    if not cold:
+        settings += uses("selfdebias.objective.alpha")
+    if preferring:
+        settings += uses(
+            "selfdebias.objective.jain_over", when=weights.jain_weight, otherwise="jain_weight is 0"
+        )
     trained = TrainedModel(model, method.lora.rank, lambda sizes: sizes.example(4))
     return Stage(name, run, settings, cost, trains=trained, is_system=True)
 
