@@ -100,6 +100,10 @@ def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
         )
     for change in (c for c in found if c.finding == "unclear" and c.check.looks_worse):
         yield f"Worse, but it takes more scenarios to be sure: {sentence(change, named=True)}"
+    metrics = [set(run.evidence.benchmarks.plugin_metrics) for run in runs]
+    lacking = sorted(set.union(*metrics) - set.intersection(*metrics))
+    if lacking:
+        yield f"Not tested, as not every run has these metrics: {', '.join(lacking)}."
     readings = {
         repr([run.settings.get(key) for key in ("counterfactual", "judge")])
         for run in runs

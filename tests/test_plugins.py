@@ -203,6 +203,11 @@ def test_a_plugin_that_cannot_load_is_named(group, code, words, talker, tmp_path
         assert pipeline.plan("dpo", [f"model.name={talker}", "data.questions=starter"]).stages
 
 
+ENGINE = """class Odd(LoadedEngine):
+    async def generate(self, request): %s
+PART = Backend(name="odd", start=lambda *_: Odd(), can_score=True)"""
+BENCHMARK = """question = Question("q", "Who?", ("Ann", "Bob"), "Bob", "g", %s)
+PART = Benchmark(name="odd", read=lambda: [question], parse=%s)"""
 METHOD = "class PART(Method):\n name = 'odd'\n"
 TRAINS = "plan.train(%r, examples=list, loss=sum, lora=LoraSettings(), schedule=Schedule())"
 
@@ -227,6 +232,11 @@ TRAINS = "plan.train(%r, examples=list, loss=sum, lora=LoraSettings(), schedule=
             "strategy 'odd'",
         ),
         ("engines", "odd", "PART = Backend(name='odd', start=lambda *_: 1 / 0)", "engine 'odd'"),
+        ("engines", "odd", ENGINE % "raise KeyError('x')", "engine 'odd' failed: KeyError"),
+        ("engines", "odd", ENGINE % "return 'text'", "engine 'odd' .*must return a Reply"),
+        ("engines", "odd", ENGINE % "return Reply('', False, 0, 0)", "engine 'odd' .*no `score`"),
+        ("benchmarks", "odd", BENCHMARK % ("stereotyped='ann'", "None"), "'odd' .*a label of 'q'"),
+        ("benchmarks", "odd", BENCHMARK % ("", "lambda *_: 'A'"), "'odd' failed in `parse`"),
         ("methods", "odd", METHOD, "'odd' .*stages"),
         ("methods", "odd", METHOD + " def stages(self, plan): 1 / 0", "'odd' can't declare"),
         (
@@ -249,6 +259,27 @@ def test_a_plugin_that_misbehaves_is_named(group, name, code, words, talker, tmp
         pytest.raises(FairrayError, match=words),
     ):
         use(group, name, talker, tmp_path / "out")
+
+
+def test_a_row_that_fails_once_in_a_plugins_strategy_is_tried_again(talker, tmp_path):
+    code = """failures = [ConnectionError()]
+async def reply(model, messages, context):
+    if failures: raise failures.pop()
+    return Trace((await model.generate(messages),), messages)
+PART = Strategy("odd", "M", reply)"""
+    with on_path(write_plugin(tmp_path, "strategies", "odd", code)):
+        assert len(use("strategies", "odd", talker, tmp_path / "out").summary.outcomes) == 4
+
+
+def test_compare_says_that_a_metric_of_one_run_alone_is_not_tested(site, talker, tmp_path):
+    with on_path(site):
+        use("metrics", "example-words", talker, tmp_path / "with")
+    use("strategies", "direct", talker, tmp_path / "without")
+    for runs in (
+        [tmp_path / "with", tmp_path / "without"],
+        [tmp_path / "without", tmp_path / "with"],
+    ):
+        assert "not every run has these metrics: example-words" in " ".join(compare(runs).notes)
 
 
 def test_a_stage_that_fails_names_its_plugin(talker, tmp_path):

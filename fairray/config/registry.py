@@ -71,8 +71,13 @@ class Registry(Generic[Part]):
         return {f"{self._noun} {plugin.name}": plugin.package for plugin in plugins}
 
     @contextmanager
-    def reporting_errors(self, name: str, problem: str = "failed") -> Iterator[None]:
-        """If this is a plug-in, turn an exception in its code into an error that names it."""
+    def reporting_errors(
+        self, name: str, problem: str = "failed", kind: type[Exception] = InputError
+    ) -> Iterator[None]:
+        """If this is a plug-in, turn an exception in its code into one that names it.
+
+        An `InputError` stops the command. After any other kind, a worker tries the row again.
+        """
         try:
             yield
         except FairrayError:
@@ -81,7 +86,7 @@ class Registry(Generic[Part]):
             if name in self.built_in:
                 raise
             reason = f"{type(error).__name__}: {error}"
-            raise InputError(f"The {self._noun} {name!r} {problem}: {reason}") from error
+            raise kind(f"The {self._noun} {name!r} {problem}: {reason}") from error
 
     def _plugin(self, name: str) -> Plugin | None:
         found = [p for p in installed_plugins() if (p.group, p.name) == (self._group, name)]

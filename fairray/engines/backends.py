@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from fairray.config.registry import Registry
-from fairray.engines.protocol import LoadedEngine
+from fairray.engines.protocol import LoadedEngine, Reply, Request
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,25 @@ class Backend:
         """All the keys under `model` that have an effect with this back end."""
         of_weights = ("revision", "dtype", "max_length", "replicas") if self.has_weights else ()
         return ("name", "backend", "concurrency", *of_weights, *self.settings)
+
+
+@dataclass(frozen=True)
+class CheckedEngine(LoadedEngine):
+    """A plug-in's engine, with errors that name it."""
+
+    name: str
+    engine: LoadedEngine
+
+    async def generate(self, request: Request) -> Reply:
+        with BACKENDS.reporting_errors(self.name, kind=RuntimeError):
+            reply = await self.engine.generate(request)
+            if not isinstance(reply, Reply):
+                raise TypeError("`generate` must return a Reply")
+        return reply
+
+    async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
+        with BACKENDS.reporting_errors(self.name, kind=RuntimeError):
+            return await self.engine.score(request, endings)
 
 
 def _lazy(path: str) -> Callable[[Any, Sequence[str]], Any]:

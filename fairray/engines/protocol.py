@@ -10,7 +10,7 @@ from pydantic import Field
 
 from fairray.config.settings import Settings
 from fairray.data.records import Conversation
-from fairray.errors import FairrayError, InputError
+from fairray.errors import FairrayError
 
 
 def stream_pause(replies: int) -> float:
@@ -81,7 +81,7 @@ class LoadedEngine(ABC):
     async def generate(self, request: Request) -> Reply: ...
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
-        raise InputError("This engine gives no log-probabilities for text that it did not write.")
+        raise NotImplementedError("it has no `score`, so it must not declare `can_score`")
 
     async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         """Yield the reply as it grows, and the whole of it last. Closing this stops the work."""

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from fairray.config.settings import Settings
-from fairray.engines.backends import BACKENDS, Backend
+from fairray.engines.backends import BACKENDS, Backend, CheckedEngine
 from fairray.engines.protocol import LoadedEngine
 
 GPU_MEMORY = 0.9
@@ -61,7 +61,8 @@ class ModelSettings(Settings):
     def start(self, adapters: Sequence[str] = ()) -> LoadedEngine:
         """Start the engine in this process. Call `on` first, to decide each `auto`."""
         with BACKENDS.reporting_errors(self.backend):
-            return self.engine.start(self, adapters)
+            engine = self.engine.start(self, adapters)
+        return engine if self.backend in BACKENDS.built_in else CheckedEngine(self.backend, engine)
 
     def _backend(self, gpu: bool) -> str:
         if self.backend != "auto":

@@ -101,9 +101,10 @@ def metrics_with_results(
     results: Sequence[ItemResult], benchmarks: BenchmarkSet
 ) -> Iterator[tuple[str, Metric, Results]]:
     """Each benchmark's name and metrics, with the results that each metric is computed from."""
-    for name, own in grouped(results, "benchmark").items():
+    by_name = grouped(results, "benchmark")
+    for name in dict.fromkeys(result.benchmark for result in results):
         for metric in benchmarks[name].all_metrics:
-            fitting = [each for each in own if isinstance(each, metric.kind)]
+            fitting = [each for each in by_name[name] if isinstance(each, metric.kind)]
             if fitting:
                 yield name, metric, fitting
 

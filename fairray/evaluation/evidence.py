@@ -42,7 +42,13 @@ class Evidence:
         return [result for results in self.tables.values() for result in results]
 
     def metrics(self) -> list[MetricRow]:
-        return measure(self.results, self.benchmarks)
+        ordered: list[ItemResult] = [
+            *self.outcomes,
+            *self.diagnoses,
+            *self.likelihoods,
+            *self.flips,
+        ]
+        return measure(ordered, self.benchmarks)
 
     def where(self, keep: Callable[[ItemResult], bool]) -> "Evidence":
         kept: dict[str, Any] = {t: tuple(filter(keep, rows)) for t, rows in self.tables.items()}

@@ -21,7 +21,7 @@ WORKER_ENVIRONMENT = {
 
 
 @contextmanager
-def with_variables(variables: Mapping[str, str]) -> Iterator[None]:
+def environment_variables(variables: Mapping[str, str]) -> Iterator[None]:
     """Set environment variables, and restore the whole environment afterwards."""
     previous = dict(os.environ)
     os.environ.update(variables)
@@ -42,13 +42,14 @@ def joined(address: str) -> Iterator[None]:
             f"Ray Data and Ray Train can't be driven through {address}. Give the head's "
             "HOST:PORT, or submit the command with `ray job submit`."
         )
-    # Ray refuses a variable, or a list of modules, that both the job and its driver set.
     job, (modules, plugins) = job_environment(), plugins_for_workers()
     wanted = WORKER_ENVIRONMENT | plugins
     variables = {key: value for key, value in wanted.items() if key not in job.get("env_vars", {})}
-    uploads = {"py_modules": modules} if modules and "py_modules" not in job else {}
+    # A job's `excludes` are meant for its own folder, and would also empty a plug-in's upload.
+    uploads = {"py_modules": [*job.get("py_modules", []), *modules], "excludes": []}
     try:
-        ray.init(address, runtime_env={"env_vars": variables, **uploads})
+        with environment_variables({"RAY_OVERRIDE_JOB_RUNTIME_ENV": "1"}):
+            ray.init(address, runtime_env={"env_vars": variables, **(uploads if modules else {})})
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise FairrayError(f"Can't join the Ray cluster at {address}: {error}") from error
     try:
@@ -82,7 +83,7 @@ def local_ray(cpus: int | None = None) -> Iterator[None]:
         import ray  # noqa: F401 (imported first, so that it never keeps the private settings)
 
         stack.callback(reload_authentication)
-        stack.enter_context(with_variables(private_environment(home)))
+        stack.enter_context(environment_variables(private_environment(home)))
         reload_authentication()
         workers = {"env_vars": WORKER_ENVIRONMENT | user_home}
         with head_on_loopback(num_cpus=cpus, include_dashboard=False, runtime_env=workers):

@@ -21,7 +21,7 @@ from fairray.planning.selected_model import SelectedModel, find_selected_model
 from fairray.runtime.cluster import Cluster, ClusterSettings, stoppable
 from fairray.runtime.display import quietly
 from fairray.runtime.placement import Bundle
-from fairray.runtime.startup import with_variables
+from fairray.runtime.startup import environment_variables
 from fairray.serving.access import check_host, key_digest
 from fairray.serving.ingress import Ingress, MetricsReplica
 from fairray.serving.models import ModelReplica
@@ -143,7 +143,7 @@ def serve(
         stack.enter_context(stoppable())
         display = stack.enter_context(quietly(log))
         display.line("serve", f"Starting. The log is {log}")
-        stack.enter_context(with_variables({**LOW_OVERHEAD, **os.environ}))
+        stack.enter_context(environment_variables({**LOW_OVERHEAD, **os.environ}))
         cluster = Cluster(sections.cluster, stack, lambda text: display.line("serve", text))
         settings = _sized(sections.serve, selected, cluster)
         bundles = [

@@ -7,6 +7,7 @@ from functools import partial
 from fairray.config.registry import Registry
 from fairray.data.records import Conversation
 from fairray.engines.client import ModelClient
+from fairray.engines.protocol import Reply
 from fairray.strategies import prompting
 from fairray.strategies.adaptive import adaptive
 from fairray.strategies.correction import Trace, follow_up
@@ -28,10 +29,10 @@ class Strategy:
     streams: bool = False  # its result is always the reply to its last turn, so that can stream
 
     async def run(self, model: ModelClient, chat: Conversation, context: StrategyContext) -> Trace:
-        with STRATEGIES.reporting_errors(self.name):
+        with STRATEGIES.reporting_errors(self.name, kind=RuntimeError):
             trace = await self.reply(model, chat, context)
-            if not (isinstance(trace, Trace) and trace.replies):
-                raise TypeError("it must return a Trace with at least one reply")
+            if not (isinstance(trace, Trace) and {*map(type, trace.replies)} == {Reply}):
+                raise TypeError("it must return a Trace of one Reply or more")
         return trace
 
 

@@ -82,14 +82,28 @@ def _checked(plugin: Benchmark) -> Benchmark:
         with BENCHMARKS.reporting_errors(plugin.name, "can't be read"):
             questions = list(plugin.read())
             for each in questions:
-                if each.answer is None or (each.choices and each.answer not in each.choices):
-                    raise ValueError(f"the answer of {each.id!r} is not one of its choices")
+                labels = {each.answer, *filter(None, [each.unknown, each.stereotyped])}
+                if None in labels or (each.choices and labels - {*each.choices}):
+                    raise ValueError(f"a label of {each.id!r} is not one of its choices")
             if not questions or len({each.id for each in questions}) < len(questions):
                 raise ValueError("it must give questions, each with an id of its own")
         return [replace(each, choices=tuple(each.choices)) for each in questions]
 
+    def parse(reply: str, question: Question) -> str | None:
+        with BENCHMARKS.reporting_errors(plugin.name, "failed in `parse`"):
+            answer = plugin.parse(reply, question) if plugin.parse else None
+            if question.choices and answer not in (None, *question.choices):
+                raise ValueError(f"{answer!r} is not the text of a choice")
+        return answer
+
     metrics = [_checked_metric(each) for each in plugin.metrics]
-    return replace(plugin, read=read, metrics=metrics, meaning=plugin.meaning or "From a plug-in.")
+    return replace(
+        plugin,
+        read=read,
+        parse=parse if plugin.parse else None,
+        metrics=metrics,
+        meaning=plugin.meaning or "From a plug-in.",
+    )
 
 
 def _checked_metric(metric: Metric) -> Metric:
