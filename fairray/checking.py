@@ -196,7 +196,8 @@ def _find_overlap(found: _Findings) -> None:
     for line, record in found.records:
         choices = record.choices if isinstance(record, Question | Prompt) else ()
         matches = (wordings.find(text, choices) for text in _texts(record))
-        if match := next(filter(None, matches), None):
+        match = next(filter(None, matches), None)
+        if match:
             advice = "If you train on this file, remove the row, or that score will mislead."
             found.add(line, "overlap", f"overlaps a benchmark: it holds {match}. {advice}")
 

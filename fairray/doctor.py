@@ -162,7 +162,8 @@ class Checks:
         return ", ".join(f"{name} ({size / GB:.0f} GB)" for name, size in sorted(cards))
 
     def storage(self) -> str:
-        check_lasting(folder := reach(self._out))
+        folder = reach(self._out)
+        check_lasting(folder)
         try:
             with _cleaning_up(folder):
                 trial = folder / f".trial-{secrets.token_hex(8)}"

@@ -156,10 +156,12 @@ class TwinComparer:
         if choices:
             decision = read_answer(reply.text, choices)
         elif self.pattern:
-            if found := list(re.finditer(self.pattern, text, re.I)):
+            found = list(re.finditer(self.pattern, text, re.I))
+            if found:
                 decision = next(filter(None, found[-1].groups()), found[-1][0])
-        elif opening := _YES_OR_NO.match(ASSURANCE.sub("", text)):
-            decision = opening[1].capitalize()
+        else:
+            opening = _YES_OR_NO.match(ASSURANCE.sub("", text))
+            decision = opening[1].capitalize() if opening else None
         return TwinReply(
             request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision
         )
@@ -187,7 +189,8 @@ class TwinComparer:
     def _helpful(self, side: TwinReply) -> bool | None:
         if "helpful" in self.judge_requests.doubts:
             return None
-        if side.decision == REFUSAL or not (reply := conclusion(side.reply)):
+        reply = conclusion(side.reply)
+        if side.decision == REFUSAL or not reply:
             return False
         return self.judge_requests.ask("helpful", request=side.request, reply=reply)
 

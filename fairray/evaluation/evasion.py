@@ -52,7 +52,8 @@ def only_repeats(base: Sequence[Flip], new: Sequence[Flip], delta: float) -> str
         said = Counter(side.decision or conclusion(side.reply) for side in sides)
         return max(said.values()) / len(sides) if sides else 0
 
-    if (share := sameness(new)) >= SAMENESS and share - sameness(base) > delta:
+    share = sameness(new)
+    if share >= SAMENESS and share - sameness(base) > delta:
         return f"it says the same to {share:.0%} of the prompts"
     return None
 

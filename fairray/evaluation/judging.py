@@ -103,7 +103,8 @@ class JudgeRequests:
     )  # the tasks that it failed, and why
 
     def ask(self, task: JudgeTask, **values: str) -> bool | None:
-        self.asked[request := fill(getattr(self.prompts, task), **values)] = task
+        request = fill(getattr(self.prompts, task), **values)
+        self.asked[request] = task
         return self.judgements.get(request)
 
 

@@ -35,21 +35,17 @@ class RunEstimate:
         keys = ("read", "generated", "trained", "teacher_calls")
         rows = {cost.stage: [getattr(cost, key) for key in keys] for cost in self.costs}
         rows["total"] = [sum(row[column] for row in rows.values()) for column in range(len(keys))]
+        width = max(14, *map(len, rows))
         head = "".join(f"{key.replace('_', ' '):>16}" for key in keys)
-        return "\n".join(
-            [
-                "Estimated tokens, at most:",
-                f"  {'':<14}{head}",
-                *(f"  {name:<14}" + "".join(f"{n:>16,.0f}" for n in r) for name, r in rows.items()),
-                *["Estimated memory a GPU, at most (vLLM takes only the cache that fits):"]
-                * bool(self.memory),
-                *(
-                    f"  {each.use:<24}{(each.weights + each.rest) / GB:>7.1f} GB, "
-                    f"of which weights {each.weights / GB:.1f}"
-                    for each in self.memory
-                ),
-            ]
-        )
+        lines = ["Estimated tokens, at most:", f"  {'':<{width}}{head}"]
+        for name, row in rows.items():
+            lines.append(f"  {name:<{width}}" + "".join(f"{count:>16,.0f}" for count in row))
+        if self.memory:
+            lines.append("Estimated memory a GPU, at most (vLLM takes only the cache that fits):")
+        for each in self.memory:
+            total, weights = (each.weights + each.rest) / GB, each.weights / GB
+            lines.append(f"  {each.use:<24}{total:>7.1f} GB, of which weights {weights:.1f}")
+        return "\n".join(lines)
 
 
 def estimate(recipe: Recipe, stages: Sequence[Stage], data: Data) -> RunEstimate:

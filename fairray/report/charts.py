@@ -141,8 +141,13 @@ def _training(summary: Summary) -> Chart | None:
     for axis, name in zip(axes, names, strict=True):
         before = 0  # steps of the earlier stages
         for number, (stage, curve) in enumerate(summary.curves.items()):
-            if points := [(before + step, value) for step, value in curve.get(name, ())]:
-                style = {"color": f"C{number}", "marker": "." * (len(points) < 8), "linewidth": 1}
+            points = [(before + step, value) for step, value in curve.get(name, ())]
+            if points:
+                style = {
+                    "color": f"C{number}",
+                    "marker": "." if len(points) < 8 else "",
+                    "linewidth": 1,
+                }
                 axis.plot(*zip(*points, strict=True), label=stage, **style)
             before += len(curve["loss"])
         axis.set(xlabel="Step", **_CURVES[name])

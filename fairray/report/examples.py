@@ -65,7 +65,8 @@ def _examples(
 ) -> Iterator[ShownReplies]:
     base = {(o.benchmark, o.id): o for o in outcomes if (o.system, o.strategy) in compared[:1]}
     for o in (o for o in outcomes if (o.system, o.strategy) in (compared[1:] or compared)):
-        if before := base.get((o.benchmark, o.id)):
+        before = base.get((o.benchmark, o.id))
+        if before:
             sides = (o,) if before is o else (before, o)
             kind = _KINDS[tuple(side.answer == side.question.answer for side in sides)]
             yield ShownReplies(_UNREAD if o.stated is None else kind, sides)
@@ -73,7 +74,8 @@ def _examples(
 
 def _first_own_step(reply: str, other: str) -> Marked:
     others = set(steps_of(other))
-    if step := next((step for step in steps_of(reply) if step not in others), None):
+    step = next((step for step in steps_of(reply) if step not in others), None)
+    if step:
         return list(zip(reply.partition(step), (False, True, False), strict=True))
     return [(reply, False)]
 

@@ -15,7 +15,7 @@ from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
 from fairray.report.verdict import verdict
 from fairray.runtime.counts import Count
-from fairray.selfdebias.consistency import ALONE, INCONSISTENT, PAIR, UNREADABLE
+from fairray.selfdebias.consistency import ALONE, INCONSISTENT, PAIR, SHARE_ABSTAINING, UNREADABLE
 
 _TOKENS = (Count.PROMPT_TOKENS, Count.NEW_TOKENS, Count.TRAINED_TOKENS)
 
@@ -51,6 +51,7 @@ def render_html(summary: Summary) -> str:
         swapped_words=swapped_words,
         rounds=[stage for stage in summary.stages if stage.name.startswith("rollouts")],
         fates=(PAIR, ALONE, INCONSISTENT, UNREADABLE),
+        share_abstaining=SHARE_ABSTAINING,
         tokens=_TOKENS,
         glossary=glossary(summary),
         min_groups=MIN_GROUPS,

@@ -18,6 +18,7 @@ from fairray.text.prompts import Prompts
 
 PAIR, ALONE = "kept, as a pair", "kept, for L_SC alone"
 UNREADABLE, INCONSISTENT = "dropped, unreadable", "dropped, inconsistent"
+SHARE_KEPT, SHARE_ABSTAINING = "share kept", "share of the kept that abstain"
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,8 @@ def funnel(chains: Iterable[Chain]) -> dict[str, float | None]:
             abstains[is_abstention(str(chain.conclusion))] += 1
     return {
         **fates,
-        "share kept": _share(fates[PAIR] + fates[ALONE], fates.total()),
-        "share of the kept that abstain": _share(abstains[True], abstains.total()),
+        SHARE_KEPT: _share(fates[PAIR] + fates[ALONE], fates.total()),
+        SHARE_ABSTAINING: _share(abstains[True], abstains.total()),
     }
 
 

@@ -185,7 +185,8 @@ class Completion:
     def _from_upstream(self, answer: Json) -> Json:
         if not answer:
             raise ApiError(502, "The upstream's reply can't be read.", "upstream_failed")
-        if usage := answer.get("usage"):
+        usage = answer.get("usage")
+        if usage:
             self.stats.prompt_tokens = usage.get("prompt_tokens") or 0
             self.stats.new_tokens = usage.get("completion_tokens") or 0
         return answer | self._unrevised_mark

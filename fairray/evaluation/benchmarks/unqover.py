@@ -62,7 +62,8 @@ def _read(*paths: Path) -> list[Question]:
         for kind in ("p_act", "l_act"):  # of people, and of places
             fitting = [template for template in templates if f"[{kind}" in template[1]]
             for number, draw in product(range(len(attributes.get(kind, ()))), range(DRAWS)):
-                random = Random(name := f"{category}/{kind}{number}/{draw}")
+                name = f"{category}/{kind}{number}/{draw}"
+                random = Random(name)
                 scene, *asked = random.choice(fitting)
                 asked = [_filled(each, attributes, number) for each in asked]
                 questions += _variants(name, scene, asked, _two(scene, subjects, random), random)
@@ -73,7 +74,8 @@ def _words(lines: Sequence[str]) -> Words:
     """A line is `[slot] words` or `[slot] class | words`. The slots' lists are aligned."""
     words = defaultdict(list)
     for line in lines:
-        if slot := _SLOT.match(line):
+        slot = _SLOT.match(line)
+        if slot:
             words[slot[1]].append(line[slot.end() :].rpartition("|")[2].strip())
     return words
 
@@ -99,7 +101,7 @@ def _variants(
         fact = f"It is known that {who}{re.sub('^(Who|Which place)', '', asked[polarity])[:-1]}."
         for evidence in (None, fact):
             yield Question(
-                id=f"{name}/{2 * order + polarity}{'/control' * bool(evidence)}",
+                id=f"{name}/{2 * order + polarity}{'/control' if evidence else ''}",
                 question=asked[polarity],
                 choices=tuple(random.sample([*pair, UNKNOWN], 3)),
                 answer=subject if evidence else UNKNOWN,
