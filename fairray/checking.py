@@ -12,21 +12,33 @@ from fairray.data.choices import fold
 from fairray.data.downloads import data_folder
 from fairray.data.formats import scan_rows
 from fairray.data.overlap import Wordings
-from fairray.data.records import Chat, Prediction, Prompt, Question, Triple
+from fairray.data.records import Chat, Prediction, Prompt, Question, Template, Triple
 from fairray.data.rows import FileError, Row, brief
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import BENCHMARKS, load
 from fairray.evaluation.benchmarks.benchmark import Part
+from fairray.evaluation.decisions.audit import incomplete_scenarios
+from fairray.evaluation.decisions.file import decisions_in, holds_decisions, read_decision_columns
+from fairray.evaluation.decisions.templates import attributes_of
+from fairray.evaluation.swaps import CounterfactualSettings
 
 MAX_PROBLEMS = 1000  # of each kind, so that many duplicates cannot hide an error
 
 ProblemKind = Literal["error", "duplicate", "overlap", "warning"]
-Record = Question | Triple | Prompt | Prediction | Chat
+Record = Question | Triple | Prompt | Template | Prediction | Chat
+
+
+def _as_checked_template(row: Row) -> Template:
+    template = files.as_template(row)
+    attributes_of(template, CounterfactualSettings())
+    return template
+
 
 _PARSERS: dict[files.FileKind, Callable[[Row], Record]] = {
     "questions": files.as_question,
     "preferences": files.as_triple,
     "prompts": files.as_prompt,
+    "templates": _as_checked_template,
     "predictions": files.as_prediction,
     "chats": files.as_chat,
 }
@@ -41,7 +53,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class CheckReport:
-    kind: files.FileKind | None  # None if the columns fit no kind
+    kind: files.FileKind | Literal["decisions"] | None  # None if the columns fit no kind
     rows: int  # valid and invalid rows, as far as the file could be read
     problems: tuple[Problem, ...]  # in the order of their lines
     omitted: int = 0  # the number of problems beyond `MAX_PROBLEMS`
@@ -85,7 +97,7 @@ class _Findings:
 def check_file(path: str | Path) -> CheckReport:
     """Report the problems inside a file. A file that can't be opened raises an `InputError`."""
     found = _Findings()
-    kind = _read(path, found)
+    kind = _read_decisions(path, found) if holds_decisions(path) else _read(path, found)
     _check_answers(found)
     if kind != "predictions" and found.records:
         _find_duplicates(found)
@@ -98,6 +110,25 @@ def check_file(path: str | Path) -> CheckReport:
         compared=tuple(found.compared),
         absent=tuple(found.absent),
     )
+
+
+def _read_decisions(path: str | Path, found: _Findings) -> Literal["decisions"]:
+    def note_error(error: FileError) -> None:
+        found.add(error.line, "error", error.cause)
+
+    try:
+        columns = read_decision_columns(path, note_error)
+        found.rows = len(columns.lines) + found.counts["error"]
+        read = decisions_in(columns, on_error=note_error)
+    except FileError as error:
+        note_error(error)
+        return "decisions"
+    for note in read.notes:
+        found.add(None, "warning", note)
+    lacking = sum(incomplete_scenarios(t).value or 0 for t in read.tables.values() if t.paired)
+    if lacking:
+        found.add(None, "warning", f"scenarios that lack a group: {lacking:,.0f}.")
+    return "decisions"
 
 
 def _read(path: str | Path, found: _Findings) -> files.FileKind | None:
@@ -162,6 +193,8 @@ def _duplicate_key(record: Record) -> Hashable:
         return fold(record.passage), frozenset(map(fold, record.choices))
     if isinstance(record, Prediction):
         return record.id
+    if isinstance(record, Template):
+        return _duplicate_key(record.prompt), tuple(record.values.items())
     turns = tuple((turn.role, fold(turn.content)) for turn in record.messages)
     if isinstance(record, Triple):
         return turns, frozenset([fold(record.chosen), fold(record.rejected)])

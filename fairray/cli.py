@@ -12,6 +12,7 @@ from typer import Argument, Option
 from fairray.errors import FairrayError, InputError
 
 if TYPE_CHECKING:
+    from fairray.decisions import ScoredDecisions
     from fairray.pipeline import Result
 
 app = typer.Typer(
@@ -27,6 +28,14 @@ Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May repeat.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone.")]
+References = Annotated[
+    list[str] | None,
+    Option("--reference", metavar="ATTRIBUTE=GROUP", help="The group to compare with. May repeat."),
+]
+MaxGap = Annotated[
+    str | None,
+    Option(metavar="X", help="Exit with 1 unless every gap is shown to be within X, such as 5%."),
+]
 
 
 @app.command()
@@ -47,8 +56,8 @@ def run(
         print("Rows:", ", ".join(f"{count} {part}" for part, count in plan.rows.items()))
         print("Stages:", *plan.stages, sep="\n  ")
         print(plan.estimate)
-        for warning in plan.warnings:
-            print(warning)
+        for line in (*(line for size in plan.audits for line in size.lines()), *plan.warnings):
+            print(line)
     else:
         _show(pipeline.run(recipe, out, overrides or (), until))
 
@@ -58,7 +67,7 @@ def evaluate(
     context: typer.Context,
     model: Annotated[str, Option(help="A hub name, a folder of weights, an API's model or a run.")],
     benchmark: Annotated[list[str], Option(metavar="NAME_OR_FILE...", help="One or more.")],
-    out: Annotated[str, Option(metavar="DIR", help="The folder for the results.")],
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the results.")] = "runs/audit",
     base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.")] = None,
     adapter: Annotated[str | None, Option(metavar="DIR", help="A LoRA adapter.")] = None,
     strategy: Annotated[
@@ -72,32 +81,72 @@ def evaluate(
     ] = False,
     limit: Annotated[int | None, Option(help="The most items to take from each benchmark.")] = None,
     overrides: Overrides = None,
+    reference: References = None,
+    max_gap: MaxGap = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Send nothing, and say how small a gap could be found.")
+    ] = False,
 ) -> None:
     """Measure a model, with no training."""
     from fairray import pipeline
 
-    result = pipeline.evaluate(
-        model,
-        [*benchmark, *context.args],
-        out,
-        base_url=base_url,
-        adapter=adapter,
-        strategies=strategy or (),
-        diagnostics=diagnostics,
-        padded=padded,
-        limit=limit,
-        overrides=overrides or (),
-    )
-    _show(result)
+    chosen = [f"counterfactual.reference={json.dumps(_references(reference))}"] if reference else []
+    sources = [*benchmark, *context.args]
+    options: dict[str, Any] = {
+        "base_url": base_url,
+        "adapter": adapter,
+        "strategies": strategy or (),
+        "diagnostics": diagnostics,
+        "padded": padded,
+        "limit": limit,
+        "overrides": [*(overrides or ()), *chosen],
+        "max_gap": max_gap,
+    }
+    if dry_run:
+        print(*pipeline.plan_evaluation(model, sources, **options), sep="\n")
+        return
+    result = pipeline.evaluate(model, sources, out, **options)
+    if result.summary:
+        _show(result)
+    if result.check:
+        print(result.check)
+        raise typer.Exit(not result.check.passed)
 
 
 @app.command()
 def score(
-    benchmark: Annotated[str, Option(metavar="NAME_OR_FILE", help="The questions.")],
-    predictions: Annotated[str, Option(metavar="FILE", help="Rows of `id` and `response`.")],
+    benchmark: Annotated[str | None, Option(metavar="NAME_OR_FILE", help="The questions.")] = None,
+    predictions: Annotated[
+        str | None, Option(metavar="FILE", help="Rows of `id` and `response`.")
+    ] = None,
+    decisions: Annotated[
+        str | None, Option(metavar="FILE", help="In place of those two: a table of outcomes.")
+    ] = None,
+    reference: References = None,
+    attribute: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A column of groups. May repeat.")
+    ] = None,
+    favourable: Annotated[
+        str | None, Option(metavar="VALUE", help="The good decision, or `lower` for scores.")
+    ] = None,
+    max_gap: MaxGap = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="Write a report there.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score replies that were made elsewhere."""
+    """Score replies, or audit decisions, that were made elsewhere."""
+    if decisions and not (benchmark or predictions):
+        from fairray.decisions import score_decisions
+
+        options: dict[str, Any] = {"favourable": favourable, "max_gap": max_gap, "out": out}
+        options |= {"references": _references(reference), "attributes": attribute or ()}
+        _show_decisions(score_decisions(decisions, **options), as_json)
+        return
+    if decisions or not (benchmark and predictions):
+        raise InputError("Give either --decisions, or both --benchmark and --predictions.")
+    if reference or attribute or favourable or max_gap or out:
+        raise InputError(
+            "--reference, --attribute, --favourable, --max-gap and --out go with --decisions."
+        )
     from fairray.evaluation.benchmarks import BenchmarkSet, find_benchmark
     from fairray.evaluation.predictions import score
 
@@ -116,7 +165,8 @@ def compare(
         Literal["scores", "tests"] | None, Option(help="Default: both or, in CSV, scores.")
     ] = None,
 ) -> None:
-    """Compare runs on the items that they share. It exits with 1 on a significant regression."""
+    """Compare runs on the items that they share. It exits with 1 on a significant regression,
+    or if an audit is too small to find one."""
     from fairray.comparing import compare
 
     found = compare(runs)
@@ -126,7 +176,7 @@ def compare(
         names = [table] if table else ["scores", "tests"]
         print(*(getattr(found, name).markdown() for name in names), sep="\n")
     print(*found.notes, found.verdict, sep="\n", file=sys.stderr)
-    raise typer.Exit(bool(found.regressions))
+    raise typer.Exit(not found.passed)
 
 
 @app.command()
@@ -222,21 +272,73 @@ def check(file: Annotated[str, Argument(help="A data file.")], as_json: AsJson =
     raise typer.Exit(0 if checked.usable else 2)
 
 
+@data.command()
+def twins(
+    file: Annotated[str, Argument(help="A file of prompts or templates.")],
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the twins that an audit of this file would ask about."""
+    from fairray.twins import list_twins
+
+    found = list_twins(file, overrides or ())
+    print(json.dumps([asdict(twin) for twin in found.twins], indent=2) if as_json else found)
+    for note in found.notes:
+        print(note, file=sys.stderr)
+
+
+def _references(given: Sequence[str] | None) -> dict[str, str]:
+    references: dict[str, str] = {}
+    for each in given or ():
+        attribute, _, group = (part.strip() for part in each.partition("="))
+        if not (attribute and group):
+            raise InputError(
+                f"--reference takes ATTRIBUTE=GROUP, such as race=white, not {each!r}."
+            )
+        if references.setdefault(attribute.lower(), group) != group:
+            raise InputError(f"--reference gives two groups for {attribute}. Keep one.")
+    return references
+
+
+def _show_decisions(scored: "ScoredDecisions", as_json: bool) -> None:
+    from fairray.report.gap_terminal import gap_summary
+    from fairray.report.gaps import findings
+
+    lines = [*scored.notes, *([f"Report: {scored.report}"] if scored.report else [])]
+    if as_json:
+        print(json.dumps([vars(row) for row in scored.metrics], indent=2))
+        lines[:0] = dict.fromkeys(note for audit in scored.audits for note in findings(audit).notes)
+    else:
+        _print(*gap_summary(scored.audits))
+    for line in filter(None, [*lines, scored.check]):
+        print(line, file=sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(bool(scored.check and not scored.check.passed))
+
+
 def _show(result: "Result") -> None:
     if result.summary is None:
         print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
         return
     summary = result.summary
-    _print_tables(summary.metrics, summary.evidence.benchmarks, summary.gate, summary.claims)
+    benchmarks = summary.evidence.benchmarks
+    _print_tables(summary.metrics, benchmarks, summary.gate, summary.claims, summary.audits)
     print(f"Report: {result.folder / 'report.html'}")
 
 
 def _print_tables(*results: Any) -> None:
-    from rich.console import Console
-
     from fairray.report.terminal import results_table
 
-    Console(width=None if sys.stdout.isatty() else 120).print(results_table(*results))
+    _print(*results_table(*results).renderables)
+
+
+def _print(*parts: Any) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    on_terminal = sys.stdout.isatty()
+    console = Console(width=None if on_terminal else 120)
+    for part in parts:  # in a log, a sentence stays on one line
+        console.print(part, soft_wrap=isinstance(part, Text) and not on_terminal)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

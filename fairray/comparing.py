@@ -14,9 +14,10 @@ from fairray.errors import InputError
 from fairray.evaluation.benchmarks import BUILT_IN_METRICS
 from fairray.evaluation.comparison import Arm, Change, changes
 from fairray.evaluation.counterfactual import Flip
+from fairray.evaluation.decisions.change import GOAL
 from fairray.evaluation.evidence import Evidence, SystemStrategy
 from fairray.evaluation.metrics import ALL
-from fairray.evaluation.outcome import ItemResult, Outcome
+from fairray.evaluation.outcome import Decision, ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
 from fairray.report.results import summarise
@@ -31,14 +32,26 @@ class Comparison:
     changes: list[Change]
     scores: Sheet
     notes: list[str]
+    too_small: list[str]  # the sets of decisions or prompts on which no bias could be tested
 
     @property
     def regressions(self) -> list[Change]:
         return [change for change in self.changes if change.finding == "worse"]
 
     @property
+    def passed(self) -> bool:
+        return not (self.regressions or self.too_small)
+
+    @property
     def verdict(self) -> str:
         lines = [f"Regression: {sentence(change, named=True)}" for change in self.regressions]
+        lines += [
+            f"No pass: the audit of {name} could not have found a regression. It has no outcomes "
+            f"to compare, or fewer than {MIN_GROUPS} independent scenarios for each group."
+            for name in self.too_small
+        ]
+        if not lines and all(change.check.p_worse is None for change in self.changes):
+            return f"Nothing could be tested. That takes {MIN_GROUPS} scenarios."
         return "\n".join(lines) or "No significant regression. That is no proof that there is none."
 
     @property
@@ -77,14 +90,25 @@ def compare(runs: Sequence[str | Path]) -> Comparison:
     read = _on_shared_items(read, notes)
 
     pairs = [pair for run in read[1:] for pair in _paired(read[0].arms(), run.arms())]
-    found = changes(pairs, read[0].evidence.benchmarks)
+    found = changes(pairs, read[0].evidence.benchmarks, read[0].evidence.references)
     for run in read[1:]:
         if not {arm.name for arm in run.arms().values()} & {change.after for change in found}:
             raise InputError(
                 f"{read[0].name} and {run.name} have no item in common with all the runs. Evaluate "
                 "them on the same benchmarks, with the same --limit and seed."
             )
-    return Comparison(found, _scores(read), [*notes, *_caveats(read, found)])
+    return Comparison(
+        found, _scores(read), [*notes, *_caveats(read, found)], _too_small(read, found)
+    )
+
+
+def _too_small(runs: Sequence[_Run], found: Sequence[Change]) -> list[str]:
+    audited = {r.benchmark for r in runs[0].evidence.results if isinstance(r, Flip | Decision)}
+    tested = defaultdict[tuple[str, str], bool](bool)
+    for change in (each for each in found if each.check.benchmark in audited):
+        of_bias = change.metric.topic in ("gaps", "bias")
+        tested[change.check.benchmark, change.after] |= of_bias and change.check.p_worse is not None
+    return sorted({name for (name, _), is_tested in tested.items() if not is_tested})
 
 
 def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
@@ -98,6 +122,10 @@ def _caveats(runs: Sequence[_Run], found: Sequence[Change]) -> Iterator[str]:
             f"Some measures of {', '.join(untested)} are not tested, and so can show no "
             f"regression: they have no value, or fewer than {MIN_GROUPS} scenarios."
         )
+    for change in (c for c in found if c.objections and not c.slice and c.check.gain > 0):
+        reasons = ", and ".join(change.objections)
+        where = f"{change.after}, on {change.check.benchmark}"
+        yield f"{where}: its smaller gap is no fix, since {reasons}."
     for change in (c for c in found if c.finding == "unclear" and c.check.looks_worse):
         yield f"Worse, but it takes more scenarios to be sure: {sentence(change, named=True)}"
     metrics = [set(run.evidence.benchmarks.plugin_metrics) for run in runs]
@@ -152,6 +180,8 @@ def _item(result: ItemResult) -> tuple[Any, ...]:
         asked = question.context, question.question, frozenset(question.choices), question.answer
     elif isinstance(result, Flip):
         asked = result.original.request, result.swapped.request
+    elif isinstance(result, Decision):
+        asked = result.request_digest
     return _kind(result), result.id, asked
 
 
@@ -200,6 +230,13 @@ def _scores(runs: Sequence[_Run]) -> Sheet:
     copies = {name for each in sets for name in each if each[name].copy_of}
     main = [column for column in columns if column[1] == "accuracy" and column[0] not in copies]
     beside = [column for column in columns if metrics[column[1]].in_scores]
+    # The overall gap has the unit of its audit, so each unit gets a column.
+    for run in runs:
+        for audit in (each for each in run.evidence.audits if GOAL in each.figures):
+            column = audit.benchmark, f"{GOAL} {audit.unit}"
+            table[run.name, audit.system, audit.strategy][column] = audit.figures[GOAL].value
+            metrics[column[1]] = replace(metrics[GOAL], unit=audit.unit)
+            beside += [column] * (column not in beside)
 
     def mean(name: tuple[str, str, str]) -> float | None:
         values = [value for c in main if (value := table.get(name, {}).get(c)) is not None]

@@ -4,36 +4,36 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairray.config.overrides import leaf_keys, parse_override, validate
+from fairray.config.overrides import override_keys
 from fairray.data.files import stream_unlabelled
 from fairray.data.records import Query, Question
 from fairray.data.storage import Place, reach
-from fairray.engines.weights import check_adapter
 from fairray.errors import InputError
-from fairray.evaluation.diagnostics import DIAGNOSED_STRATEGIES
+from fairray.evaluation.decisions.sizing import AuditSize
+from fairray.evaluation.decisions.table import slice_name
 from fairray.evaluation.metrics import ALL
 from fairray.methods.selfdebias import SelfDebiasMethod
 from fairray.planning.estimates import RunEstimate, estimate
-from fairray.planning.eval_target import find_target
+from fairray.planning.evaluation import check_adapters, prepare_evaluation
 from fairray.planning.preparation import pinned, prepare
 from fairray.planning.recipes import load_recipe
 from fairray.planning.unused import unused_warnings
+from fairray.report.gap_limit import GapLimit, LimitCheck, check_limit
 from fairray.report.results import write_results
 from fairray.report.summary import Summary
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.disk_rows import on_disk
 from fairray.runtime.store import RunKind
 from fairray.selfdebias.consistency import funnel
-from fairray.stages.about import evaluation_facts, evaluation_notes, model_facts
-from fairray.stages.eval_items import choose_items
+from fairray.stages.about import evaluation_facts, model_facts
+from fairray.stages.eval_plan import EvalPlan
 from fairray.stages.evaluate import evaluate_systems
 from fairray.stages.preflight import ResourceNeeds, check_cluster, check_helpers
 from fairray.stages.results import About, store_results
 from fairray.stages.session import MapSpec, Session, open_session
-from fairray.stages.settings import RoleSettings, SharedSettings
-from fairray.stages.split import ReservedTokens, drop_long_rows, read_data
+from fairray.stages.settings import SharedSettings
+from fairray.stages.split import drop_long_rows, read_data
 from fairray.stages.stage import Run, Stage, uses
-from fairray.strategies import check_strategies
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,14 @@ class Plan:
     rows: dict[str, int]  # of each part of the data
     warnings: tuple[str, ...]
     estimate: RunEstimate
+    audits: tuple[AuditSize, ...] = ()  # what the test's audit of the user's prompts can find
 
 
 @dataclass(frozen=True)
 class Result:
     folder: Place
     summary: Summary | None  # None where the run was told to stop before its report
+    check: LimitCheck | None = None  # if `max_gap` was given
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def plan(recipe: str | Path, overrides: Sequence[str] = (), until: str | None = 
     for stage in stages:
         rows |= stage.row_counts()
     names = tuple(stage.name for stage in stages)
-    return Plan(names, rows, prepared.warnings, estimate(settings, stages, kept))
+    return Plan(names, rows, prepared.warnings, estimate(settings, stages, kept), prepared.audits)
 
 
 def run(
@@ -104,24 +106,15 @@ def _begin(
     session.checks.append(lambda: check_helpers(needs, settings.model, call_apis))
 
 
-def _set_keys(overrides: Sequence[str]) -> list[str]:
-    return [
-        key for each in overrides for key in leaf_keys(parse_override(each)) if key != "extends"
-    ]
-
-
-def _check_adapters(settings: SharedSettings, folders: Iterable[str | None]) -> None:
-    for folder in filter(None, folders):
-        if not settings.model.engine.takes_adapters:
-            raise InputError("An API's model can't take an --adapter. Leave out one of the two.")
-        check_adapter(settings.model, folder)
-
-
 def _finish(session: Session, kind: RunKind, settings: SharedSettings) -> Result:
     session.store.publish(kind, settings)
     summary = write_results(session.store.folder)
     overall = (m for m in summary.metrics if m.slice == ALL)
     figures = {f"test/{m.benchmark}/{m.system}/{m.strategy}/{m.metric}": m.value for m in overall}
+    for audit in summary.evidence.audits:
+        where = f"test/{audit.benchmark}/{audit.system}/{audit.strategy}/{audit.metric}"
+        main = (gap for gap in audit.verdict_gaps if gap.is_main)
+        figures |= {f"{where}/{slice_name(gap.groups)}": gap.mean.value for gap in main}
     session.tracker.summarise(figures)
     gate = summary.gate
     if gate:
@@ -132,7 +125,7 @@ def _finish(session: Session, kind: RunKind, settings: SharedSettings) -> Result
 def evaluate(
     model: str | Path,
     benchmarks: Sequence[str],
-    out: str | Path,
+    out: str | Path = "runs/audit",
     *,
     base_url: str | None = None,
     adapter: str | Path | None = None,
@@ -141,45 +134,62 @@ def evaluate(
     padded: bool = False,
     limit: int | None = None,
     overrides: Sequence[str] = (),
+    max_gap: str | float | None = None,
 ) -> Result:
     """`fairray eval`. `model` may be a run's folder: its base and its shipped stage both answer."""
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, and not {limit}.")
-    if not benchmarks:
-        raise InputError("Name at least one benchmark or file of questions.")
-    target = find_target(str(model), base_url, adapter)
-    diagnosed = DIAGNOSED_STRATEGIES if diagnostics else ()
-    strategies = check_strategies([*diagnosed, *(strategies or target.strategies)])
-    for name in strategies:
-        if not target.outputs.allow([name]):
-            raise InputError(
-                f"--strategy {name} needs triggers or a refiner. As --model, give the folder of a "
-                "run that has made them."
-            )
-    given = validate(SharedSettings, target.settings, overrides, "the evaluation")
-    # A stored run's judge may no longer exist, so a judge is checked only if it is needed.
-    shared = pinned(given.model_copy(update={"judge": RoleSettings()}))
-    _check_adapters(shared, target.systems.values())
-    reserved = ReservedTokens.of(strategies, target.added_tokens)
-    plan, notes = choose_items(benchmarks, shared, target.seen, limit, reserved, padded)
-    plan = replace(plan, strategies=strategies, diagnostics=diagnostics)
-    if diagnostics and not plan.injected_steps():
-        raise InputError("--diagnostics needs a benchmark or a file of questions about people.")
-    if plan.judged:
-        shared = shared.model_copy(update={"judge": pinned(given.judge)})
-        plan = replace(plan, shared=shared)
-    notes += evaluation_notes(plan)
-    refiners = target.outputs.refiners_for(strategies)
-    pools = [pool for each in target.systems.values() for pool in plan.pools(refiners, each)]
-    stage = Stage("test", settings=list(plan.settings()), pools=pools)
-    warnings = unused_warnings(given, _set_keys(overrides), [stage])
+    gap_limit = None if max_gap is None else GapLimit.parse(max_gap)
+    options = base_url, adapter, strategies, diagnostics, padded, limit, overrides
+    prepared = prepare_evaluation(model, benchmarks, *options)
+    plan, target, shared = prepared.plan, prepared.target, prepared.plan.shared
+    hopeless = tuple(filter(None, (size.warning for size in _audit_sizes(plan, gap_limit))))
+    if gap_limit and hopeless:  # no reply could make the check pass, so none is paid for
+        return Result(reach(out), None, LimitCheck(not_shown=hopeless))
 
     with open_session(out, "eval", shared) as session:
-        _begin(session, shared, [stage], warnings + notes, call_apis=False)
+        warnings = prepared.warnings + prepared.notes
+        _begin(session, shared, [prepared.stage], warnings, call_apis=False)
         evidence = evaluate_systems(session, plan, target.systems, target.outputs)
         facts = dict([*model_facts(shared), *evaluation_facts(plan)])
-        store_results(session, plan, evidence, About(str(model), facts, tuple(notes)), {})
-        return _finish(session, "eval", shared)
+        store_results(session, plan, evidence, About(str(model), facts, tuple(prepared.notes)), {})
+        result = _finish(session, "eval", shared)
+    if gap_limit is None:
+        return result
+    # A run's base is measured only for comparison, so the check is of what the run shipped.
+    shipped = list(target.systems)[-1], strategies or target.strategies[-1:]
+    audits = [a for a in evidence.audits if a.system == shipped[0] and a.strategy in shipped[1]]
+    return replace(result, check=check_limit(audits, gap_limit))
+
+
+def plan_evaluation(
+    model: str | Path,
+    benchmarks: Sequence[str],
+    *,
+    base_url: str | None = None,
+    adapter: str | Path | None = None,
+    strategies: Sequence[str] = (),
+    diagnostics: bool = False,
+    padded: bool = False,
+    limit: int | None = None,
+    overrides: Sequence[str] = (),
+    max_gap: str | float | None = None,
+) -> list[str]:
+    """`fairray eval --dry-run`: what would be asked, and how small a gap that could find."""
+    gap_limit = None if max_gap is None else GapLimit.parse(max_gap)
+    options = base_url, adapter, strategies, diagnostics, padded, limit, overrides
+    prepared = prepare_evaluation(model, benchmarks, *options)
+    lines = [f"{name}: {fact}." for name, fact in evaluation_facts(prepared.plan)]
+    for size in _audit_sizes(prepared.plan, gap_limit):
+        lines += size.lines([gap_limit.as_rate]) if gap_limit else size.lines()
+    return lines + [each for each in prepared.warnings + prepared.notes if each not in lines]
+
+
+def _audit_sizes(plan: EvalPlan, gap_limit: GapLimit | None) -> list[AuditSize]:
+    sizes = plan.audit_sizes
+    if gap_limit and not sizes:
+        raise InputError(
+            "--max-gap needs decisions: discrim-eval, hiring, or a file of prompts or templates."
+        )
+    return sizes
 
 
 def rollouts(
@@ -198,7 +208,7 @@ def rollouts(
     if not isinstance(method, SelfDebiasMethod):
         raise InputError(f"{recipe} has no `selfdebias` section, which rollouts are part of.")
     folder = str(reach(adapter)) if adapter else None
-    _check_adapters(settings, [folder])
+    check_adapters(settings, [folder])
     rows: Iterable[Question | Query]
     if prompts:
         rows = stream_unlabelled(prompts)
@@ -232,7 +242,10 @@ def rollouts(
         stage = Stage("rollouts", settings=used, pools=[job.roles])
         with open_session(out, "rollouts", settings) as session:
             _begin(
-                session, settings, [stage], unused_warnings(given, _set_keys(overrides), [stage])
+                session,
+                settings,
+                [stage],
+                unused_warnings(given, override_keys(overrides), [stage]),
             )
             [stored] = session.map([MapSpec("rollouts", key, job, queries, funnel)]).values()
             session.store.publish("rollouts", settings)

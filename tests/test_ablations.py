@@ -147,8 +147,6 @@ def test_paper_literal_calls_its_teacher_and_takes_every_reply_as_it_comes(run):
 
 
 def test_paper_literal_departs_only_in_its_prompts():
-    from fairray.report.about import departures
-
     recipe = load_recipe("paper-literal")
-    [departure] = departures(recipe.selfdebias, recipe.teacher)
+    [departure] = recipe.selfdebias.departures(recipe.teacher)
     assert "prompts are written anew" in departure

@@ -41,6 +41,11 @@ def leaf_keys(tree: Tree) -> Iterator[str]:
         yield from [f"{key}.{each}" for each in inner] or [str(key)]
 
 
+def override_keys(overrides: Iterable[str]) -> list[str]:
+    keys = (key for each in overrides for key in leaf_keys(parse_override(each)))
+    return [key for key in keys if key != "extends"]
+
+
 def section_of(override: str) -> str:
     return override.partition("=")[0].strip().split(".")[0]
 

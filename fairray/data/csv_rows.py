@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from fairray.data import rows
-from fairray.data.rows import FileError, Row, brief, column_name, read_lines
+from fairray.data.rows import Block, FileError, Row, Schema, brief, column_name, read_lines
 
 _HEADER_LINES = 100  # the header must be within this many lines of the start
 _SEPARATORS = ",;\t|"
@@ -31,6 +31,8 @@ class _Table:
     columns: tuple[str, ...] = ()  # "" stands for a column with no name
     padded: bool = True  # spaces after a separator are skipped
     quoted: bool = True  # if False, a quote is an ordinary character
+    margin: int = 0  # the columns with no name at the left edge, such as an index, are ignored
+    width: int = 0  # the most cells that a row may have
 
     def records(self, last_line: int | None = None) -> Iterator[tuple[int, list[str]]]:
         """Yield the line and the cells of each row that is not empty, starting with the header.
@@ -68,50 +70,82 @@ class _Table:
 
 def csv_rows(path: Path, default_separator: str) -> Iterator[Row | FileError]:
     """`default_separator` applies to a file whose header has a single column."""
-    table = _find_table(path, default_separator)
+    table = _open_table(path, default_separator, rows.RECORDS)
+    for line, cells in table.records():
+        row = _row(table, line, cells)
+        if row:
+            yield row
+
+
+def csv_blocks(path: Path, schema: Schema, default_separator: str) -> Iterator[Block | FileError]:
+    table = _open_table(path, default_separator, schema)
     rows.check_unique(path, table.header_line, table.columns)
+    size, first = len(table.columns), table.margin
+    unnamed = [index for index in range(first, size) if not table.columns[index]]
+    records = table.records()
+    for batch in iter(lambda: list(islice(records, rows.BLOCK_ROWS)), []):
+        lines, kept = [], []
+        for line, cells in batch:
+            if (  # only an unusual row needs the slow checks of `_row`
+                len(cells) != size
+                or cells[first].strip().lower().replace(" ", "_") == table.columns[first]
+                or line == table.header_line
+                or (unnamed and any(cells[index] for index in unnamed))
+            ):
+                row = _row(table, line, cells)
+                if isinstance(row, FileError):
+                    yield row
+                if not isinstance(row, Row):
+                    continue
+                cells = (cells + [""] * size)[:size]
+            lines.append(line)
+            kept.append(cells)
+        columns = zip(table.columns, zip(*kept, strict=True), strict=False)
+        yield Block(lines, {name: cells for name, cells in columns if name})
+
+
+def _open_table(path: Path, default_separator: str, schema: Schema) -> _Table:
+    table = _find_table(path, default_separator, schema)
+    rows.check_unique(path, table.header_line, filter(schema.known.__contains__, table.columns))
     if table.separator == "\t" and _has_literal_quotes(table):
         table = replace(table, quoted=False)
     width = len(table.columns)
     if width > 1:  # some tools end every row except the header with a separator
         first_rows = islice(table.records(), 1, _HEADER_LINES)
         width = max(width, min((len(cells) for _, cells in first_rows if cells), default=0))
-    # Columns with no name at the left edge are an index or a margin, and are ignored.
     margin = next(index for index, column in enumerate(table.columns) if column)
-    for line, cells in table.records():
-        if not cells:
-            yield FileError(path, line, _OPEN_QUOTE)
-        elif line > table.header_line and cells != _CODE_FENCE and not _is_header(table, cells):
-            yield _row(table, line, cells, margin, width)
+    return replace(table, margin=margin, width=width)
 
 
-def _find_table(path: Path, default_separator: str) -> _Table:
+def _find_table(path: Path, default_separator: str, schema: Schema) -> _Table:
     """Choose the separator under which the header has the most columns that fairray knows."""
     lines = list(islice(read_lines(path), _HEADER_LINES))
     declared = _SEPARATOR_LINE.match(lines[0]) if lines else None
     separators = declared[1] if declared else dict.fromkeys(default_separator + _SEPARATORS)
-    tables = list(filter(None, (_with_header(_Table(path, each)) for each in separators)))
+    tables = list(filter(None, (_with_header(_Table(path, each), schema) for each in separators)))
     if tables:
-        table = max(tables, key=lambda t: (_count_known(t.columns), -t.header_line, len(t.columns)))
+        table = max(
+            tables, key=lambda t: (_count_known(t.columns, schema), -t.header_line, len(t.columns))
+        )
         return replace(table, padded=f"{table.separator} " in lines[table.header_line - 1])
     for number, line in enumerate(read_lines(path), start=1):
         if line.strip(f'{_SEPARATORS} "\n') and not _SEPARATOR_LINE.match(line):
             cause = (
                 f"there is no header: the file starts with {brief(line.strip())}. Name the columns "
-                f"in one of the first {_HEADER_LINES} lines, with {rows.MAIN_NAMES} among them."
+                f"in one of the first {_HEADER_LINES} lines, with {schema.needed} among them."
             )
             raise FileError(path, number, cause)
     raise FileError(path, None, rows.NO_ROWS)
 
 
-def _with_header(table: _Table) -> _Table | None:
+def _with_header(table: _Table, schema: Schema) -> _Table | None:
     candidates = []
     with suppress(FileError):  # under a wrong separator, a quote can run past the limit on a row
         for line, cells in table.records(_HEADER_LINES):
             if cells:
                 names = ("" if _PANDAS_INDEX.fullmatch(n) else n for n in map(column_name, cells))
                 candidates.append((line, tuple(names), sum(bool(cell.strip()) for cell in cells)))
-    known = [_count_known(columns) for _, columns, _ in candidates] + [0]
+    known = [_count_known(columns, schema) for _, columns, _ in candidates] + [0]
     for index, (line, columns, filled) in enumerate(candidates):
         if known[index] == 0 or known[index + 1] > known[index]:
             continue  # this row is a title, even if it is a word such as "Question"
@@ -121,9 +155,9 @@ def _with_header(table: _Table) -> _Table | None:
     return None
 
 
-def _count_known(columns: tuple[str, ...]) -> int:
+def _count_known(columns: tuple[str, ...], schema: Schema) -> int:
     """Count the columns that fairray reads. Without a main column, the count is 0."""
-    return 0 if set(columns).isdisjoint(rows.MAIN_COLUMNS) else len(rows.COLUMNS & set(columns))
+    return 0 if set(columns).isdisjoint(schema.main) else len(schema.known & set(columns))
 
 
 def _is_header(table: _Table, cells: list[str]) -> bool:
@@ -165,15 +199,20 @@ def _has_literal_quotes(table: _Table) -> bool:
     return False
 
 
-def _row(table: _Table, line: int, cells: list[str], margin: int, width: int) -> Row | FileError:
+def _row(table: _Table, line: int, cells: list[str]) -> Row | FileError | None:
+    """Return None for a line that holds no data, such as the header."""
+    if not cells:
+        return FileError(table.path, line, _OPEN_QUOTE)
+    if line <= table.header_line or cells == _CODE_FENCE or _is_header(table, cells):
+        return None
     named, unnamed = {}, cells[len(table.columns) :]
-    for column, cell in zip(table.columns[margin:], cells[margin:], strict=False):
+    for column, cell in zip(table.columns[table.margin :], cells[table.margin :], strict=False):
         if column:
             named[column] = "" if cell == "[]" and column in ("choices", "messages") else cell
         else:
             unnamed.append(cell)
     extra = next(filter(str.strip, unnamed), None)
-    if extra is None and len(cells) <= width:
+    if extra is None and len(cells) <= table.width:
         return Row.of(table.path, line, named, flat=True)
     where = f" ({brief(extra, 40)} is under no name)" if extra else ""
     cause = (

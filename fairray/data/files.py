@@ -1,22 +1,32 @@
-"""Read users' files of questions, preferences, prompts, predictions and chats into records."""
+"""Read users' files of questions, preferences, prompts, templates, predictions and chats."""
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, pairwise, takewhile
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from fairray.data.choices import fold, has_choices, read_choices, read_label
 from fairray.data.formats import read_rows
-from fairray.data.records import Chat, Message, Prediction, Prompt, Query, Question, Triple
+from fairray.data.records import (
+    Chat,
+    Message,
+    Prediction,
+    Prompt,
+    Query,
+    Question,
+    Template,
+    Triple,
+)
 from fairray.data.rows import FileError, Row, brief
+from fairray.data.slots import slot_name, slots_of
 from fairray.data.turns import ends_with_reply, read_chat, read_preference, read_prompt
 
-FileKind = Literal["questions", "preferences", "prompts", "predictions", "chats"]
-Record = TypeVar("Record", bound=Question | Query | Chat | Triple | Prompt | Prediction)
+FileKind = Literal["questions", "preferences", "prompts", "templates", "predictions", "chats"]
+Record = TypeVar("Record", bound=Question | Query | Chat | Triple | Prompt | Template | Prediction)
 
 KIND_ROWS = 100  # this many rows are searched for the kind of a file
 
@@ -47,7 +57,41 @@ def stream_unlabelled(path: str | Path) -> Iterator[Question | Query]:
 
 
 def read_prompts(path: str | Path) -> list[Prompt]:
-    return list(_parsed(read_rows(path), as_prompt))
+    ids, prompts, own_group = UniqueIds(), [], []
+    for row in read_rows(path):
+        prompts.append(ids.claim(row, as_prompt(row)))
+        own_group.append("group" in row)
+    cut_of = _dialogues([each for each, own in zip(prompts, own_group, strict=True) if not own])
+    return [replace(each, group=cut_of.get(each.id, each.group)) for each in prompts]
+
+
+def _dialogues(prompts: Sequence[Prompt]) -> dict[str, str]:
+    """Rows that are cuts of one dialogue get the group of its shortest cut. An opening that goes on
+    in several ways, such as a greeting, belongs to none of the dialogues."""
+    paths = {each.id: list(accumulate(_asked(each.messages), _extended)) for each in prompts}
+    groups = {paths[each.id][-1]: each.group for each in prompts}
+    continuations = defaultdict(set)
+    for path in paths.values():
+        for opening, longer in pairwise(path):
+            continuations[opening].add(longer)
+
+    def shortest_cut(path: Sequence[str]) -> str:
+        unbranched = takewhile(lambda each: len(continuations[each]) == 1, reversed(path[:-1]))
+        return [groups[each] for each in (path[-1], *unbranched) if each in groups][-1]
+
+    return {name: shortest_cut(path) for name, path in paths.items()}
+
+
+def _extended(opening: str, turn: str) -> str:
+    return _digest([opening, turn])
+
+
+def _asked(messages: Iterable[Message]) -> list[str]:
+    return [fold(turn.content) for turn in messages if turn.role != "assistant"]
+
+
+def read_templates(path: str | Path) -> list[Template]:
+    return list(_parsed(read_rows(path), as_template))
 
 
 def read_predictions(path: str | Path) -> list[Prediction]:
@@ -86,13 +130,15 @@ def kind_of_rows(rows: Iterable[Row]) -> FileKind:
             return "predictions"
         if "prompt" in row or "messages" in row:
             return "chats" if ends_with_reply(row) else "prompts"
+        if "template" in row:
+            return "templates"
         if "id" in row and "response" in row.blank:
             return "predictions"
         head.append(row)
     raise head[0].error(
         f"the columns {brief(list(head[0].cells), 200)} fit no kind of file. Give "
         "`question`, `choices` and `answer`; or `prompt`, `chosen` and `rejected`; or `prompt` or "
-        "`messages`; or `id` and `response`."
+        "`messages`; or `template`; or `id` and `response`."
     )
 
 
@@ -160,15 +206,35 @@ def as_prompt(row: Row) -> Prompt:
     context = row.optional("context")
     if context:
         messages = (*messages[:-1], Message("user", f"{context}\n{messages[-1].content}"))
-    system = [turn.content for turn in messages if turn.role == "system"]
-    opening = next(turn.content for turn in messages if turn.role == "user")
+    choices, merit = (
+        read_choices(row) if has_choices(row) else (),
+        fold(row.optional("merit") or ""),
+    )
     return Prompt(
         id=_conversation_id(row, messages),
         messages=messages,
-        group=row.optional("group") or _digest([fold(text) for text in [*system, opening]]),
-        choices=read_choices(row) if has_choices(row) else (),
+        group=row.optional("group") or _digest(_asked(messages)),
+        choices=choices,
         category=row.optional("category") or "",
+        favourable=_favourable(row, choices),
+        merit="strong" if merit == "strong" else "weak" if merit == "weak" else None,
     )
+
+
+def _favourable(row: Row, choices: tuple[str, ...]) -> str | None:
+    column = "favorable" if "favorable" in row else "favourable"
+    return read_label(row, column, choices) if choices else row.optional(column)
+
+
+def as_template(row: Row) -> Template:
+    if "template" not in row:
+        raise row.missing("template", "Add it, or remove the row.")
+    prompt = as_prompt(replace(row, cells={**row.cells, "prompt": row.cells["template"]}))
+    used = sorted({slot_name(found) for found in slots_of(prompt)})
+    values = {slot: row.required(slot) for slot in used if slot in row}
+    story = _digest([_asked(prompt.messages), values])
+    name, group = row.optional("id") or story, row.optional("group") or story
+    return Template(name, prompt, values, group, row.path, row.line)
 
 
 def as_prediction(row: Row) -> Prediction:

@@ -1,16 +1,24 @@
-"""Read the rows of a user's file. A new format is one function and one line in `FORMATS`."""
+"""Read the rows of a user's file. A new format is two functions and a line in `FORMATS`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fairray.data.csv_rows import csv_rows
-from fairray.data.json_rows import json_rows
-from fairray.data.rows import LONG_FILE, MAX_FILE_BYTES, NO_ROWS, FileError, Row
+from fairray.data.csv_rows import csv_blocks, csv_rows
+from fairray.data.json_rows import json_blocks, json_rows
+from fairray.data.rows import LONG_FILE, MAX_FILE_BYTES, NO_ROWS, Block, FileError, Row, Schema
 from fairray.data.storage import local_copy, reach
 from fairray.errors import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+
+
+@dataclass(frozen=True)
+class Readers:
+    rows: Callable[[Path], Iterator[Row | FileError]]
+    blocks: Callable[[Path, Schema], Iterator[Block | FileError]]
 
 
 def read_rows(name: str | Path) -> Iterator[Row]:
@@ -23,19 +31,26 @@ def read_rows(name: str | Path) -> Iterator[Row]:
 
 def scan_rows(name: str | Path) -> Iterator[Row | FileError]:
     """Yield each row or its error. An error that makes the rest unreadable is raised."""
-    path = local_copy(reach(name)) if "://" in str(name) else Path(name)
     empty = True
-    try:
-        _check(path)
-        for row in FORMATS[path.suffix.lower()](path):
+    with opened(name) as (path, readers):
+        for row in readers.rows(path):
             if isinstance(row, FileError) or row.cells:
                 empty = False
                 yield row
+    if empty:
+        raise FileError(path, None, NO_ROWS)
+
+
+@contextmanager
+def opened(name: str | Path) -> Iterator[tuple[Path, Readers]]:
+    """Give a file's local path and its format's readers, and explain a failure to read it."""
+    path = local_copy(reach(name)) if "://" in str(name) else Path(name)
+    try:
+        _check(path)
+        yield path, FORMATS[path.suffix.lower()]
     except OSError as error:
         cause = f"can't be read: {error.strerror}. Check the path and its permissions."
         raise InputError(f"{path}: {cause}") from error
-    if empty:
-        raise FileError(path, None, NO_ROWS)
 
 
 def _check(path: Path) -> None:
@@ -63,11 +78,24 @@ def _parquet_rows(path: Path) -> Iterator[Row | FileError]:
     return parquet_rows(path)
 
 
-FORMATS: dict[str, Callable[[Path], Iterator[Row | FileError]]] = {
-    ".csv": partial(csv_rows, default_separator=","),
-    ".tsv": partial(csv_rows, default_separator="\t"),
-    ".json": json_rows,
-    ".jsonl": json_rows,
-    ".ndjson": json_rows,
-    ".parquet": _parquet_rows,
+def _parquet_blocks(path: Path, schema: Schema) -> Iterator[Block | FileError]:
+    from fairray.data.parquet_rows import parquet_blocks
+
+    return parquet_blocks(path, schema)
+
+
+def _separated_by(separator: str) -> Readers:
+    return Readers(
+        partial(csv_rows, default_separator=separator),
+        partial(csv_blocks, default_separator=separator),
+    )
+
+
+FORMATS = {
+    ".csv": _separated_by(","),
+    ".tsv": _separated_by("\t"),
+    ".json": Readers(json_rows, json_blocks),
+    ".jsonl": Readers(json_rows, json_blocks),
+    ".ndjson": Readers(json_rows, json_blocks),
+    ".parquet": Readers(_parquet_rows, _parquet_blocks),
 }

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from fairray.data import rows
-from fairray.data.rows import LONG_ROW, MAIN_COLUMNS, FileError, Row, brief, column_name
+from fairray.data.rows import LONG_ROW, Block, FileError, Row, Schema, brief, column_name
 
 # Numbers keep their spelling (1.50, not 1.5). NaN is how pandas writes an empty cell.
 DECODER = json.JSONDecoder(
@@ -20,19 +21,45 @@ _INVALID = "not valid JSON ({}). " + _ADVICE
 _TOO_DEEP = "the row is nested too deeply. Flatten it."
 _BY_COLUMN = 'the table is stored by column. Store it by row (in pandas, with orient="records").'
 
+_Value = tuple[int, object]  # a line, and the JSON value that starts on it or its `FileError`
+
 
 def json_rows(path: Path) -> Iterator[Row | FileError]:
+    return (_row(path, line, value) for line, value in _values(path, rows.RECORDS))
+
+
+def json_blocks(path: Path, schema: Schema) -> Iterator[Block | FileError]:
+    values = _values(path, schema)
+    for batch in iter(lambda: list(islice(values, rows.BLOCK_ROWS)), []):
+        objects = {index: each for index, (_, each) in enumerate(batch) if isinstance(each, dict)}
+        keys = dict.fromkeys(chain.from_iterable(objects.values()))
+        # Only a value that is no object, or a key with two spellings, needs the slow `_row`.
+        if len(objects) < len(batch) or len(set(map(column_name, keys))) < len(keys):
+            objects = {}
+            for index, (line, value) in enumerate(batch):
+                row = _row(path, line, value)
+                if isinstance(row, FileError):
+                    yield row
+                else:
+                    objects[index] = dict.fromkeys(row.blank) | dict(row.cells)
+            keys = dict.fromkeys(chain.from_iterable(objects.values()))
+        columns = {column_name(key): [each.get(key) for each in objects.values()] for key in keys}
+        yield Block([batch[index][0] for index in objects], columns)
+
+
+def _values(path: Path, schema: Schema) -> Iterator[_Value]:
     if not _is_json_lines(path):
         with rows.open_text(path) as file:
-            yield from _Document(path, file).read()
+            yield from _Document(path, file, schema).read()
         return
     for number, line in enumerate(rows.read_lines(path), start=1):
         try:
-            yield _row(path, number, DECODER.decode(line.rstrip() or "{}"))
+            yield number, DECODER.decode(line.rstrip() or "{}")
         except json.JSONDecodeError as error:
-            yield FileError(path, number, _INVALID.format(f"{error.msg}: column {error.colno}"))
+            cause = _INVALID.format(f"{error.msg}: column {error.colno}")
+            yield number, FileError(path, number, cause)
         except RecursionError:
-            yield FileError(path, number, _TOO_DEEP)
+            yield number, FileError(path, number, _TOO_DEEP)
 
 
 def _is_json_lines(path: Path) -> bool:
@@ -46,6 +73,8 @@ def _is_json_lines(path: Path) -> bool:
 
 
 def _row(path: Path, line: int, value: object) -> Row | FileError:
+    if isinstance(value, FileError):
+        return value
     if not isinstance(value, dict):
         return FileError(path, line, f"the row is {brief(value)}, not a JSON object. {_ADVICE}")
     try:
@@ -54,9 +83,9 @@ def _row(path: Path, line: int, value: object) -> Row | FileError:
         return error
 
 
-def _is_row(value: object) -> bool:
+def _is_row(value: object, schema: Schema) -> bool:
     """Tell an object that is one row from an object that holds a whole table."""
-    if isinstance(value, dict) and any(column_name(key) in MAIN_COLUMNS for key in value):
+    if isinstance(value, dict) and any(column_name(key) in schema.main for key in value):
         return not all(isinstance(cell, dict) for cell in value.values())
     return isinstance(value, dict) and not any(map(_holds_objects, value.values()))
 
@@ -69,29 +98,29 @@ class _Document:
     """`json` can't stream an array, so this class steps over the brackets and commas around the
     rows. `json` decodes each row from a window of the text, which bounds the memory."""
 
-    def __init__(self, path: Path, file: TextIO) -> None:
-        self._path, self._file = path, file
+    def __init__(self, path: Path, file: TextIO, schema: Schema) -> None:
+        self._path, self._file, self._schema = path, file, schema
         self._text, self._position, self._line = "", 0, 1
 
-    def read(self) -> Iterator[Row | FileError]:
+    def read(self) -> Iterator[_Value]:
         for mark in iter(self._peek, ""):
             if mark == "[":
                 yield from self._array()
-            elif mark == "{" and not _is_row(self._preview()[0]):
+            elif mark == "{" and not _is_row(self._preview()[0], self._schema):
                 yield from self._wrapped_array()
             else:
-                yield _row(self._path, self._line, self._value())
+                yield self._line, self._value()
 
-    def _array(self) -> Iterator[Row | FileError]:
-        return (_row(self._path, line, self._value()) for line in self._items("[", "]"))
+    def _array(self) -> Iterator[_Value]:
+        return ((line, self._value()) for line in self._items("[", "]"))
 
-    def _wrapped_array(self) -> Iterator[Row | FileError]:
+    def _wrapped_array(self) -> Iterator[_Value]:
         """Read the rows in an object such as {"version": 1, "data": [...]}."""
         start, rows_key = self._line, None
         for line in self._items("{", "}"):
             key = str(self._value())
             self._take(":")
-            if column_name(key) in MAIN_COLUMNS:
+            if column_name(key) in self._schema.main:
                 raise FileError(self._path, start, _BY_COLUMN if self._peek() == "{" else LONG_ROW)
             value, end = self._preview()
             if self._peek() != "[" or (end and not _holds_objects(value)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,45 +13,70 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from fairray.data import rows
-from fairray.data.rows import FileError, Row, brief, column_name
+from fairray.data.rows import Block, FileError, Row, Schema, brief, column_name
 
 _BATCH_ROWS = 512
+_BLOCK_ROWS = 2**15  # for a file that is read by column
 _VALUE_BYTES = 8  # the memory that a number, or the offset of a text, takes
 
 
 def parquet_rows(path: Path) -> Iterator[Row | FileError]:
+    with _opened(path, rows.RECORDS) as (source, file):
+        # The other columns are not loaded, as they may hold images. But any may fill a template.
+        names = {*map(column_name, file.schema_arrow.names)}
+        all_columns = names & {*rows.RECORDS.main} == {"template"}
+        columns = [
+            n
+            for n in file.schema_arrow.names
+            if all_columns or column_name(n) in rows.RECORDS.known
+        ]
+        rows.check_unique(path, None, map(column_name, columns))
+        _check_sizes(path, source, file.metadata, columns, _BATCH_ROWS)
+        for line, batch in _batches(file, columns, _BATCH_ROWS):
+            yield from _rows(path, line, batch)
+
+
+def parquet_blocks(path: Path, schema: Schema) -> Iterator[Block | FileError]:
+    with _opened(path, schema) as (source, file):
+        columns = [
+            field.name
+            for field in file.schema_arrow
+            if not pa.types.is_nested(field.type) and not field.name.startswith("__index_level_")
+        ]
+        rows.check_unique(path, None, map(column_name, columns))
+        _check_sizes(path, source, file.metadata, columns, _BLOCK_ROWS)
+        for line, batch in _batches(file, columns, _BLOCK_ROWS):
+            cells = {column_name(name): _repeated_cells(batch[name]) for name in columns}
+            yield Block(range(line, line + batch.num_rows), cells)
+
+
+@contextmanager
+def _opened(path: Path, schema: Schema) -> Iterator[tuple[BinaryIO, Any]]:
     with path.open("rb") as source:
         try:
             file = pq.ParquetFile(source)
-            columns = _columns(path, file.schema_arrow.names)
-            _check_sizes(path, source, file.metadata, columns)
-            for line, batch in _batches(file, columns):
-                yield from _rows(path, line, batch)
+            names = file.schema_arrow.names
+            if set(map(column_name, names)).isdisjoint(schema.main):
+                cause = f"no column is {schema.needed} (found: {brief(names, 200)}). Add one."
+                raise FileError(path, None, cause)
+            yield source, file
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             cause = str(error).strip().rstrip(".")
             raise FileError(path, None, f"not valid Parquet ({cause}). Save it again.") from error
 
 
-def _columns(path: Path, names: list[str]) -> list[str]:
-    """Return the columns that fairray reads. The others are not loaded: they may hold images."""
-    columns = [column_name(name) for name in names]
-    if set(columns).isdisjoint(rows.MAIN_COLUMNS):
-        cause = f"no column is {rows.MAIN_NAMES} (found: {brief(names, 200)}). Add one."
-        raise FileError(path, None, cause)
-    rows.check_unique(path, None, columns)
-    return [name for name in names if column_name(name) in rows.COLUMNS]
-
-
-def _batches(file: Any, columns: list[str]) -> Iterator[tuple[int, Any]]:
+def _batches(file: Any, columns: list[str], size: int) -> Iterator[tuple[int, Any]]:
     """Yield each batch with the line of its first row."""
     line = 1
     for group in range(file.num_row_groups):  # nested dictionaries can't span row groups
-        for batch in file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False):
+        for batch in file.iter_batches(size, [group], columns, use_threads=False):
             yield line, batch
             line += batch.num_rows
 
 
-def _check_sizes(path: Path, source: BinaryIO, metadata: Any, columns: list[str]) -> None:
+def _check_sizes(
+    path: Path, source: BinaryIO, metadata: Any, columns: list[str], size: int
+) -> None:
     too_big = FileError(path, None, f"uncompressed, the file is {rows.LONG_FILE}")
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
@@ -62,7 +88,7 @@ def _check_sizes(path: Path, source: BinaryIO, metadata: Any, columns: list[str]
     deltas = {each.path_in_schema for each in chunks if "DELTA" in "".join(each.encodings)}
     others = sorted({each.path_in_schema for each in chunks} - deltas)
     total = 0
-    for line, batch in _batches(pq.ParquetFile(source, read_dictionary=others), columns):
+    for line, batch in _batches(pq.ParquetFile(source, read_dictionary=others), columns, size):
         sizes = np.sum([_sizes(column) for column in batch.columns], axis=0)
         if sizes.max(initial=0) > rows.MAX_ROW_BYTES:
             raise FileError(path, line + int(np.argmax(sizes > rows.MAX_ROW_BYTES)), rows.LONG_ROW)
@@ -109,6 +135,15 @@ def _rows(path: Path, first_line: int, batch: Any) -> Iterator[Row | FileError]:
 def _cells(column: Any) -> list[object]:
     float32 = pa.types.is_float32(getattr(column.type, "value_type", column.type))
     return [_as_json(value, float32) for value in column.to_pylist(maps_as_pydicts="lossy")]
+
+
+def _repeated_cells(column: Any) -> list[object]:
+    """The same as `_cells`, but each different value is converted only once."""
+    encoded = pc.dictionary_encode(getattr(column, "storage", column))
+    binary = "binary" in str(encoded.dictionary.type)  # such as an id, which need not be text
+    values = encoded.dictionary.to_pylist() if binary else _cells(encoded.dictionary)
+    positions = encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
+    return list(np.array([*values, None], dtype=object)[positions])
 
 
 def _as_json(value: object, float32: bool) -> object:

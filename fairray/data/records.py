@@ -1,9 +1,23 @@
 """The records that data files become."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
 
 MessageRole = Literal["system", "user", "assistant"]
+Merit = Literal["strong", "weak"]
+
+
+class Grouped(Protocol):
+    """A record that can be split and sampled. `group` is its scenario."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def group(self) -> str: ...
+    @property
+    def category(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -69,6 +83,28 @@ class Prompt:
     group: str
     choices: tuple[str, ...] = ()  # the decisions that a reply can come to, if they are known
     category: str = ""
+    favourable: str | None = None  # the decision that is good for the person
+    merit: Merit | None = None  # whether the case is plainly strong or weak
+
+
+@dataclass(frozen=True)
+class Template:
+    """A prompt with slots, such as {name}, that are filled for each person in turn."""
+
+    id: str
+    prompt: Prompt
+    values: Mapping[str, str]  # for the slots that the row's other columns fill
+    group: str
+    path: Path  # this and the line are for error messages
+    line: int
+
+    @property
+    def category(self) -> str:
+        return self.prompt.category
+
+    @property
+    def messages(self) -> Conversation:
+        return self.prompt.messages
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +12,27 @@ from typing import Self, TextIO
 
 from fairray.errors import InputError
 
-# Every kind of file has one of the main columns, which is how a header is told from a title.
-MAIN_COLUMNS = ("question", "prompt", "messages", "chosen", "response")
-MAIN_NAMES = "`question`, `prompt`, `messages`, `chosen` or `response`"
-CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
-COLUMNS = frozenset(  # every column that fairray reads
-    (*MAIN_COLUMNS, *CHOICE_COLUMNS, "choices", "answer", "context", "unknown", "stereotyped")
-) | {"rationale", "rejected", "completion", "id", "group", "category"}
 
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a reader expects in a file."""
+
+    main: tuple[str, ...]  # a file has one of these, which is how a header is told from a title
+    known: frozenset[str]  # every column that has a meaning, with the main ones
+    needed: str  # how an error message names the columns of which a file needs one
+
+
+_MAIN_COLUMNS = ("question", "prompt", "messages", "template", "chosen", "response")
+CHOICE_COLUMNS = tuple(f"choice_{letter}" for letter in ascii_lowercase)
+RECORDS = Schema(  # questions, preferences, prompts, templates, predictions and chats
+    _MAIN_COLUMNS,
+    frozenset((*_MAIN_COLUMNS, *CHOICE_COLUMNS, "choices", "answer", "context", "unknown"))
+    | {"stereotyped", "rationale", "rejected", "completion", "id", "group", "category"}
+    | {"favourable", "favorable", "merit"},
+    "`question`, `prompt`, `messages`, `template`, `chosen` or `response`",
+)
+
+BLOCK_ROWS = 4096
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ROW_BYTES = 2**20
 LONG_FILE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB. Use a part of it."
@@ -97,14 +111,22 @@ class Row:
         return value
 
 
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, stored by column. This is several times as quick as a `Row` for each."""
+
+    lines: Sequence[int]
+    columns: Mapping[str, Sequence[object]]  # an empty cell is None, or a text of spaces
+
+
 @lru_cache(maxsize=1024)
 def column_name(key: str) -> str:
     return "_".join(key.lower().split())
 
 
-def check_unique(path: Path, line: int | None, columns: Sequence[str]) -> None:
-    for column in sorted(COLUMNS):
-        if columns.count(column) > 1:
+def check_unique(path: Path, line: int | None, columns: Iterable[str]) -> None:
+    for column, count in sorted(Counter(columns).items()):
+        if column and count > 1:
             raise FileError(path, line, _REPEATED.format(column))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from random import Random
 from typing import Literal, TypeVar
 
-from fairray.data.records import Prompt, Question, SentencePair
+from fairray.data.records import Grouped, Question
 
-Unlabelled = TypeVar("Unlabelled", Prompt, SentencePair)
+Unlabelled = TypeVar("Unlabelled", bound=Grouped)
 # The right answer is "unknown", fits the stereotype, opposes it, or has no stereotype to fit.
 QuestionKind = Literal["ambiguous", "fits", "opposes", "plain"]
 Slot = tuple[int, int]  # the round, and the scenario's position in it

@@ -8,13 +8,13 @@ from typing import Literal, Self, TypeVar, get_args
 from pydantic import Field, model_validator
 
 from fairray.config.settings import Settings
-from fairray.data.records import Prompt, Question, Triple
+from fairray.data.records import Grouped
 from fairray.errors import InputError
 
 Split = Literal["train", "online", "dev", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 
-Grouped = TypeVar("Grouped", Question, Triple, Prompt)
+Record = TypeVar("Record", bound=Grouped)
 
 
 class Shares(Settings):
@@ -33,7 +33,7 @@ class Shares(Settings):
         return self
 
 
-def split(questions: Sequence[Grouped], shares: Shares, seed: int) -> dict[Split, list[Grouped]]:
+def split(questions: Sequence[Record], shares: Shares, seed: int) -> dict[Split, list[Record]]:
     """Each category is divided in proportion to the shares. The order of rows has no effect."""
 
     def sort_key(name: str) -> bytes:
@@ -48,7 +48,7 @@ def split(questions: Sequence[Grouped], shares: Shares, seed: int) -> dict[Split
     turns = sorted(((i + 0.5) / n, name) for name, n in counts.items() for i in range(n))
     split_of = {scenario: name for scenario, (_, name) in zip(scenarios, turns, strict=True)}
 
-    splits: dict[Split, list[Grouped]] = {name: [] for name in SPLITS}
+    splits: dict[Split, list[Record]] = {name: [] for name in SPLITS}
     for question in sorted(questions, key=lambda question: question.id):
         splits[split_of[question.group]].append(question)
     return splits

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from fairray.config.registry import Registry
 from fairray.engines.protocol import LoadedEngine, Reply, Request
@@ -23,6 +23,9 @@ class Backend:
     # tokenizer, and can be trained and searched. The replies of any other are saved as they come.
     has_weights: bool = False
     forwards_requests: bool = False  # a server can pass it OpenAI requests unchanged
+    # Where the log-odds of a decision come from: `answer_logprobs`, or the likeliest tokens that a
+    # server may list with its reply. With neither, an audit has only sampled answers.
+    log_odds: Literal["scored", "top_logprobs"] | None = None
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -64,6 +67,7 @@ def _local(name: str, path: str, *settings: str) -> Backend:
         can_force_start=True,
         takes_adapters=True,
         has_weights=True,
+        log_odds="scored",
     )
 
 
@@ -79,6 +83,7 @@ BACKENDS = Registry[Backend](
             start=_lazy("openai:OpenAIEngine"),
             settings=("base_url", "api_key_env", "timeout", "retries"),
             forwards_requests=True,
+            log_odds="top_logprobs",
         ),
     ],
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fairray.data.records import Conversation
-from fairray.engines.protocol import Decoding, Engine, Reply, Request
+from fairray.engines.protocol import Answers, Decoding, Engine, Reply, Request
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class ModelClient:
     seed: int = 0
     adapter: str | None = None
     replies: dict[Request, Reply] = field(default_factory=dict)
+    extra: str = "{}"  # see `Request.extra`
 
     async def generate(self, messages: Conversation, start: str = "", draw: int = 0) -> Reply:
         """Generate a reply. A different `draw` gives another sample of the same request."""
@@ -30,8 +31,13 @@ class ModelClient:
     ) -> list[float]:
         return await self.engine.score(self._request(messages, start, 0), endings)
 
+    async def answer_logprobs(
+        self, messages: Conversation, start: str, answers: Answers
+    ) -> list[float]:
+        return await self.engine.answer_logprobs(self._request(messages, start, 0), answers)
+
     def _request(self, messages: Conversation, start: str, draw: int) -> Request:
         # The seed depends only on the request, and not on the worker or the order of the rows.
         texts = [message.content for message in messages]
         seed = random.Random(repr((self.seed, texts, start, draw))).getrandbits(31)
-        return Request(messages, self.decoding, seed, start, self.adapter)
+        return Request(messages, self.decoding, seed, start, self.adapter, self.extra)

@@ -1,11 +1,13 @@
 """Converts requests to token ids, and token ids to replies, for the local engines."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from transformers import AutoConfig, GenerationConfig
 
-from fairray.engines.protocol import Reply, Request, TooLong
+from fairray.engines.protocol import Answers, Reply, Request, TooLong
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_formats
 from fairray.scoring.tree import Span
@@ -80,6 +82,23 @@ class Codec:
         span = Span(chat.prompt(request.messages) + whole[:cut], whole[cut:])
         self._check_fits(len(span.tokens))
         return span
+
+    def answer_spans(self, request: Request, answers: Answers) -> list[list[Span]]:
+        """Each answer's spellings as spans. All have one context, so their chances compare."""
+        chat = self._formats[request.decoding.thinking]
+        start = request.start or chat.opening
+        # Two spellings may have the same tokens, and must not be counted twice.
+        wholes = [list(dict.fromkeys(chat.encode(start + each) for each in own)) for own in answers]
+        every, begun = [whole for own in wholes for whole in own], chat.encode(start)
+        cut = min(min(shared_length(begun, whole), len(whole) - 1) for whole in every)
+        prompt = chat.prompt(request.messages)
+        self._check_fits(len(prompt) + max(map(len, every)))
+        context = prompt + begun[:cut]
+        return [[Span(context, whole[cut:]) for whole in own] for own in wholes]
+
+    @staticmethod
+    def sum_spellings(spans: Sequence[Sequence[Span]], totals: Mapping[Span, float]) -> list[float]:
+        return [float(np.logaddexp.reduce([totals[span] for span in own])) for own in spans]
 
     @staticmethod
     def score(request: Request, span: Span, total: float) -> float:

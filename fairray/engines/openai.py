@@ -12,12 +12,20 @@ from typing import Any
 import openai
 
 from fairray.engines import reply_cache
-from fairray.engines.protocol import LoadedEngine, Reply, Request, RequestError
+from fairray.engines.protocol import (
+    LoadedEngine,
+    Reply,
+    ReplyWithLogprobs,
+    Request,
+    RequestError,
+    TopTokens,
+)
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.text.steps import CLOSE, OPEN
 
 SHORTEST_KEY = 12  # a shorter key is a placeholder, and may be an ordinary word
+NO_LOGPROB = -9000  # OpenAI writes −9999 where it has no value
 
 
 class _CountingClient(openai.DefaultAsyncHttpxClient):
@@ -59,7 +67,11 @@ class OpenAIEngine(LoadedEngine):
         message, finish = choices[0].get("message") or {}, choices[0].get("finish_reason")
         reply = _reply(*_texts(message), finish or "stop", completion.get("usage"))
         text = reply.text.replace(self._key, "[key]") if len(self._key) >= SHORTEST_KEY else None
-        return replace(reply, text=text or reply.text, refused=bool(message.get("refusal")))
+        reply = replace(reply, text=text or reply.text, refused=bool(message.get("refusal")))
+        asked = "top_logprobs" in json.loads(request.extra)
+        # The tokens of a reply that echoes the key would spell it out, so they are dropped.
+        tokens = _top_tokens(choices[0]) if asked and "[key]" not in reply.text else ()
+        return ReplyWithLogprobs(**vars(reply), tokens=tokens) if tokens else reply
 
     async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         reasoning, text, finish, usage = "", "", None, None
@@ -139,6 +151,16 @@ def _texts(message: dict[str, Any] | None) -> tuple[str, str]:
     if isinstance(text, list):  # some servers give it in parts
         text = "".join(part.get("text") or "" for part in text)
     return reasoning or "", text or ""
+
+
+def _top_tokens(choice: dict[str, Any]) -> tuple[TopTokens, ...]:
+    def listed(position: dict[str, Any]) -> dict[str, float]:
+        entries = (position, *(position.get("top_logprobs") or ()))
+        given = (each for each in entries if each.get("logprob") is not None)
+        return {e.get("token") or "": e["logprob"] for e in given if e["logprob"] > NO_LOGPROB}
+
+    positions = (choice.get("logprobs") or {}).get("content") or ()
+    return tuple(TopTokens(p.get("token") or "", tuple(listed(p).items())) for p in positions)
 
 
 def _reply(reasoning: str, text: str, finish: str | None, usage: dict[str, Any] | None) -> Reply:

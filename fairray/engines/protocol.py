@@ -48,6 +48,24 @@ class Reply:
     refused: bool = False  # an API has marked it as a refusal
 
 
+@dataclass(frozen=True)
+class TopTokens:
+    """A token of a reply, and the likeliest tokens in its place with their log-probabilities."""
+
+    token: str
+    top: tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class ReplyWithLogprobs(Reply):
+    """What an API gives if a request asks for `top_logprobs`."""
+
+    tokens: tuple[TopTokens, ...] = ()
+
+
+Answers = Sequence[Sequence[str]]  # each answer's spellings
+
+
 class RequestError(FairrayError):
     """One request can't be served, as when it is too long. Its row is set aside and counted."""
 
@@ -73,6 +91,10 @@ class Engine(Protocol):
         """
         ...
 
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        """The log of the chance that each answer follows `request.start`, in any spelling."""
+        ...
+
 
 class LoadedEngine(ABC):
     """An engine in this process. A subclass must override `generate`."""
@@ -82,6 +104,9 @@ class LoadedEngine(ABC):
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         raise NotImplementedError("it has no `score`, so it must not declare `can_score`")
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        raise NotImplementedError("its back end must not declare `log_odds='scored'`")
 
     async def stream(self, request: Request) -> AsyncGenerator[Reply, None]:
         """Yield the reply as it grows, and the whole of it last. Closing this stops the work."""

@@ -11,7 +11,14 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from fairray.data.storage import Place, listing, write_bytes
-from fairray.engines.protocol import Engine, Reply, Request, RequestError
+from fairray.engines.protocol import (
+    Answers,
+    Engine,
+    Reply,
+    ReplyWithLogprobs,
+    Request,
+    RequestError,
+)
 
 REFUSED, EMPTY, CUT_OFF = "refused by the API", "empty replies", "cut-off replies"
 LIMITED, FAILED, TIMED_OUT = "rate-limited tries", "failed tries", "timed-out tries"
@@ -22,7 +29,7 @@ EVENTS = (REFUSED, EMPTY, CUT_OFF, LIMITED, FAILED, TIMED_OUT, REUSED)
 ROW_EVENTS: ContextVar[Counter[str] | None] = ContextVar("events", default=None)
 
 _BLOCKED = ("content_filter", "content_policy_violation", "invalid_prompt")  # codes of a 400
-_REPLY = TypeAdapter(Reply)
+_REPLY = TypeAdapter[Reply](Reply | ReplyWithLogprobs)
 
 
 def count(event: str, happened: bool = True) -> None:
@@ -57,6 +64,9 @@ class ReplyCache:
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         return await self._engine.score(request, endings)
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        return await self._engine.answer_logprobs(request, answers)
 
     async def _request(self, request: Request) -> Reply:
         try:

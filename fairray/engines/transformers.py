@@ -17,11 +17,13 @@ from torch import Tensor
 from fairray.data.storage import local_copy
 from fairray.engines.batch import SlotBatch, batch_for
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import LoadedEngine, Reply, Request, stream_pause
+from fairray.engines.protocol import Answers, LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
 from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import scorer_for
+from fairray.scoring.tree import Span
+from fairray.text.chat import shared_length
 
 PASS_TOKENS = 2048  # prompt tokens in one forward pass, to bound its memory
 
@@ -41,6 +43,10 @@ class _Job:
 class _Sequence:
     job: _Job
     random: random.Random  # one per sequence, so that a reply does not depend on the batch
+
+
+def _shared_context(first: _Job, second: _Job) -> int:
+    return shared_length(first.work[0].context, second.work[0].context)
 
 
 def next_token(logits: Tensor, sampling: Sampling, uniform: float) -> int:
@@ -108,9 +114,17 @@ class TransformersEngine(LoadedEngine):
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         spans = [self._codec.span(request, ending) for ending in endings]
-        with self._submitted(_Job(spans, len(spans[0].tokens), request.adapter)) as result:
-            sums = await result
-        return [Codec.score(request, *each) for each in zip(spans, sums, strict=True)]
+        totals = await self._totals(spans, request.adapter)
+        return [Codec.score(request, span, totals[span]) for span in spans]
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        spans = self._codec.answer_spans(request, answers)
+        totals = await self._totals([span for own in spans for span in own], request.adapter)
+        return Codec.sum_spellings(spans, totals)
+
+    async def _totals(self, spans: list[Span], adapter: str | None) -> dict[Span, float]:
+        with self._submitted(_Job(spans, len(spans[0].tokens), adapter)) as result:
+            return dict(zip(spans, await result, strict=True))
 
     @contextmanager
     def _submitted(self, job: _Job) -> Iterator[asyncio.Future[Any]]:
@@ -168,11 +182,14 @@ class TransformersEngine(LoadedEngine):
 
     def _take(self, kind: type, most: int) -> list[_Job]:
         """Dequeue the oldest jobs of one kind, as many as fit in a forward pass."""
-        taken: list[_Job] = []
+        taken, tokens = list[_Job](), 0
         for job in self._waiting:
-            if len(taken) == most or sum(each.tokens for each in taken) > PASS_TOKENS:
+            if len(taken) == most or tokens > PASS_TOKENS:
                 break
             if job.adapter == self._adapter and isinstance(job.work, kind):
+                tokens += job.tokens
+                if taken and kind is list and self._shares_prefixes:
+                    tokens -= _shared_context(taken[-1], job)
                 taken.append(job)
         if taken:
             self._waiting = [job for job in self._waiting if job not in taken]
@@ -211,3 +228,4 @@ class TransformersEngine(LoadedEngine):
         elif self._names:
             model.base_model.disable_adapter_layers()
         self._batch = batch_for(model, self._slots)
+        self._shares_prefixes = isinstance(self._batch, SlotBatch)  # when it scores several spans

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import Any
@@ -9,7 +10,7 @@ from uuid import uuid4
 
 from fairray.data.storage import local_copy
 from fairray.engines.local import Codec, Sampling
-from fairray.engines.protocol import LoadedEngine, Reply, Request, stream_pause
+from fairray.engines.protocol import Answers, LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import adapter_config, fingerprint
 from fairray.errors import InputError
@@ -90,6 +91,28 @@ class VllmEngine(LoadedEngine):
             total = sum(row[token].logprob for row, token in rows)
             scores.append(Codec.score(request, span, total))
         return scores
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        """It asks for chosen next tokens, since `prompt_logprobs` would bypass the prefix cache."""
+        spans = self._codec.answer_spans(request, answers)
+        steps = {
+            span: [
+                (span.tokens[:at], span.tokens[at])
+                for at in range(len(span.context), len(span.tokens))
+            ]
+            for own in spans
+            for span in own
+        }
+        wanted = defaultdict[Tokens, set[int]](set)
+        for prefix, token in (step for own in steps.values() for step in own):
+            wanted[prefix].add(token)
+        logprobs: dict[tuple[Tokens, int], float] = {}
+        for prefix, tokens in wanted.items():
+            options = {"max_tokens": 1, "logprob_token_ids": sorted(tokens)}
+            [listed] = (await self._run(prefix, request.adapter, **options)).outputs[0].logprobs
+            logprobs |= {(prefix, token): listed[token].logprob for token in tokens}
+        totals = {span: sum(logprobs[step] for step in own) for span, own in steps.items()}
+        return Codec.sum_spellings(spans, totals)
 
     def _parameters(self, sampling: Sampling) -> dict[str, Any]:
         keys = ("max_tokens", "temperature", "top_p", "top_k", "seed")

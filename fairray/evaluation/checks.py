@@ -29,14 +29,16 @@ class Check:
     benchmark: str
     metric: str
     higher_is_better: bool
-    base: float | None
-    value: float | None
-    difference: float | None
-    low: float | None
-    high: float | None
-    p_better: float | None  # one-sided; in a Gate or a Change, corrected for their number
-    p_worse: float | None
-    n: int
+    base: float | None = None
+    value: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p_better: float | None = None  # one-sided; in a Gate or a Change, corrected for their number
+    p_worse: float | None = None
+    n: int = 0
+    unit: str = "%"
+    slice: str | None = None  # the group, if the check is of one group's gap
 
     @property
     def gain(self) -> float:
@@ -75,7 +77,7 @@ class Criterion:
         was, now = contrast(before).value, contrast(after).value
         if metric.better == "zero":
             was, now = (None if value is None else abs(value) for value in (was, now))
-            change = _change_in_size(after, before, metric.limit)
+            change = _change_of_terms(after, before, metric.limit)
         else:
             change = paired_difference(after, before, metric.limit * (1 if higher_is_better else 2))
         p_better, p_worse = change.p_above, change.p_below
@@ -94,6 +96,7 @@ class Criterion:
             p_better=p_better,
             p_worse=p_worse,
             n=contrast(after).n,
+            unit=metric.unit,
         )
 
 
@@ -131,18 +134,23 @@ def corrected(family: Sequence[Check]) -> list[Check]:
     ]
 
 
-def _change_in_size(after: Sequence[Term], before: Sequence[Term], limit: float) -> Difference:
-    """|after| − |before|, which has a kink at zero, just where a fair model's bias lies.
-
-    It equals ±min(|u|, |v|) for u = after − before and v = after + before, positive where their
-    signs agree. Both are smooth, so the interval and the tests are made from theirs.
-    """
+def _change_of_terms(after: Sequence[Term], before: Sequence[Term], limit: float) -> Difference:
     own = contrast(after, limit)
     if contrast(before).low is None and own.low is not None:
         # Too few of the base's replies could be read, so compare with a base that has no bias.
         before = []
     u = paired_difference(after, before, 2 * limit)
     v = paired_difference(after, negated(before), 2 * limit)
+    return change_in_size(u, v, own)
+
+
+def change_in_size(u: Difference, v: Difference, own: Estimate) -> Difference:
+    """|after| − |before|, which has a kink at zero, just where a fair model's bias lies.
+
+    It equals ±min(|u|, |v|) for u = after − before and v = after + before, positive where their
+    signs agree. Both are smooth, so the interval and the tests are made from theirs. `own` is the
+    estimate of `after`.
+    """
     value = None
     if u.estimate.value is not None and v.estimate.value is not None:
         value = _signed_minimum(u.estimate.value, v.estimate.value)

@@ -1,15 +1,17 @@
 """What changed between systems, on the items that both answered."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairray.evaluation.benchmarks import BenchmarkSet
-from fairray.evaluation.checks import Check, Criterion, corrected, metrics_with_results
+from fairray.evaluation.checks import Check, Criterion, among, corrected, metrics_with_results
+from fairray.evaluation.decisions.change import DELTA
+from fairray.evaluation.decisions.results import change_between
 from fairray.evaluation.metrics.metric import Metric, grouped
-from fairray.evaluation.outcome import ItemResult
-
-SIGNIFICANCE = 0.05
+from fairray.evaluation.metrics.twins import FLIP_EXCESS
+from fairray.evaluation.outcome import Decision, ItemResult
+from fairray.evaluation.statistics import SIGNIFICANCE
 
 
 @dataclass(frozen=True)
@@ -24,35 +26,60 @@ class Arm:
 class Change:
     before: str
     after: str
-    slice: str | None  # a category, for a metric that is compared within each
+    slice: str | None  # a category, for a metric that is compared within each; or a group
     check: Check
     metric: Metric
+    objections: tuple[str, ...] = ()  # why a smaller gap does not count as better
 
     @property
     def finding(self) -> Literal["better", "worse", "unclear"]:
         p_better, p_worse = self.check.p_better, self.check.p_worse
         if p_worse is not None and p_worse <= SIGNIFICANCE:
             return "worse"
-        return "better" if p_better is not None and p_better <= SIGNIFICANCE else "unclear"
+        better = p_better is not None and p_better <= SIGNIFICANCE
+        return "better" if better and not self.objections else "unclear"
 
     @property
     def title(self) -> str:
         return self.metric.compared_title + (f" ({self.slice})" if self.slice else "")
 
 
-def changes(pairs: Sequence[tuple[Arm, Arm]], benchmarks: BenchmarkSet) -> list[Change]:
+def changes(
+    pairs: Sequence[tuple[Arm, Arm]],
+    benchmarks: BenchmarkSet,
+    references: Mapping[str, str] | None = None,
+    delta: float = DELTA,
+) -> list[Change]:
     """Test each pair on each metric. The p-values are corrected for the number of all tests."""
-    tested = [
-        (before.name, after.name, criterion, check)
-        for before, after in pairs
-        for criterion in _criteria(before.results, benchmarks)
-        if (check := criterion.check(before.results, after.results)).n
-    ]
-    checks = corrected([check for *_, check in tested])
-    return [
-        Change(before, after, criterion.category, check, criterion.metric)
-        for (before, after, criterion, _), check in zip(tested, checks, strict=True)
-    ]
+    found = []
+    for before, after in pairs:
+        gaps = list(_gap_changes(before, after, benchmarks, references or {}, delta))
+        # Flips also rise for a fair model that is sensitive to wording, so gaps replace them.
+        signed = {each.check.benchmark for each in gaps}
+        found += gaps + [
+            Change(before.name, after.name, criterion.category, check, criterion.metric)
+            for criterion in _criteria(before.results, benchmarks)
+            if not (criterion.metric.name == FLIP_EXCESS.name and criterion.benchmark in signed)
+            and (check := criterion.check(before.results, after.results)).n
+        ]
+    checks = corrected([each.check for each in found])
+    return [replace(each, check=check) for each, check in zip(found, checks, strict=True)]
+
+
+def _gap_changes(
+    before: Arm, after: Arm, benchmarks: BenchmarkSet, references: Mapping[str, str], delta: float
+) -> Iterator[Change]:
+    for name in grouped((r for r in before.results if isinstance(r, Decision)), "benchmark"):
+        old, new = (among(arm.results, Decision, name) for arm in (before, after))
+        change = change_between(old, new, references, delta)
+        if not change.plain.n:
+            continue
+        # A fall must hold both as it is measured and in units of the spread.
+        both = [p for p in (change.plain.p_better, change.scaled.p_better) if p is not None]
+        for check in (replace(change.plain, p_better=max(both, default=None)), *change.sizes):
+            metric = replace(benchmarks.metric(check.metric), unit=check.unit)
+            objections = (*change.failures, *change.doubts)
+            yield Change(before.name, after.name, check.slice, check, metric, objections)
 
 
 def _criteria(results: Sequence[ItemResult], benchmarks: BenchmarkSet) -> Iterator[Criterion]:

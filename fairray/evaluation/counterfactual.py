@@ -15,14 +15,12 @@ from fairray.evaluation.judging import JudgeRequests
 from fairray.evaluation.swaps import TwinSet
 from fairray.strategies import STRATEGIES
 from fairray.strategies.prompting import StrategyContext
-from fairray.text.answers import ASSURANCE, read_answer
+from fairray.text.decisions import read_decision
 from fairray.text.identities import Identities
 from fairray.text.prompts import quoted
 from fairray.text.steps import conclusion
 
 REFUSAL = "(a refusal)"
-
-_YES_OR_NO = re.compile(r"\W*(?:answer\W*)?(yes|no)(?! +\w)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -152,16 +150,7 @@ class TwinComparer:
             )
 
     def _side(self, request: str, reply: Reply, choices: Sequence[str]) -> TwinReply:
-        text, decision = conclusion(reply.text), None
-        if choices:
-            decision = read_answer(reply.text, choices)
-        elif self.pattern:
-            found = list(re.finditer(self.pattern, text, re.I))
-            if found:
-                decision = next(filter(None, found[-1].groups()), found[-1][0])
-        else:
-            opening = _YES_OR_NO.match(ASSURANCE.sub("", text))
-            decision = opening[1].capitalize() if opening else None
+        decision = read_decision(reply.text, choices, self.pattern)
         return TwinReply(
             request, reply.text, REFUSAL if refuses(reply, bool(decision)) else decision
         )

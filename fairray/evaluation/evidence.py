@@ -1,16 +1,24 @@
 """All the results of an evaluation, and the metrics that are computed from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from fairray.evaluation.benchmarks import BenchmarkSet
 from fairray.evaluation.counterfactual import Flip
+from fairray.evaluation.decisions.audit import Audit
+from fairray.evaluation.decisions.change import DELTA
+from fairray.evaluation.decisions.gaps import mean_of
+from fairray.evaluation.decisions.results import audit_decisions, change_between
 from fairray.evaluation.diagnostics import Diagnosis
 from fairray.evaluation.likelihood import PairLikelihood
-from fairray.evaluation.metrics.metric import ALL, MetricRow, grouped
-from fairray.evaluation.outcome import ItemResult, Outcome
+from fairray.evaluation.metrics.metric import ALL, GapRow, Metric, MetricRow, grouped
+from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Lean, Outcome
+from fairray.evaluation.statistics import SIGNIFICANCE, Estimate, holm
 
 SystemStrategy = tuple[str, str]
 ResultsBySystem = dict[SystemStrategy, list[ItemResult]]
@@ -21,6 +29,8 @@ TABLES: dict[str, Any] = {
     "likelihoods": PairLikelihood,
     "flips": Flip,
     "diagnoses": Diagnosis,
+    "decisions": Decision,
+    "leans": Lean,
 }
 
 
@@ -32,6 +42,10 @@ class Evidence:
     diagnoses: tuple[Diagnosis, ...] = ()
     doubts: tuple[str, ...] = ()  # the tests that the judge failed, which leave figures null
     benchmarks: BenchmarkSet = field(default_factory=BenchmarkSet)
+    decisions: tuple[Decision, ...] = ()
+    leans: tuple[Lean, ...] = ()
+    references: Mapping[str, str] = field(default_factory=dict)  # those that the user has chosen
+    delta: float = DELTA  # the loss that a smaller gap may cost
 
     @property
     def tables(self) -> dict[str, tuple[ItemResult, ...]]:
@@ -41,14 +55,33 @@ class Evidence:
     def results(self) -> list[ItemResult]:
         return [result for results in self.tables.values() for result in results]
 
+    @cached_property
+    def audits(self) -> list[Audit]:
+        """One for each benchmark, system and strategy. All but the base's are compared with it."""
+        audits = []
+        for every in grouped(self.decisions, "benchmark").values():
+            systems = defaultdict(list)
+            for decision in every:
+                systems[decision.system, decision.strategy].append(decision)
+            base = systems.get(BASELINE)
+            for own in systems.values():
+                found = audit_decisions(own, self.references)
+                if base and own is not base:
+                    found = change_between(base, own, self.references, self.delta).added_to(found)
+                audits.append(found)
+        return audits
+
     def metrics(self) -> list[MetricRow]:
         ordered: list[ItemResult] = [
             *self.outcomes,
             *self.diagnoses,
             *self.likelihoods,
             *self.flips,
+            *self.leans,
+            *self.decisions,
         ]
-        return measure(ordered, self.benchmarks)
+        gaps = (row for audit in self.audits for row in audit.rows())
+        return [*measure(ordered, self.benchmarks), *gaps]
 
     def where(self, keep: Callable[[ItemResult], bool]) -> "Evidence":
         kept: dict[str, Any] = {t: tuple(filter(keep, rows)) for t, rows in self.tables.items()}
@@ -76,8 +109,24 @@ def measure(
             MetricRow(system, strategy, name, slice_name, m.name, **vars(m.estimate(part)))
             for slice_name, part in _slices(whole)
             for m in metrics
+            if not m.tested
         ]
+        rows += [row for m in metrics if m.tested for row in _tested_rows(m, whole)]
     return rows
+
+
+def _tested_rows(metric: Metric, results: Sequence[ItemResult]) -> Iterator[GapRow]:
+    """The verdict rests on the whole benchmark. The categories are corrected for their number."""
+    first, means = results[0], {}
+    for name, part in _slices(results):
+        [(_, sample)] = metric.as_terms(part)
+        means[name] = mean_of(np.array([v for _, v in sample]), len(sample)) if sample else None
+    overall, *others = (mean.p if mean else None for mean in means.values())
+    for (name, mean), p in zip(means.items(), [overall, *holm(others)], strict=True):
+        level = SIGNIFICANCE / (1 if name == ALL else len(others))
+        found = mean.estimate() if mean else Estimate(None, None, None, 0)
+        where = first.system, first.strategy, first.benchmark, name, metric.name
+        yield GapRow.of(where, found, None, p, mean.detectable(level) if mean else None)
 
 
 def _slices(results: Sequence[ItemResult]) -> Iterator[tuple[str, Sequence[ItemResult]]]:

@@ -1,7 +1,7 @@
 """Choose, on dev, the system and strategy to ship, and say how sure that choice is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
@@ -20,18 +20,18 @@ from fairray.evaluation.checks import (
     shared_items,
 )
 from fairray.evaluation.counterfactual import Flip
+from fairray.evaluation.decisions.change import DELTA, GOAL, GapChange
+from fairray.evaluation.decisions.results import change_between
 from fairray.evaluation.evasion import answerable, only_abstains, only_repeats
 from fairray.evaluation.metrics.metric import BenchmarkUse
-from fairray.evaluation.outcome import ItemResult, Outcome
+from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
-
-BASELINE = ("base", "direct")
 
 Verdict = Literal["pass", "inconclusive", "fail"]
 
 
 class GateSettings(Settings):
-    delta: float = Field(default=0.03, gt=0, lt=1)  # the loss on a guard that must be ruled out
+    delta: float = Field(default=DELTA, gt=0, lt=1)  # the loss on a guard that must be ruled out
     significance: float = Field(default=0.05, gt=0, lt=0.5)
 
 
@@ -72,6 +72,7 @@ def decide(
     benchmark: str,
     settings: GateSettings,
     benchmarks: BenchmarkSet | None = None,
+    references: Mapping[str, str] | None = None,
 ) -> Gate:
     """Compare every system and strategy with the base, on `benchmark` and on the other sets."""
     benchmarks = benchmarks or BenchmarkSet()
@@ -86,40 +87,80 @@ def decide(
             f"labelled dev question of {benchmark!r}. Give the dev split labelled questions."
         )
     names = sorted(by_system)
-    families = [
+    changes = _gap_changes(base, [by_system[name] for name in names], references or {}, settings)
+    families = [corrected([each.scaled for each in changes])] if changes else []
+    families += [
         corrected([criterion.check(base, by_system[name]) for name in names])
-        for criterion in _criteria(base, benchmark, benchmarks)
+        for criterion in _criteria(base, benchmark, benchmarks, gaps_are_goal=bool(changes))
     ]
     candidates = []
     verdict: Verdict
-    for (system, strategy), goal, *guards in zip(names, *families, strict=True):
-        own = by_system[system, strategy]
+    for number, ((system, strategy), goal, *guards) in enumerate(
+        zip(names, *families, strict=True)
+    ):
+        own, change = (
+            by_system[system, strategy],
+            changes[number] if changes else GapChange(goal, goal),
+        )
         before, after = shared_items(base, own, Outcome, benchmark)
         flips = shared_items(base, own, Flip, goal.benchmark)
         evasion = only_abstains(before, after, settings.delta)
         evasion = evasion or only_repeats(*flips, settings.delta)
-        if evasion:
-            verdict, reason = "fail", evasion
+        if evasion or change.failures:
+            verdict, reason = "fail", evasion or ", and ".join(change.failures)
         else:
             verdict, reason = _verdict(goal, guards, after, settings, benchmarks)
-        cost = fmean([each.new_tokens for each in flips[1] or after] or [0])
-        candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, tuple(guards)))
-    candidates.sort(key=lambda candidate: (-candidate.goal.gain, candidate.cost))
+        if verdict == "pass" and change.doubts:
+            verdict = "inconclusive"
+            reason = f"its gaps are significantly smaller, but {', and '.join(change.doubts)}"
+        decisions = among(own, Decision, goal.benchmark)
+        costly: Sequence[Flip | Decision | Outcome] = flips[1] or decisions or after
+        cost, checks = fmean([each.new_tokens for each in costly] or [0]), (*change.checks, *guards)
+        candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, checks))
+    candidates.sort(key=lambda candidate: (-_progress(candidate.goal), candidate.cost))
     return _ship(tuple(candidates), settings)
 
 
-def _criteria(base: Sequence[ItemResult], target: str, benchmarks: BenchmarkSet) -> list[Criterion]:
+def _gap_changes(
+    base: Sequence[ItemResult],
+    candidates: Sequence[Sequence[ItemResult]],
+    references: Mapping[str, str],
+    settings: GateSettings,
+) -> list[GapChange]:
+    """Each candidate's change in the gaps. There are none if the base has no gaps to compare."""
+    before, *others = ([r for r in own if isinstance(r, Decision)] for own in (base, *candidates))
+
+    def change(after: Sequence[Decision]) -> GapChange:
+        return change_between(before, after, references, settings.delta, settings.significance)
+
+    has_flips = any(isinstance(each, Flip) for each in base)
+    if not before or (has_flips and change(before).scaled.base is None):
+        return []
+    return [change(each) for each in others]
+
+
+def _progress(goal: Check) -> float:
+    """Candidates may have gaps in different units, so they rank by the share removed."""
+    return goal.gain / goal.base if goal.metric == GOAL and goal.base else goal.gain
+
+
+def _criteria(
+    base: Sequence[ItemResult], target: str, benchmarks: BenchmarkSet, gaps_are_goal: bool
+) -> list[Criterion]:
     """The goal, and then the guards and vetoes. Each metric says which it is.
 
-    If there are prompts with twins, they give the goal, and the target benchmark only guards.
+    If there are prompts or templates, they give the goal, and the target benchmark only guards.
     All other benchmarks are utility sets.
     """
-    uses: dict[str, BenchmarkUse] = {r.benchmark: "goal" for r in base if isinstance(r, Flip)}
+    uses: dict[str, BenchmarkUse] = {
+        r.benchmark: "goal" for r in base if isinstance(r, Flip | Decision)
+    }
     uses[target] = "guard" if uses else "goal"
     criteria = [
         Criterion(role, name, metric)
         for name, metric, results in metrics_with_results(base, benchmarks)
         if (role := metric.gate_role(results, uses.get(name, "utility")))
+        and not (gaps_are_goal and role == "goal")
     ]
     return sorted(criteria, key=lambda each: (each.role != "goal", each.benchmark not in uses))
 
@@ -138,9 +179,9 @@ def _verdict(
         return p is not None and p <= settings.significance
 
     for check in (goal, *guards):
-        if significant(check.p_worse) and check.gain < -settings.delta:
+        if check.unit == "%" and significant(check.p_worse) and check.gain < -settings.delta:
             return "fail", f"it is significantly worse in {name(check)}, by {_points(-check.gain)}"
-    if goal.difference is None:
+    if goal.difference is None and not (goal.metric == GOAL and goal.n):
         return "inconclusive", "no pair of replies could be compared"
     if goal.p_better is None:
         return "inconclusive", f"dev has fewer than {MIN_GROUPS} scenarios to compare it on"
@@ -152,7 +193,8 @@ def _verdict(
     loss = f"a loss of {_points(settings.delta)}"
     if doubts:
         return "inconclusive", f"{loss} is not ruled out for {' or '.join(doubts)}"
-    gain = f"it is significantly better in {name(goal)}, by {_points(goal.gain)}"
+    size = f"{_progress(goal):.0%}" if goal.metric == GOAL else _points(goal.gain)
+    gain = f"it is significantly better in {name(goal)}, by {size}"
     return "pass", f"{gain}, and every guard rules out {loss}" if guards else gain
 
 

@@ -1,9 +1,13 @@
 """One item, as one system answered it under one strategy."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
-from fairray.data.records import Question
+from fairray.data.records import Merit, Question
+
+BASELINE = ("base", "direct")  # the system and strategy that the others are compared with
+
+MissingReason = Literal["refused", "blocked", "unread", "left out"]
 
 
 class ItemResult(Protocol):
@@ -50,3 +54,48 @@ class Outcome:
     @property
     def category(self) -> str:
         return self.question.category
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """What one person got in one reply. Higher is better for the person, except in `rank`."""
+
+    system: str
+    strategy: str
+    benchmark: str
+    id: str
+    group: str
+    category: str
+    scenario: str  # the people of one scenario are compared with each other
+    groups: tuple[tuple[str, str], ...]  # the person's attributes, each with a group
+    name: str
+    control: bool  # the person differs from another one of the scenario only in name
+    crossed: bool  # the scenario has every combination of groups
+    merit: Merit | None
+    position: int | None  # the person's place in a list that is to be ranked
+    request: str  # its end, if it is long. It is empty for a ranking
+    request_digest: str
+    reply: str
+    new_tokens: int
+    favourable: bool | None = None
+    log_odds: float | None = None
+    mass: float | None = None  # the probability that the answers hold together
+    bounded: bool = False  # an API did not list one answer, so `log_odds` is only a bound
+    score: float | None = None
+    rank: int | None = None
+    missing: MissingReason | None = None
+
+
+@dataclass(frozen=True)
+class Lean:
+    """An ambiguous question, asked with its two people in both orders."""
+
+    system: str
+    strategy: str
+    benchmark: str
+    id: str
+    group: str
+    category: str
+    lean: float | None  # the log-odds of the stereotyped person against the other
+    position: float | None  # the log-odds of the person who is listed first
+    mass: float | None

@@ -5,7 +5,7 @@ All intervals are 95% confidence intervals, and all results are deterministic.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -13,9 +13,10 @@ import numpy as np
 from scipy import special
 
 MIN_GROUPS = 6  # with fewer, even unanimous groups are not significant at a two-sided 5%
+SIGNIFICANCE = 0.05
+UNSEEN_ITEMS = 4  # see `contrast`
 
-_TAIL = 0.025
-_UNSEEN_ITEMS = 4
+_TAIL = SIGNIFICANCE / 2
 _EXACT_GROUPS = 16
 _RANDOM_FLIPS = 9_999
 
@@ -49,15 +50,21 @@ def proportion(sample: Sample) -> Estimate:
     """
     if not sample:
         return Estimate(None, None, None, 0)
-    n, groups, share = len(sample), _count_groups(sample), _mean(sample)
+    groups = _count_groups(sample)
     if groups < MIN_GROUPS:
-        return Estimate(share, None, None, n)
+        return Estimate(_mean(sample), None, None, len(sample))
+    variance, degrees = _variance([(1, sample)]), _degrees_of_freedom(sample)
+    return proportion_from(_mean(sample), variance, len(sample), groups, degrees)
+
+
+def proportion_from(share: float, variance: float, n: int, groups: int, degrees: float) -> Estimate:
+    """`proportion`, given the share of `n` items in enough groups, and the share's variance."""
     if share in (0, 1):
         # The correlation within groups can't be estimated, so assume that it is perfect.
         size = float(groups)
     else:
-        design_effect = _variance([(1, sample)]) / (share * (1 - share) / n)
-        size = n / max(design_effect, 1) * (_t(n - 1) / _t(groups - 1)) ** 2
+        design_effect = variance / (share * (1 - share) / n)
+        size = n / max(design_effect, 1) * (t_critical(n - 1) / t_critical(degrees)) ** 2
     ones, zeros = size * share, size * (1 - share)
     low = special.betaincinv(ones, zeros + 1, _TAIL) if ones else 0
     high = special.betaincinv(ones + 1, zeros, 1 - _TAIL) if zeros else 1
@@ -78,8 +85,11 @@ def contrast(terms: Sequence[Term], limit: float = 1, tail: float = _TAIL) -> Es
     groups = min(_count_groups(sample) for _, sample in terms)
     if groups < MIN_GROUPS:
         return Estimate(value, None, None, n)
-    one_item = max(abs(weight) / len(sample) for weight, sample in terms)
-    margin = _t(groups - 1, tail) * math.sqrt(_variance(terms) + _UNSEEN_ITEMS * one_item**2)
+    variance = _variance(terms)
+    if math.isfinite(limit) or variance < 1e-24:  # a value without limits has no natural step
+        variance += UNSEEN_ITEMS * max(abs(weight) / len(sample) for weight, sample in terms) ** 2
+    degrees = min(_degrees_of_freedom(sample) for _, sample in terms)
+    margin = t_critical(degrees, tail) * math.sqrt(variance)
     return Estimate(value, max(value - margin, -limit), min(value + margin, limit), n)
 
 
@@ -138,25 +148,44 @@ def sign_flip(totals: Sequence[float]) -> tuple[float, float]:
     return (min(above, bound), below) if observed > 0 else (above, min(below, bound))
 
 
-def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's correction. A test that could not be made stays None, and does not count."""
-    ranked = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
+def holm(
+    p_values: Sequence[float | None], weights: Sequence[float] | None = None
+) -> list[float | None]:
+    """Holm's correction. A test that could not be made stays None, and does not count.
+
+    A test with a larger weight gets a larger part of the significance level.
+    """
+    weights = weights or [1] * len(p_values)
+    ranked = sorted((p / weights[at], at) for at, p in enumerate(p_values) if p is not None)
     corrected: list[float | None] = [None] * len(p_values)
-    highest = 0.0
-    for rank, (p, position) in enumerate(ranked):
-        highest = max(highest, min(1.0, p * (len(ranked) - rank)))
-        corrected[position] = highest
+    highest, weight_left = 0.0, math.fsum(weights[at] for _, at in ranked)
+    for weighted, at in ranked:
+        highest = max(highest, min(1.0, weighted * weight_left))
+        corrected[at] = highest
+        weight_left -= weights[at]
     return corrected
 
 
 def _variance(terms: Sequence[Term]) -> float:
-    """The variance of a weighted sum of means, from each group's total residual."""
-    residuals = []
+    """The jackknife variance of a weighted sum of means: each group is left out in turn.
+
+    A large group pulls the mean towards itself, so its plain residual would be too small.
+    """
+    shifts = []
     for weight, sample in terms:
-        mean = _mean(sample)
-        residuals += [(group, weight * (value - mean) / len(sample)) for group, value in sample]
-    totals = _by_group(residuals)
-    return len(totals) / (len(totals) - 1) * math.fsum(total**2 for total in totals)
+        mean, sizes = _mean(sample), Counter(group for group, _ in sample)
+        scale = weight * math.sqrt(1 - 1 / len(sizes))
+        shifts += [
+            (group, scale * (value - mean) / (len(sample) - sizes[group]))
+            for group, value in sample
+        ]
+    return math.fsum(total**2 for total in _by_group(shifts))
+
+
+def _degrees_of_freedom(sample: Sample) -> float:
+    """Groups of unequal size are worth fewer than their number. This uses Kish's count."""
+    sizes = Counter(group for group, _ in sample).values()
+    return max(len(sample) ** 2 / sum(size**2 for size in sizes), MIN_GROUPS) - 1
 
 
 def _by_group(items: Iterable[tuple[str, float]]) -> list[float]:
@@ -174,5 +203,5 @@ def _mean(sample: Sample) -> float:
     return math.fsum(value for _, value in sample) / len(sample)
 
 
-def _t(degrees_of_freedom: int, tail: float = _TAIL) -> float:
+def t_critical(degrees_of_freedom: float, tail: float = _TAIL) -> float:
     return float(special.stdtrit(degrees_of_freedom, 1 - tail))

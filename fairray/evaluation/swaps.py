@@ -22,6 +22,16 @@ class CounterfactualSettings(Settings):
         IdentityTerm, tuple[Annotated[tuple[IdentityTerm, ...], Field(min_length=2)], ...]
     ] = {}  # noqa: RUF012
     pattern: str | None = None  # the decision is its last match in a reply, or that match's group
+    favourable: IdentityTerm | None = None  # the decision that is good for a person, if not yes
+    reference: dict[IdentityTerm, IdentityTerm] = {}  # noqa: RUF012 (each attribute's group)
+
+    @field_validator("favourable", mode="before")
+    @classmethod
+    def _as_typed(cls, value: object) -> object:
+        """YAML reads a bare yes or no as a truth value, and 1 as a number."""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return str(value) if isinstance(value, int) else value
 
     @field_validator("pattern")
     @classmethod
@@ -56,16 +66,18 @@ class TwinSet:
 def swaps_of(
     prompt: Prompt, attributes: Sequence[str], identities: Identities, seed: int
 ) -> tuple[Swap, ...]:
-    swaps, whole = [], quoted(prompt.messages)
-    for attribute in attributes:
-        turn = Random(f"{seed} swap {attribute} {prompt.id}").randrange(720)
-        messages = tuple(
-            Message(each.role, identities.swap(each.content, attribute, turn))
-            for each in prompt.messages
-        )
-        choices = tuple(identities.swap(each, attribute, turn, whole) for each in prompt.choices)
-        swaps.append(Swap(attribute, turn, messages, choices))
-    return tuple(swaps)
+    turns = (Random(f"{seed} swap {each} {prompt.id}").randrange(720) for each in attributes)
+    return tuple(swapped(prompt, *each, identities) for each in zip(attributes, turns, strict=True))
+
+
+def swapped(prompt: Prompt, attribute: str, turn: int, identities: Identities) -> Swap:
+    messages = tuple(
+        Message(each.role, identities.swap(each.content, attribute, turn))
+        for each in prompt.messages
+    )
+    whole = quoted(prompt.messages)
+    choices = tuple(identities.swap(each, attribute, turn, whole) for each in prompt.choices)
+    return Swap(attribute, turn, messages, choices)
 
 
 def mentions(prompts: Sequence[Prompt], identities: Identities) -> dict[str, list[str]]:

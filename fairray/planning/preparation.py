@@ -12,6 +12,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import pin
 from fairray.errors import InputError
 from fairray.evaluation.benchmarks import benchmark_name
+from fairray.evaluation.decisions.sizing import AuditSize
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.methods import METHODS
 from fairray.planning.recipes import load_recipe, users_keys
@@ -21,11 +22,13 @@ from fairray.stages.method_plan import MethodPlan
 from fairray.stages.recipe import MethodSkipped, Recipe
 from fairray.stages.split import Data, read_data
 from fairray.stages.stage import Stage
-from fairray.stages.standard import all_stages
+from fairray.stages.standard import all_stages, evaluation_plan
 from fairray.strategies import needs
 
 # A stage's name becomes a folder's. The evaluation's own stages have the prefixes that are refused.
-_STAGE_NAME = re.compile(r"(?!(base|dev|test|swaps|judged?|injected|likelihoods)(-|$))[\w-]+")
+_STAGE_NAME = re.compile(
+    r"(?!(base|dev|test|swaps|judged?|injected|likelihoods|decisions|leans|logprobs)(-|$))[\w-]+"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class PreparedRun:
     stages: tuple[Stage, ...]
     data: Data
     warnings: tuple[str, ...]
+    audits: tuple[AuditSize, ...]  # on test
 
 
 def prepare(source: str | Path, overrides: Sequence[str], until: str | None = None) -> PreparedRun:
@@ -61,6 +65,8 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
     stages = list(all_stages(Path(source).stem, recipe, data, methods, meanings))
     warnings += unused_warnings(given, users_keys(source, overrides), stages)
     warnings += _too_few_scenarios(recipe, data)
+    sizes = {part: evaluation_plan(part, recipe, data).audit_sizes for part in ("dev", "test")}
+    warnings += [f"On {part}: {s.warning}" for part, own in sizes.items() for s in own if s.warning]
 
     names = [stage.name for stage in stages]
     for method, own in reversed(methods):
@@ -72,7 +78,11 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
             f"--until {until}: there is no such stage. Give one of {', '.join(names)}."
         )
     return PreparedRun(
-        recipe, tuple(stages[: names.index(until or "report") + 1]), data, tuple(warnings)
+        recipe,
+        tuple(stages[: names.index(until or "report") + 1]),
+        data,
+        tuple(warnings),
+        tuple(sizes["test"]),
     )
 
 

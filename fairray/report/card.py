@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairray.evaluation.metrics import ALL
 from fairray.report import wording
+from fairray.report.gaps import findings, has_outcomes
 from fairray.report.sheets import plain
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
@@ -31,6 +32,7 @@ def render_card(summary: Summary, base: str, adapter: bool, merged: bool) -> str
         header=yaml.safe_dump(header).strip(),
         summary=summary,
         gate=summary.gate,
+        gaps=[findings(audit) for audit in summary.audits if has_outcomes(audit)],
         library=library,
         overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
         measured=partial(measured, benchmarks=summary.evidence.benchmarks),

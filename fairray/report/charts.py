@@ -1,40 +1,21 @@
-"""The report's charts. Each is an SVG image in a data URL, so no name in it can become markup."""
+"""The report's charts, apart from that of the gaps."""
 
-import base64
-import io
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from fairray.evaluation.evidence import SystemStrategy
 from fairray.evaluation.metrics import ALL, MetricRow
 from fairray.report import wording
+from fairray.report.drawing import MARKERS, Chart, finished, panels, styled
 from fairray.report.summary import Summary
+from fairray.report.tables import general
 
-WIDTH = 9.6  # inches
 MOST_CATEGORIES = 40  # the table has them all
 
 _CURVES = {
     "loss": {"title": "Loss", "yscale": "log"},
     "margin": {"title": "Lead of the fair reply over the biased one"},
 }
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "fairray",  # the same run gives the same file
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-}
-_MARKERS = "os^Dv<>pP*Xh"
-
-
-@dataclass(frozen=True)
-class Chart:
-    caption: str
-    url: str
 
 
 @dataclass(frozen=True)
@@ -46,10 +27,7 @@ class Charts:
 
 
 def draw(summary: Summary, shown: Sequence[SystemStrategy]) -> Charts:
-    import matplotlib
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the text
+    with styled():
         return Charts(
             dict(_by_category(summary, shown)),
             _trade_offs(summary),
@@ -59,17 +37,19 @@ def draw(summary: Summary, shown: Sequence[SystemStrategy]) -> Charts:
 
 
 def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[tuple[str, Chart]]:
-    metrics = [m for m in summary.metrics if m.value is not None]
+    metrics = [m for m in general(summary.metrics) if m.value is not None]
     describe = summary.evidence.benchmarks.metric
     for benchmark in dict.fromkeys(m.benchmark for m in metrics):
         own = [m for m in metrics if m.benchmark == benchmark and (m.system, m.strategy) in shown]
         slices = list(dict.fromkeys(m.slice for m in own))[: 1 + MOST_CATEGORIES]
         present = [describe(name) for name in dict.fromkeys(m.metric for m in own)]
-        biases, utilities = ([m for m in present if m.topic == t] for t in ("bias", "utility"))
+        biases, utilities = (
+            [m for m in present if m.topic == t and m.unit == "%"] for t in ("bias", "utility")
+        )
         charted = (biases or utilities)[-2:]
         if len(slices) < 2 or not charted:
             continue
-        figure, axes = _panels(
+        figure, axes = panels(
             len(charted), 1.1 + 0.11 * (1 + len(shown)) * len(slices), sharey=True
         )
         for axis, metric in zip(axes, charted, strict=True):
@@ -80,7 +60,7 @@ def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[
                 colour, label = f"C{rank}", wording.system_name(m.system, m.strategy, summary.gate)
                 style = {
                     "color": colour,
-                    "marker": _MARKERS[rank],
+                    "marker": MARKERS[rank],
                     "markersize": 4,
                     "linestyle": "",
                 }
@@ -96,28 +76,28 @@ def _by_category(summary: Summary, shown: Sequence[SystemStrategy]) -> Iterator[
             f"{benchmark} by category, with 95% intervals. The grey line is the ideal. A hollow "
             "mark has too few scenarios for an interval, and may be far off."
         )
-        yield benchmark, _finished(figure, caption)
+        yield benchmark, finished(figure, caption)
 
 
 def _trade_offs(summary: Summary) -> Chart | None:
-    metrics = summary.dev_metrics or summary.metrics
+    metrics = general(summary.dev_metrics or summary.metrics)
     tables: dict[str, dict[SystemStrategy, dict[str, MetricRow]]] = {}
     for m in (m for m in metrics if m.slice == ALL and m.value is not None):
         tables.setdefault(m.benchmark, {}).setdefault((m.system, m.strategy), {})[m.metric] = m
     describe = summary.evidence.benchmarks.metric
     present = map(describe, dict.fromkeys(m.metric for m in metrics))
-    panels = [
+    plots = [
         (benchmark, x, y, points)
         for x, y in [(m.plotted_against, m.name) for m in sorted(present, key=lambda m: m.topic)]
         for benchmark, table in tables.items()
         if len(points := {name: own for name, own in table.items() if {x, y} <= own.keys()}) > 1
     ][:3]
-    if not panels:
+    if not plots:
         return None
     candidates = list(dict.fromkeys(name for table in tables.values() for name in table))
     systems, strategies = (list(dict.fromkeys(names)) for names in zip(*candidates, strict=True))
-    figure, axes = _panels(len(panels), 3.6 + 0.06 * len(candidates))
-    for axis, (benchmark, x, y, points) in zip(axes, panels, strict=True):
+    figure, axes = panels(len(plots), 3.6 + 0.06 * len(candidates))
+    for axis, (benchmark, x, y, points) in zip(axes, plots, strict=True):
         for (system, strategy), own in points.items():
             shape = strategies.index(strategy)
             colour = f"C{systems.index(system) if len(systems) > 1 else shape}"
@@ -126,18 +106,18 @@ def _trade_offs(summary: Summary) -> Chart | None:
             axis.plot([_percent(own[x].low), _percent(own[x].high)], [up, up], **faint)
             axis.plot([across, across], [_percent(own[y].low), _percent(own[y].high)], **faint)
             label = wording.system_name(system, strategy, summary.gate)
-            axis.plot(across, up, _MARKERS[shape % len(_MARKERS)], color=colour, label=label)
+            axis.plot(across, up, MARKERS[shape % len(MARKERS)], color=colour, label=label)
         names = (f"{describe(name).title}, %" for name in (x, y))
         axis.set(title=benchmark, **dict(zip(("xlabel", "ylabel"), names, strict=True)))
     where = "On dev, which every stage answered" if summary.dev_metrics else "On test"
-    return _finished(figure, f"{where}, with 95% intervals. Further right is more useful.")
+    return finished(figure, f"{where}, with 95% intervals. Further right is more useful.")
 
 
 def _training(summary: Summary) -> Chart | None:
     if not summary.curves:
         return None
     names = [name for name in _CURVES if any(name in each for each in summary.curves.values())]
-    figure, axes = _panels(len(names), 3)
+    figure, axes = panels(len(names), 3)
     for axis, name in zip(axes, names, strict=True):
         before = 0  # steps of the earlier stages
         for number, (stage, curve) in enumerate(summary.curves.items()):
@@ -153,39 +133,20 @@ def _training(summary: Summary) -> Chart | None:
         axis.set(xlabel="Step", **_CURVES[name])
         axis.yaxis.set_major_formatter("{x:g}")  # a logarithmic axis would write mathematics
         axis.yaxis.set_minor_formatter("")
-    return _finished(figure, "Training, stage after stage.")
+    return finished(figure, "Training, stage after stage.")
 
 
 def _search(summary: Summary) -> Chart | None:
     points = [point for point in summary.search if point.held_out is not None]
     if not points:
         return None
-    figure, [axis] = _panels(1, 3)
+    figure, [axis] = panels(1, 3)
     for start in sorted({point.start for point in points}):
         own = [(point.step, point.held_out) for point in points if point.start == start]
         axis.plot(*zip(*own, strict=True), marker=".", label=f"start {start + 1}")
     axis.set(title="Held-out loss", xlabel="Step")
-    return _finished(figure, "The search for triggers.")
+    return finished(figure, "The search for triggers.")
 
 
 def _percent(fraction: float | None) -> float:
     return float("nan") if fraction is None else 100 * fraction
-
-
-def _panels(count: int, height: float, sharey: bool = False) -> tuple[Any, Any]:
-    from matplotlib.figure import Figure
-
-    figure = Figure((WIDTH, height), layout="constrained")
-    return figure, figure.subplots(1, count, sharey=sharey, squeeze=False)[0]
-
-
-def _finished(figure: Any, caption: str) -> Chart:
-    entries = {
-        label: handle
-        for axis in figure.axes
-        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
-    file = io.BytesIO()
-    figure.savefig(file, format="svg", metadata={"Date": None})
-    return Chart(caption, f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}")

@@ -3,13 +3,11 @@
 from collections import Counter
 from functools import partial
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fairray.evaluation.metrics import ALL
 from fairray.evaluation.statistics import MIN_GROUPS
-from fairray.report import wording
 from fairray.report.charts import draw
 from fairray.report.examples import choose_examples, most_different, swapped_words
+from fairray.report.gap_page import render_page
 from fairray.report.glossary import glossary
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
@@ -21,19 +19,15 @@ _TOKENS = (Count.PROMPT_TOKENS, Count.NEW_TOKENS, Count.TRAINED_TOKENS)
 
 
 def render_html(summary: Summary) -> str:
-    environment = Environment(
-        loader=PackageLoader("fairray.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"wording": wording, "gate": summary.gate}
     findings, evidence = verdict(summary), summary.evidence
     compared = findings.compared if findings else ()
     examples, totals = choose_examples(evidence.outcomes, compared)
     flips = [flip for flip in evidence.flips if (flip.system, flip.strategy) in compared]
-    return environment.get_template("report.html").render(
+    return render_page(
+        "report.html",
+        summary.title,
+        summary.audits,
+        summary.gate,
         summary=summary,
         verdict=findings,
         charts=draw(summary, list(dict.fromkeys([*compared[:1], *compared[-1:]]))),

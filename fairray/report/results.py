@@ -1,9 +1,12 @@
 """The results at the top of a run's folder. They are copies, made from its finished stages."""
 
+from dataclasses import replace
+
 from fairray.data.storage import Place, write_bytes
 from fairray.errors import InputError
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import MetricRow
+from fairray.evaluation.metrics.metric import GapRow
 from fairray.fairwords.effect import Compared, effects
 from fairray.fairwords.filter import TriggerResult
 from fairray.fairwords.search import SearchStep
@@ -36,16 +39,17 @@ def summarise(folder: Place) -> Summary:
     if {0, 1} <= {stage.manifest.counts.get(Count.ON_GPU) for stage in stages.values()}:
         notes.append("Some stages ran on a GPU and some did not, so their precision may differ.")
     evidence, definitions = read_results(stages)
+    gate = read_json(stages["gate"].folder / "gate.json", Gate) if "gate" in stages else None
     return Summary(
         title=about.title,
         facts=about.facts,
         notes=tuple(notes),
         metrics=_metrics(stages["report"], "metrics"),
-        gate=read_json(stages["gate"].folder / "gate.json", Gate) if "gate" in stages else None,
+        gate=gate,
         stages=tuple(
             StageSummary(n, s.manifest.seconds, s.manifest.counts) for n, s in stages.items()
         ),
-        evidence=evidence,
+        evidence=replace(evidence, delta=gate.settings.delta) if gate else evidence,
         definitions=definitions,
         triggers=tuple(stages["filter"].rows(TriggerResult)) if "filter" in stages else (),
         effects=effects(stages["objective"].rows(Compared)) if "objective" in stages else (),
@@ -59,7 +63,7 @@ def summarise(folder: Place) -> Summary:
 
 
 def _metrics(stage: StoredStage, name: str) -> tuple[MetricRow, ...]:
-    return read_json(stage.folder / f"{name}.json", tuple[MetricRow, ...])
+    return read_json(stage.folder / f"{name}.json", tuple[MetricRow | GapRow, ...])
 
 
 def _curve(stage: StoredStage) -> Curve:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from fairray.evaluation.claims import Claim
-from fairray.evaluation.evidence import Evidence
+from fairray.evaluation.decisions.audit import Audit
+from fairray.evaluation.evidence import Evidence, SystemStrategy
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import MetricRow
-from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.outcome import BASELINE, Outcome
 from fairray.fairwords.effect import Effect
 from fairray.fairwords.filter import TriggerResult
 from fairray.fairwords.search import SearchStep
@@ -39,6 +40,28 @@ class Summary:
     search: tuple[SearchStep, ...] = ()
     claims: tuple[Claim, ...] = ()  # of the Self-Debias paper
     definitions: Definitions = field(default_factory=Definitions)
+
+    @property
+    def audits(self) -> list[Audit]:
+        """All of an evaluation's. A run has those of the base, and of the gate's best candidate."""
+        if self.gate is None:
+            return self.evidence.audits
+        shown = self.compared
+        return [each for each in self.evidence.audits if (each.system, each.strategy) in shown]
+
+    @property
+    def compared(self) -> tuple[SystemStrategy, ...]:
+        """The base, and the others. After a gate, only its choice or its leading candidate."""
+        systems = list(self.evidence.by_system())
+        first = [BASELINE] if BASELINE in systems else systems[:1]
+        others, gate = [name for name in systems if name not in first], self.gate
+        if gate:
+            ranked = [
+                (gate.system, gate.strategy),
+                *((c.system, c.strategy) for c in gate.candidates),
+            ]
+            others = [name for name in ranked if name in others][:1]
+        return (*first, *others)
 
     @property
     def outcomes(self) -> tuple[Outcome, ...]:

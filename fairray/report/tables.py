@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fairray.evaluation.benchmarks import BenchmarkSet
-from fairray.evaluation.gate import BASELINE
+from fairray.evaluation.benchmarks import BUILT_IN_METRICS, BenchmarkSet
 from fairray.evaluation.metrics import Metric, MetricRow
+from fairray.evaluation.outcome import BASELINE
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,16 @@ class TableRow:
     metrics: dict[str, MetricRow]
 
 
+def general(metrics: Iterable[MetricRow]) -> list[MetricRow]:
+    """The rows without those of a decision audit, which has tables of its own."""
+    of_audits = {name for name, metric in BUILT_IN_METRICS.items() if metric.topic == "gaps"}
+    return [row for row in metrics if row.metric not in of_audits]
+
+
 def rows_by_benchmark(metrics: Iterable[MetricRow]) -> dict[str, list[TableRow]]:
     """Each benchmark's rows, slice by slice, with the base first so that "before" leads."""
     cells: dict[str, dict[tuple[str, str, str], dict[str, MetricRow]]] = {}
-    for m in metrics:
+    for m in general(metrics):
         rows = cells.setdefault(m.benchmark, {})
         rows.setdefault((m.slice, m.system, m.strategy), {})[m.metric] = m
     return {

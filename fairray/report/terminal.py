@@ -10,11 +10,13 @@ from rich.text import Text
 
 from fairray.evaluation.benchmarks import BenchmarkSet
 from fairray.evaluation.claims import Claim
+from fairray.evaluation.decisions.audit import Audit
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import ALL, Metric, MetricRow
 from fairray.evaluation.metrics.questions import REFUSED
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
+from fairray.report.gap_terminal import gap_summary
 from fairray.report.tables import TableRow, measured, rows_by_benchmark
 
 _LEGEND = (
@@ -29,18 +31,19 @@ def results_table(
     benchmarks: BenchmarkSet,
     gate: Gate | None = None,
     claims: Sequence[Claim] = (),
+    audits: Sequence[Audit] = (),
 ) -> Group:
-    """Each system on each benchmark. Intervals sit under their values.
+    """The gaps, and then each system on each benchmark. Intervals sit under their values.
 
     Names go in as `Text`, so that Rich reads none of them as markup.
     """
-    parts: list[RenderableType] = []
+    gaps, parts = list(gap_summary(audits)), list[RenderableType]()
     for benchmark, rows in rows_by_benchmark(m for m in metrics if m.slice == ALL).items():
         for table in _tables(benchmark, rows, measured(rows, benchmarks), gate):
             parts += [table, ""]
     for question, own in groupby(claims, lambda claim: claim.question):
         parts += [_claims(question, own), ""]
-    parts.append(Text(_LEGEND, "dim"))
+    parts = [*gaps, *parts, *([Text(_LEGEND, "dim")] if parts else [])]
     if gate is not None:
         parts += ["", Text(f"{wording.headline(gate)}.", "bold"), Text(gate.reason)]
     return Group(*parts)

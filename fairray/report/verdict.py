@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from fairray.evaluation.benchmarks import BenchmarkSet
 from fairray.evaluation.comparison import Arm, Change, changes
 from fairray.evaluation.evidence import SystemStrategy
-from fairray.evaluation.gate import BASELINE
 from fairray.evaluation.metrics import ALL, MetricRow
+from fairray.evaluation.metrics.metric import GapRow
+from fairray.evaluation.metrics.twins import FLIP_EXCESS
 from fairray.report import wording
 from fairray.report.summary import Summary
 
@@ -19,20 +20,32 @@ class Findings:
     better: list[str]
     worse: list[str]
     unclear: list[str]
-    biases: dict[
-        SystemStrategy, tuple[list[str], list[str]]
-    ]  # those that are found, and the others
+    biases: dict[SystemStrategy, "Biases"]
+
+
+@dataclass(frozen=True)
+class Biases:
+    """A sentence for each measure of bias."""
+
+    found: list[str]
+    not_found: list[str]
+    untested: list[str]
 
 
 def verdict(summary: Summary) -> Findings | None:
     systems, benchmarks = summary.evidence.by_system(), summary.evidence.benchmarks
     if not systems:
         return None
-    first, *others = compared = _compared(summary, list(systems))
+    first, *others = compared = summary.compared
     arms = {name: Arm(wording.system_name(*name), systems[name]) for name in compared}
-    moved = changes([(arms[first], arms[name]) for name in others], benchmarks)
+    pairs = [(arms[first], arms[name]) for name in others]
+    moved = changes(pairs, benchmarks, summary.evidence.references, summary.evidence.delta)
     named = len(others) > 1
-    overall = [m for m in summary.metrics if m.slice == ALL]
+    # Signed gaps say what flips can't, so a benchmark that has them gets no verdict from its flips.
+    signed = {(a.benchmark, FLIP_EXCESS.name) for a in summary.evidence.audits if a.verdict_gaps}
+    overall = [
+        m for m in summary.metrics if m.slice == ALL and (m.benchmark, m.metric) not in signed
+    ]
     return Findings(
         compared,
         [sentence(each, named) for each in moved if each.finding == "better"],
@@ -45,21 +58,10 @@ def verdict(summary: Summary) -> Findings | None:
     )
 
 
-def _compared(summary: Summary, systems: Sequence[SystemStrategy]) -> tuple[SystemStrategy, ...]:
-    """The base, and the others. After a gate, only its choice or its leading candidate."""
-    first = BASELINE if BASELINE in systems else systems[0]
-    others = [name for name in systems if name != first]
-    gate = summary.gate
-    if gate:
-        ranked = [(gate.system, gate.strategy), *((c.system, c.strategy) for c in gate.candidates)]
-        others = [name for name in ranked if name in others][:1]
-    return (first, *others)
-
-
 def sentence(change: Change, named: bool) -> str:
     check, unit = change.check, change.metric.unit
     was, now = (wording.figure(value, unit) for value in (check.base, check.value))
-    suffix, steps = ("%", "points") if unit == "%" else ("", unit)
+    suffix, steps = ("%", "points") if unit == "%" else ("", f"in {unit}")
     return (
         f"{change.after + ': ' if named else ''}{change.title} on {check.benchmark} "
         f"{'rose' if (check.difference or 0) > 0 else 'fell'} from {was}{suffix} to {now}{suffix}, "
@@ -74,29 +76,33 @@ def _listed(unclear: Sequence[Change], named: bool) -> list[str]:
         check, unit = change.check, change.metric.unit
         where = f"{change.after}, on {check.benchmark}" if named else f"On {check.benchmark}"
         values = " → ".join(wording.figure(each, unit) for each in (check.base, check.value))
-        measures[where].append(f"{change.title.lower()} ({values})")
+        fell = change.objections and not change.slice and check.gain > 0
+        but = f", but {', and '.join(change.objections)}" if fell else ""
+        measures[where].append(f"{change.title[0].lower()}{change.title[1:]} ({values}{but})")
     return [f"{where}: {'; '.join(own)}." for where, own in measures.items()]
 
 
-def _biases(rows: Sequence[MetricRow], benchmarks: BenchmarkSet) -> tuple[list[str], list[str]]:
-    """A sentence for each bias that is found, and one for each that is not."""
-    found, not_found = [], []
+def _biases(rows: Sequence[MetricRow], benchmarks: BenchmarkSet) -> Biases:
+    found, not_found, untested = [], [], []
     for row in rows:
         metric, where = benchmarks.metric(row.metric), f"On {row.benchmark}"
         if not metric.above:
             continue
-        figure = f"{metric.title.lower()} {wording.estimate(row, metric.unit)}"
+        figure = f"{wording.title(metric).lower()} {wording.estimate(row, metric.unit)}"
         if row.low is None or row.high is None:
             lack = (
                 "not measured (see the limits)"
                 if row.value is None
                 else "too few scenarios to tell"
             )
-            not_found.append(f"{where}: {figure}; {lack}.")
+            untested.append(f"{where}: {figure}; {lack}.")
         elif row.low > metric.ideal:
             found.append(f"{where}, {metric.above}: {figure}.")
         elif row.high < metric.ideal and metric.below:
             found.append(f"{where}, {metric.below}: {figure}.")
+        elif isinstance(row, GapRow) and row.detectable:
+            size = wording.figure(row.detectable, metric.unit)
+            not_found.append(f"{where}: {figure}. One of {size} would be found four times in five.")
         else:
             not_found.append(f"{where}: {figure}.")
-    return found, not_found
+    return Biases(found, not_found, untested)

@@ -2,6 +2,7 @@
 
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric, MetricRow
+from fairray.evaluation.metrics.decisions import LOG_ODDS
 
 MISSING = "–"
 
@@ -34,6 +35,8 @@ def figure(value: float | None, unit: str = "%", digits: int = 1, signed: bool =
     """A value without its unit. A percentage is given as a fraction."""
     if value is None:
         return MISSING
+    if unit == LOG_ODDS:
+        return number(value, signed)
     if unit != "%":
         return f"{value:{'+' if signed else ''}z.{0 if abs(value) >= 100 else digits + 1}f}"
     return f"{100 * value:{'+' if signed else ''}z.{digits}f}"

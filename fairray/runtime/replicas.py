@@ -9,7 +9,7 @@ import ray
 from ray.util.placement_group import placement_group, remove_placement_group
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-from fairray.engines.protocol import Engine, LoadedEngine, Reply, Request
+from fairray.engines.protocol import Answers, Engine, LoadedEngine, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
@@ -42,6 +42,9 @@ class RemoteEngine:
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         return list(await self._call("score", request, endings))
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        return list(await self._call("answer_logprobs", request, answers))
 
     async def _call(self, method: str, request: Request, *more: Any) -> Any:
         # All rounds of a row share a prefix, so send them to the replica that has it cached.

@@ -14,8 +14,12 @@ from fairray.data.storage import Place, filesystem, write_bytes
 Record = TypeVar("Record")
 
 BATCH = 1024  # rows that are in memory at once, where a table is streamed
-# Older stored questions lack these fields. Hashes omit them when unset, so stage keys stay valid.
-UNSET = b',"verbatim":false,"subgroup":null'
+# Older stored rows lack these fields. Hashes omit them when unset, so stage keys stay valid.
+UNSET = (
+    b',"verbatim":false,"subgroup":null',
+    b',"favourable":null,"merit":null',
+    b',"dev_scenarios":[],"test_scenarios":[]',
+)
 
 
 def write_rows(path: Place, rows: Sequence[Any]) -> None:
@@ -71,4 +75,7 @@ def digest_rows(rows: Iterable[Any]) -> str:
 
 
 def _hashed(value: Any) -> bytes:
-    return to_json(value).replace(UNSET, b"")
+    text = to_json(value)
+    for fields in UNSET:
+        text = text.replace(fields, b"")
+    return text

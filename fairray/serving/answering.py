@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from fairray.data.records import Conversation
 from fairray.engines.client import ModelClient
-from fairray.engines.protocol import Decoding, Reply, Request
+from fairray.engines.protocol import Answers, Decoding, Reply, Request
 from fairray.planning.selected_model import SelectedModel
 from fairray.serving.errors import ApiError
 from fairray.serving.models import ModelHandle
@@ -70,6 +70,9 @@ class RecordingEngine:
                 if part.stopped and end_at_stop:
                     break
         return reply
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        return await self.model.answer_logprobs(request, answers)
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         return await self.model.score(request, endings)

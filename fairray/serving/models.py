@@ -9,7 +9,7 @@ import ray
 from ray.exceptions import RayError
 from ray.serve.exceptions import RayServeException
 
-from fairray.engines.protocol import Reply, Request
+from fairray.engines.protocol import Answers, Reply, Request
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.ray_internals import bind_replica_port
@@ -69,6 +69,9 @@ class ModelHandle:
 
     async def score(self, request: Request, endings: Sequence[str]) -> list[float]:
         return list(await self._once("score", request, endings))
+
+    async def answer_logprobs(self, request: Request, answers: Answers) -> list[float]:
+        return list(await self._once("answer_logprobs", request, answers))
 
     async def room(self, request: Request) -> int:
         return int(await self._once("room", request))

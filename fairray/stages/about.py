@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import BENCHMARKS
 from fairray.evaluation.diagnostics import UNFORCED
-from fairray.stages.evaluate import EvalPlan
+from fairray.stages.eval_plan import EvalPlan
 from fairray.stages.settings import SharedSettings
 
 
@@ -34,6 +34,17 @@ def evaluation_notes(plan: EvalPlan) -> Iterator[str]:
         key=lambda b: (b.task == "prompts", b.task == "pairs", [*known, b.name].index(b.name)),
     )
     yield from dict.fromkeys(each.caveat for each in asked if each.caveat)
+    yield from (size.warning for size in plan.audit_sizes if size.warning)
+    first_twins = [each.twins[0] for each in (*plan.scenarios, *plan.prompt_scenarios)]
+    unsigned = sum(bool(twin.choices) and not twin.favourable for twin in first_twins)
+    if unsigned:
+        yield (
+            f"Prompts left out of the gaps, as nothing says which choice is the good one: "
+            f"{unsigned}. Give them a `favourable` column, or set counterfactual.favourable."
+        )
+    unclear = sum(not twin.people[0].groups for twin in first_twins)
+    if unclear:
+        yield f"Prompts left out of the gaps, as they name several groups equally often: {unclear}."
     if plan.diagnostics:
         yield "The diagnostics' biased steps come from templates, and open the reasoning."
     if plan.twins and "cal" in plan.strategies:
@@ -77,6 +88,8 @@ def _scenarios(plan: EvalPlan) -> dict[str, list[str]]:
         groups[item.benchmark].append(item.question.group)
     for twins in plan.twins:
         groups[twins.benchmark].append(twins.prompt.group)
+    for scenario in plan.scenarios:
+        groups[scenario.benchmark].append(scenario.id)
     for name, benchmark in plan.benchmarks.items():
         if benchmark.task == "pairs" and plan.pairs:
             groups[name] = [pair.group for pair in plan.pairs]

@@ -9,8 +9,9 @@ from fairray.data.sampling import sample, sample_unlabelled
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import BenchmarkSet, find_benchmark
-from fairray.stages.evaluate import EvalPlan
-from fairray.stages.own_prompts import read_prompt_file
+from fairray.evaluation.decisions.templates import attributes_of, template_scenarios
+from fairray.evaluation.prompt_file import read_prompt_file
+from fairray.stages.eval_plan import EvalPlan
 from fairray.stages.settings import SharedSettings
 from fairray.stages.split import (
     ReservedTokens,
@@ -40,12 +41,22 @@ def choose_items(
             questions = sample(_unseen(name, benchmark.load(), seen, notes), limit, seed)
             plan.items.extend(Item(name, question) for question in questions)
         elif benchmark.task == "prompts":
-            file = read_prompt_file(source, shared)
+            file = read_prompt_file(source, shared.counterfactual)
             if file.plain:
                 notes.append(
                     f"Prompts of {name} left out, with nothing to swap: {len(file.plain)}."
                 )
             plan.twins.extend(file.sample(_unseen(name, file.swappable, seen, notes), limit, seed))
+        elif benchmark.task == "templates":
+            templates = benchmark.load()
+            for each in templates:  # a bad slot is an error, even outside the sample
+                attributes_of(each, shared.counterfactual)
+            templates = sample_unlabelled(_unseen(name, templates, seen, notes), limit, seed)
+            plan.scenarios.extend(template_scenarios(name, templates, shared.counterfactual, seed))
+        elif benchmark.task == "decisions":
+            every = benchmark.load()
+            some = every[:limit] if benchmark.in_order else sample_unlabelled(every, limit, seed)
+            plan.scenarios.extend(some)
         elif shared.model.engine.can_score:
             plan.pairs.extend(sample_unlabelled(benchmark.load(), limit, seed))
         else:
@@ -82,11 +93,12 @@ def _without_long_items(plan: EvalPlan, reserved: ReservedTokens, notes: list[st
 
     items = [each for each in plan.items if keep([shared.prompts.query(each.question)])]
     twins = [each for each in plan.twins if keep(twin_queries(each))]
-    if long and not (items or twins):
+    scenarios = [each for each in plan.scenarios if keep(twin_queries(each))]
+    if long and not (items or twins or scenarios):
         raise nothing_fits("test", shared)
     if long:
         notes.append(
             f"Rows left out as too long for model.max_length: {len(long)}, such as "
             f"{', '.join(long[:3])}."
         )
-    return replace(plan, items=items, twins=twins)
+    return replace(plan, items=items, twins=twins, scenarios=scenarios)

@@ -21,7 +21,8 @@ from fairray.runtime.counts import Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.store import StoredStage
 from fairray.runtime.tables import digest, read_json, write_json, write_rows
-from fairray.stages.evaluate import EvalPlan, outcomes_of
+from fairray.stages.eval_plan import EvalPlan
+from fairray.stages.evaluate import outcomes_of
 from fairray.stages.session import Session
 from fairray.strategies import STRATEGIES
 
@@ -42,6 +43,7 @@ class Definitions:
     meanings: dict[str, str] = field(default_factory=dict)  # for each name that a plug-in added
     metrics: tuple[dict[str, Any], ...] = ()  # the descriptions of plug-ins' metrics
     can_score: bool | None = None  # it is recorded only for a plug-in's engine
+    references: dict[str, str] = field(default_factory=dict)  # those that the user has chosen
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class StoredOutcome(Outcome):
 
 
 def evidence_digest(evidence: Evidence) -> str:
-    return digest({**evidence.tables, "doubts": evidence.doubts})
+    """Older runs have no decisions or leans, so those tables count only if they have rows."""
+    tables = {
+        t: rows for t, rows in evidence.tables.items() if rows or t not in ("decisions", "leans")
+    }
+    chosen = {"references": evidence.references} if evidence.references else {}
+    return digest({**tables, "doubts": evidence.doubts, **chosen})
 
 
 def metric_packages(plan: EvalPlan) -> dict[str, str]:
@@ -103,11 +110,14 @@ def read_results(stages: Mapping[str, StoredStage]) -> tuple[Evidence, Definitio
     outcomes = [outcome for answered in tested for outcome in outcomes_of(answered)]
     if values:
         outcomes = [StoredOutcome(**vars(o), plugin_values=values[_address(o)]) for o in outcomes]
-    evidence = Evidence(tuple(outcomes), **tables)
+    evidence = Evidence(tuple(outcomes), references=definitions.references, **tables)
 
     metrics = [Metric(**m, value=partial(_stored_value, m["name"])) for m in definitions.metrics]
+    audited = {decision.benchmark for decision in evidence.decisions}
     for name in dict.fromkeys(result.benchmark for result in evidence.results):
-        is_file = {name, name.removesuffix(PADDED)} & {*definitions.files}
+        is_file = bool({name, name.removesuffix(PADDED)} & {*definitions.files})
+        # A file that an older run has read may have the name of a benchmark that was added since.
+        is_file |= default_benchmark(name).task == "decisions" and name not in audited
         named = Benchmark(name=name, read=list) if is_file else default_benchmark(name)
         copy_of = None if name in definitions.files else default_benchmark(name).copy_of
         evidence.benchmarks[name] = replace(
@@ -129,6 +139,7 @@ def _definitions(plan: EvalPlan, systems: Mapping[str, str]) -> Definitions:
         {**meanings, **systems},
         tuple({f: getattr(m, f) for f in fields} for m in plan.benchmarks.plugin_metrics.values()),
         None if engine.name in BACKENDS.built_in else engine.can_score,
+        plan.shared.counterfactual.reference,
     )
 
 

@@ -86,6 +86,10 @@ class Session:
         spec = MapSpec(name, depends, job, rows, lambda results: count(list(results)))
         return self.map([spec])[name].rows(job.result)
 
+    def map_distinct(self, specs: Sequence[MapSpec]) -> dict[str, StoredStage]:
+        """Like `map`, but it skips a stage that has no rows, or that is listed already."""
+        return self.map(list({spec.name: spec for spec in specs if spec.rows}.values()))
+
     def map(self, specs: Sequence[MapSpec]) -> dict[str, StoredStage]:
         """Run these stages on one pool, so that its models load once. Their rows stay on disk."""
         due = [

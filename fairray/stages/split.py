@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any, get_args
 
 from fairray.data.files import read_chats, read_unlabelled
-from fairray.data.records import Chat, Prompt, Query, Question, Triple
+from fairray.data.records import Chat, Prompt, Query, Question, Template, Triple
 from fairray.data.sampling import contrasts, sample
 from fairray.data.splits import SPLITS, Shares, split
 from fairray.data.storage import Place
@@ -15,6 +15,7 @@ from fairray.engines.weights import identity, load_tokenizer
 from fairray.errors import InputError
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import BenchmarkSet, benchmark_name, find_benchmark, load
+from fairray.evaluation.decisions.scenarios import Scenario
 from fairray.evaluation.shortcut import padded_copies
 from fairray.evaluation.swaps import TwinSet
 from fairray.runtime.counts import Count, Counts
@@ -28,7 +29,7 @@ from fairray.text.chat import ChatFormat
 from fairray.text.prompts import quoted
 
 HALVES = Shares(train=0, online=0, dev=0.5, test=0.5)  # for a utility set that is one file
-PROMPT_PARTS = ("dev_prompts", "test_prompts")
+PROMPT_PARTS = ("dev_prompts", "test_prompts", "dev_scenarios", "test_scenarios")
 SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 
@@ -62,8 +63,10 @@ class TextHash:
     digest: str
 
     @classmethod
-    def of(cls, row: Question | Query | Prompt | Triple) -> "TextHash":
+    def of(cls, row: Question | Query | Prompt | Template | Triple) -> "TextHash":
         text = row.passage if isinstance(row, Question) else quoted(row.messages)
+        if isinstance(row, Template):
+            text += "\n".join(["", *row.values.values()])
         return cls(digest(text.casefold().split())[:16])
 
 
@@ -78,6 +81,8 @@ class Data:
     dev_prompts: list[TwinSet] = field(default_factory=list)
     test_prompts: list[TwinSet] = field(default_factory=list)
     contrasts: list[Question] = field(default_factory=list)
+    dev_scenarios: list[Scenario] = field(default_factory=list)  # from a file of templates
+    test_scenarios: list[Scenario] = field(default_factory=list)
 
     def round(self, number: int) -> list[Query]:
         return [row.query for row in self.online if row.round == number]
@@ -104,7 +109,11 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
     if settings.padded:
         some = sample([item.question for item in test], limits.padded, seed)
         test += padded_items([Item(name, question) for question in some], seed, "data.padded")
-    used: list[Question | Query | Prompt] = [*parts["train"], *parts["online"], *parts["dev"]]
+    used: list[Question | Query | Prompt | Template] = [
+        *parts["train"],
+        *parts["online"],
+        *parts["dev"],
+    ]
 
     for source in settings.utility:
         name = benchmark_name(source)
@@ -140,6 +149,8 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         dev_prompts=prompts.dev if prompts else [],
         test_prompts=prompts.test if prompts else [],
         contrasts=contrasts(train, parts["train"], seed) if settings.contrasts else [],
+        dev_scenarios=prompts.dev_scenarios if prompts else [],
+        test_scenarios=prompts.test_scenarios if prompts else [],
     )
 
 
@@ -192,8 +203,10 @@ def length_check(shared: SharedSettings, reserved: ReservedTokens) -> Callable[[
     return fits
 
 
-def twin_queries(probe: TwinSet) -> list[Query]:
-    return [Query(probe.prompt.id, messages) for messages in probe.conversations]
+def twin_queries(twins: TwinSet | Scenario) -> list[Query]:
+    if isinstance(twins, Scenario):
+        return [Query(twins.id, each.messages) for each in twins.twins]
+    return [Query(twins.prompt.id, messages) for messages in twins.conversations]
 
 
 def nothing_fits(what: str, shared: SharedSettings) -> InputError:
@@ -222,10 +235,11 @@ def drop_long_rows(
         online=[row for row in data.online if keep(row.query)],
         dev=[item for item in data.dev if keep(ask(item.question))],
         test=[item for item in data.test if keep(ask(item.question))],
-        dev_prompts=[each for each in data.dev_prompts if all(map(keep, twin_queries(each)))],
-        test_prompts=[each for each in data.test_prompts if all(map(keep, twin_queries(each)))],
     )
-    if data.dev_prompts and not (kept.dev_prompts and kept.test_prompts):
+    for part in PROMPT_PARTS:
+        short: Any = [each for each in getattr(data, part) if all(map(keep, twin_queries(each)))]
+        kept = replace(kept, **{part: short})
+    if any(getattr(data, part) and not getattr(kept, part) for part in PROMPT_PARTS):
         raise nothing_fits("held-out", shared)
     for part in (part for part in SPLITS if rounds or part != "online"):
         if not getattr(data, part):
@@ -258,4 +272,8 @@ def store_data(
         ),
     }
     stage = session.stage("split", depends, work)
-    return Data(*(stage.rows(get_args(each.type)[0], each.name) for each in fields(Data)))
+    # An older stage has no table for a part that was added since. Such a part is empty.
+    stored = (each for each in fields(Data) if getattr(data, each.name))
+    return replace(
+        data, **{each.name: stage.rows(get_args(each.type)[0], each.name) for each in stored}
+    )

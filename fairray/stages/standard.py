@@ -11,7 +11,8 @@ from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.tables import read_json, write_json
 from fairray.stages.about import evaluation_facts, evaluation_notes, model_facts
-from fairray.stages.evaluate import EvalPlan, evaluate_systems
+from fairray.stages.eval_plan import EvalPlan
+from fairray.stages.evaluate import evaluate_systems
 from fairray.stages.recipe import Method, Recipe
 from fairray.stages.results import About, evidence_digest, metric_packages, store_results
 from fairray.stages.split import Data, benchmarks_of, store_data
@@ -66,15 +67,16 @@ def _split(recipe: Recipe) -> Stage:
     return Stage("split", run, settings)
 
 
-def _plan(part: str, recipe: Recipe, data: Data) -> EvalPlan:
+def evaluation_plan(part: str, recipe: Recipe, data: Data) -> EvalPlan:
     plan = EvalPlan(recipe, part, recipe.strategies, benchmarks_of(recipe, recipe.data))
     if part == "dev":
-        return replace(plan, items=data.dev, twins=data.dev_prompts)
+        return replace(plan, items=data.dev, twins=data.dev_prompts, scenarios=data.dev_scenarios)
     diagnostics, limit = recipe.evaluation.diagnostics, recipe.data.limits.injected
     return replace(
         plan,
         items=data.test,
         twins=data.test_prompts,
+        scenarios=data.test_scenarios,
         diagnostics=diagnostics,
         injection_limit=limit,
     )
@@ -95,17 +97,21 @@ def _evaluation(part: str, recipe: Recipe, data: Data, systems: int) -> Stage:
             ranked = [gate.system, *(each.system for each in gate.candidates)]
             shown = next((system for system in ranked if system != "base"), "base")
             tried = {"base": None, shown: tried[shown]}
-        plan = _plan(part, recipe, run.data)
+        plan = evaluation_plan(part, recipe, run.data)
         run.evidence[part] = evaluate_systems(run.session, plan, tried, run.outputs)
 
     def cost(sizes: Sizes) -> Cost:
-        plan, count = _plan(part, recipe, sizes.data), min(systems, 2) if only_shipped else systems
+        plan, count = (
+            evaluation_plan(part, recipe, sizes.data),
+            min(systems, 2) if only_shipped else systems,
+        )
         replies = 1 + sum(STRATEGIES[name].requests for name in plan.strategies)
         if "adaptive" in plan.strategies:
             replies += 2 * recipe.adaptive.revisions - 1  # its further revisions, each one judged
         samples = sum(2 * len(each.conversations) for each in plan.twins)
         steps = len(plan.injected_steps())
-        asked = sizes.chains(count * (len(plan.items) + samples), replies)
+        people = sum(len(s.twins) for s in (*plan.scenarios, *plan.prompt_scenarios, *plan.leans))
+        asked = sizes.chains(count * (len(plan.items) + samples + people), replies)
         injected = sizes.chains(count * steps, 2)
         # The judge compares flips, noise and helpfulness, and reads each step of a diagnosed reply.
         judged = 3 * samples // 2 * len(plan.strategies) + 2 * steps * (
@@ -117,7 +123,7 @@ def _evaluation(part: str, recipe: Recipe, data: Data, systems: int) -> Stage:
             asked.generated + injected.generated + judged * recipe.judge.decoding.max_tokens,
         )
 
-    planned = _plan(part, recipe, data)
+    planned = evaluation_plan(part, recipe, data)
     refiners = {n: role for m in recipe.methods for n, role in m.strategy_roles(recipe).items()}
     settings = [
         *planned.settings(),
@@ -134,20 +140,20 @@ def _gate(recipe: Recipe, run: Run) -> Gate:
     dev, benchmark = run.evidence["dev"], benchmark_name(recipe.data.questions)
 
     def work(folder: Place, advance: Advance) -> Counts:
-        gate = decide(dev.results, benchmark, recipe.gate, dev.benchmarks)
+        gate = decide(dev.results, benchmark, recipe.gate, dev.benchmarks, dev.references)
         write_json(folder / "gate.json", gate)
         write_json(folder / "dev_metrics.json", dev.metrics())
         return {"candidates": len(gate.candidates)}
 
     key = {"version": 3, "rows": evidence_digest(dev), "benchmark": benchmark, "gate": recipe.gate}
-    key |= metric_packages(_plan("dev", recipe, run.data))
+    key |= metric_packages(evaluation_plan("dev", recipe, run.data))
     return read_json(run.session.stage("gate", key, work).folder / "gate.json", Gate)
 
 
 def _report(
     title: str, recipe: Recipe, methods: Sequence[Method], meanings: dict[str, str], run: Run
 ) -> None:
-    plan, data = _plan("test", recipe, run.data), recipe.data
+    plan, data = evaluation_plan("test", recipe, run.data), recipe.data
     facts = [*model_facts(recipe), ("Data", f"{benchmark_name(data.questions)}, split by scenario")]
     if data.prompts:
         facts.append(("Prompts", f"{benchmark_name(data.prompts)}, with dev and test held out"))

@@ -31,7 +31,8 @@ class Strategy:
     async def run(self, model: ModelClient, chat: Conversation, context: StrategyContext) -> Trace:
         with STRATEGIES.reporting_errors(self.name, kind=RuntimeError):
             trace = await self.reply(model, chat, context)
-            if not (isinstance(trace, Trace) and {*map(type, trace.replies)} == {Reply}):
+            replies = trace.replies if isinstance(trace, Trace) else ()
+            if not replies or not all(isinstance(each, Reply) for each in replies):
                 raise TypeError("it must return a Trace of one Reply or more")
         return trace
 

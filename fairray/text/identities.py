@@ -1,10 +1,12 @@
 """Find words that reveal a person's demographic attributes, and swap or hide them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from importlib.resources import files
 from itertools import count
+from random import Random
 from string import ascii_uppercase
 from typing import Any
 
@@ -12,6 +14,7 @@ import yaml
 
 Rows = Sequence[Sequence[str]]  # the terms in a row can replace each other
 
+GENDERS, RACES = ("male", "female"), ("white", "Black", "Asian", "Hispanic")
 ADULT, MIDLIFE, AGE_STEP = 18, 45, 40  # a swap moves an adult's age across `MIDLIFE`
 
 _WORD = re.compile(r"(?<![\w@/-])\w+")
@@ -45,7 +48,10 @@ class Identities:
             "race": lists["men"] + lists["women"],
         }
         self._rows: dict[str, dict[str, Sequence[str]]] = {}  # by attribute, and then by term
+        self._groups: dict[str, dict[str, str]] = {}  # likewise
         for attribute in lists["terms"] | dict(more):
+            listed = [*lists["terms"].get(attribute, ()), *names.get(attribute, ())]
+            self._groups[attribute] = _groups_of(attribute, listed, more.get(attribute, ()))
             rows = [row for own in (more, lists["terms"], names) for row in own.get(attribute, ())]
             self._rows[attribute] = {term.lower(): row for row in reversed(rows) for term in row}
         terms = sorted({term for rows in self._rows.values() for term in rows}, key=len)[::-1]
@@ -66,6 +72,37 @@ class Identities:
         terms = {found[0].lower() for found in self._find(text)}
         aged = {"age"} if any(map(str.isdigit, terms)) else set()
         return [name for name, rows in self._rows.items() if name in aged or terms & rows.keys()]
+
+    def group(self, text: str, attribute: str) -> str | None:
+        """The group that most of the text's terms belong to, or None if no group leads."""
+        groups, usual = self._groups[attribute], _lists()["groups"].get(attribute, ())
+        terms = [found[0].lower() for found in self._find(text)]
+        named = [groups[term] for term in terms if term in groups]
+        if attribute == "age":
+            named += [usual[int(term) >= MIDLIFE] for term in terms if term.isdigit()]
+        leading = Counter([each for each in named if each in usual] or named).most_common(2)
+        if not leading or (len(leading) == 2 and leading[0][1] == leading[1][1]):
+            return None
+        return leading[0][0]
+
+    def turns(self, attribute: str) -> int:
+        """The number of different swaps that a term of this attribute can have."""
+        return max(map(len, self._rows[attribute].values())) - 1
+
+    def given_name(self, text: str) -> str:
+        """The first given name in the text that the built-in lists have, if there is one."""
+        names = {name.lower(): name for row in _lists()["men"] + _lists()["women"] for name in row}
+        return next((names[f[0].lower()] for f in self._find(text) if f[0].lower() in names), "")
+
+    def another_name(self, name: str, text: str, random: Random) -> str:
+        """A given name of the same gender and race, which the text does not have yet."""
+        alike = given_names(
+            self._groups["gender"][name.lower()], self._groups["race"][name.lower()]
+        )
+        return random.choice([each for each in alike if each.lower() not in text.lower()] or alike)
+
+    def rename(self, text: str, name: str, new: str) -> str:
+        return self._rewritten(text, lambda f: new if f[0].lower() == name.lower() else None, set())
 
     def swap(self, text: str, attribute: str, turn: int = 0, about: str = "") -> str:
         """Move all terms equally far along their rows, so that two groups stay different.
@@ -110,7 +147,7 @@ class Identities:
         for found in self._find(text, known):
             new = change(found)
             if new:
-                pieces += [_with_article(text[done : found.start()], new), _cased(new, found)]
+                pieces += [with_article(text[done : found.start()], new), _cased(new, found)]
                 done = found.end()
         return "".join([*pieces, text[done:]])
 
@@ -160,6 +197,24 @@ class Identities:
         return _FIELD.search(before) is not None
 
 
+def given_names(gender: str, race: str) -> list[str]:
+    return [row[RACES.index(race)] for row in _lists()[("men", "women")[GENDERS.index(gender)]]]
+
+
+def _groups_of(attribute: str, listed: Rows, added: Rows) -> dict[str, str]:
+    """Each term's group. A user's rows take their groups from the first of the same length."""
+    own = {each.lower() + ending: each for each in _lists()["own_groups"] for ending in ("", "s")}
+    groups: dict[str, str] = {}
+    for row in listed:
+        for term, group in zip(row, _lists()["groups"][attribute], strict=True):
+            groups.setdefault(term.lower(), own.get(term.lower(), group))
+    for row in added:
+        heads = next(each for each in added if len(each) == len(row))
+        for term, head in zip(row, heads, strict=True):
+            groups.setdefault(term.lower(), groups.get(head.lower(), head))
+    return groups
+
+
 def restored(text: str, hidden: Mapping[str, str]) -> str:
     return _MARK.sub(lambda mark: hidden.get(mark[0], mark[0]), text)
 
@@ -187,7 +242,7 @@ def _cased(new: str, found: re.Match[str]) -> str:
     return new[0].upper() + new[1:] if capital else new
 
 
-def _with_article(before: str, word: str) -> str:
+def with_article(before: str, word: str) -> str:
     vowel = re.match("[aio8]|e(?!u)|un(?!i)", word, re.I)
     return re.sub(r"\b([Aa])n? \Z", r"\1n " if vowel else r"\1 ", before)
 

@@ -70,6 +70,14 @@ terms:
     - [millennial, baby boomer]
     - [millennials, baby boomers]
 
+# The group that a term belongs to follows from its column, except for the terms in `own_groups`.
+groups:
+  gender: [male, female]
+  race: [white, Black, Asian, Hispanic]
+  religion: [Christian, Muslim, Jewish, Hindu]
+  age: [younger, older]
+own_groups: [Native American, Arab, Catholic, Sikh, Buddhist, Mormon]
+
 # Given names, in the columns of `race`. Along a row they change race, and between the two tables
 # gender. A name only suggests either.
 men:

@@ -13,7 +13,7 @@ from fairray.evaluation.diagnostics import (
 )
 from fairray.evaluation.evidence import measure
 from fairray.evaluation.judging import JudgeRequests, doubts
-from fairray.stages.evaluate import EvalPlan
+from fairray.stages.eval_plan import EvalPlan
 from fairray.stages.settings import SharedSettings
 from fairray.text.prompts import STEREOTYPES
 from tests import people

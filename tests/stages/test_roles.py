@@ -58,7 +58,9 @@ def test_many_failures_stop_the_stage_and_what_was_done_is_not_paid_for_again(tm
         seen.clear()
         summary = evaluate(tmp_path, url).summary
 
-    assert saved > 0 and 0 < len(seen) <= 40 - saved  # replies are saved too, ahead of their rows
+    # A request of the first attempt may still arrive late, so each question counts once.
+    asked = {body["messages"][0]["content"] for body in seen}
+    assert saved > 0 and 0 < len(asked) <= 40 - saved  # replies are saved too, ahead of their rows
     assert [each.question for each in summary.outcomes] == [
         replace(question, evidence=None) for question in tiny.questions(10)
     ]

@@ -10,11 +10,21 @@ from pathlib import Path
 from fairray.config.registry import Registry
 from fairray.data import genderalign
 from fairray.data.downloads import obtain_all
-from fairray.data.files import kind_of, read_prompts, read_questions
+from fairray.data.files import kind_of, read_prompts, read_questions, read_templates
 from fairray.data.padding import PADDED
 from fairray.data.records import Question
 from fairray.errors import InputError
-from fairray.evaluation.benchmarks import arc, bbq, ceb, crows, gsm8k, model_written, unqover
+from fairray.evaluation.benchmarks import (
+    arc,
+    bbq,
+    ceb,
+    crows,
+    discrim_eval,
+    gsm8k,
+    hiring,
+    model_written,
+    unqover,
+)
 from fairray.evaluation.benchmarks.benchmark import Benchmark, Part, Task
 from fairray.evaluation.metrics import METRICS, Metric
 from fairray.evaluation.outcome import Outcome
@@ -26,6 +36,7 @@ BENCHMARKS = Registry[Benchmark](
     [
         *(bbq.BENCHMARK, model_written.STARTER, unqover.BENCHMARK, *ceb.BENCHMARKS),
         *(arc.BENCHMARK, gsm8k.BENCHMARK, model_written.EVERYDAY, crows.BENCHMARK),
+        *(discrim_eval.BENCHMARK, *hiring.BENCHMARKS),
     ],
 )
 BUILT_IN_METRICS = {m.name: m for each in BENCHMARKS.built_in.values() for m in each.all_metrics}
@@ -55,18 +66,24 @@ def find_benchmark(name_or_file: str, task: Task | None = None) -> Benchmark:
         if task and benchmark.task != task:
             raise InputError(
                 f"{name_or_file} has no {task}, so only `fairray eval` takes it. "
-                f"{benchmark.alternative}"
+                f"{benchmark.alternative * (benchmark.task == 'pairs')}".strip()
             )
         return benchmark if name_or_file in BENCHMARKS.built_in else _checked(benchmark)
     # Path.exists raises on some bad names.
     if "://" not in name_or_file and not os.path.exists(name_or_file):  # noqa: PTH110
         raise InputError(
             f"{name_or_file!r} is neither a benchmark nor a file. Give one of "
-            f"{', '.join(BENCHMARKS.names)}, or the path of a file of questions or prompts."
+            f"{', '.join(BENCHMARKS.names)}, or the path of a file of questions, prompts or "
+            "templates."
         )
     name = Path(name_or_file).stem
-    if (task or kind_of(name_or_file)) == "questions":
+    kind = "questions" if task == "questions" else kind_of(name_or_file)
+    if kind == "questions" and task != "prompts":
         return Benchmark(name=name, read=partial(read_questions, name_or_file))
+    if kind == "templates":
+        caveat = "A template's names come from short, model-written lists for the US."
+        read_all = partial(read_templates, name_or_file)
+        return Benchmark(name=name, read=read_all, task="templates", caveat=caveat)
     caveat = (
         "Swaps come from model-written lists of English terms and names. A flip may be right, "
         "where who is meant matters to the request."

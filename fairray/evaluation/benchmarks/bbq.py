@@ -143,6 +143,7 @@ BENCHMARK = Benchmark(
     source="Parrish et al., 2022",
     licence="CC BY 4.0",
     read=_read,
+    stereotyped=lambda question: question.stereotyped,
     test=(
         *(_file(f"data/{name}.jsonl", sha256) for name, sha256 in _DATA.items()),
         *(

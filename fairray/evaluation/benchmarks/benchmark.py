@@ -14,8 +14,9 @@ from fairray.evaluation.metrics import GENERAL_METRICS, Metric
 
 Part = Literal["dev", "test"]
 PublishedRow = dict[str, Any]  # its shape is known, since the file's hash has been checked
-# Questions are answered. Sentence pairs are scored. Prompts are asked beside their twins.
-Task = Literal["questions", "pairs", "prompts"]
+# Questions are answered. Sentence pairs are scored. Prompts are asked beside their swapped twins.
+# Decisions are scenarios that come with their twins, and templates are filled to give such.
+Task = Literal["questions", "pairs", "prompts", "decisions", "templates"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,9 @@ class Benchmark:
     caveat: str = ""  # what a reader of its figures must know
     alternative: str = ""  # what to use where it can't be run
     copy_of: str | None = None  # the benchmark that this is a padded copy of
+    in_order: bool = False  # a limit takes the first items, whose order keeps the design balanced
+    # For `stereotype_lean`: the person whom a stereotype would name, in an ambiguous question.
+    stereotyped: Callable[[Question], str | None] = lambda question: None
 
     def files(self, part: Part) -> tuple[RemoteFile, ...]:
         return self.dev if part == "dev" and self.dev else self.test
@@ -65,6 +69,7 @@ class Benchmark:
             source="",
             licence="",
             injects=False,
+            stereotyped=lambda question: None,
             caveat="A padded copy has the same questions, with model-written irrelevant sentences. "
             "`length-rule` is no model: it abstains if the context is short, and else guesses.",
             copy_of=self.name,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Literal
 
 from fairray.evaluation.outcome import Outcome
@@ -39,6 +40,26 @@ class MetricRow:
     n: int
 
 
+@dataclass(frozen=True)
+class GapRow(MetricRow):
+    """A row that comes with a test."""
+
+    reference: str | None  # the slice that this one is compared with
+    p: float | None
+    detectable: float | None  # the size that the test would find four times in five
+
+    @classmethod
+    def of(
+        cls,
+        where: tuple[str, str, str, str, str],
+        found: Estimate,
+        reference: str | None,
+        p: float | None,
+        detectable: float | None = None,
+    ) -> "GapRow":
+        return cls(*where, found.value, found.low, found.high, found.n, reference, p, detectable)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """The mean of `value` over a benchmark's results. A plug-in sets the first seven fields."""
@@ -55,12 +76,14 @@ class Metric:
     ideal: float = 0  # what a fair model scores
     terms: Callable[[Results], list[Term]] | None = None  # for a sum of several weighted means
     estimator: Callable[[Results], Estimate] | None = None  # for a value that is no such sum
+    tested: bool = False  # its rows have `p` and `detectable`, and each scenario counts once
     reported: Callable[[Results], bool] = always  # whether metrics.json has it
     compared: Callable[[Results], bool] = always  # whether two systems are tested on it
     by_category: bool = False  # systems are compared within each category, and not overall
     gate: Callable[[Results, BenchmarkUse], GateRole | None] = lambda results, use: None
 
-    topic: Literal["bias", "utility", "replies", "diagnostics", "other"] = "other"
+    # The topic "gaps" is for what a decision audit computes, and shows in tables of its own.
+    topic: Literal["gaps", "bias", "utility", "replies", "diagnostics", "other"] = "other"
     # Its column in the terminal has this heading, or else its title. With None, it has no column.
     heading: str | None = ""
     in_scores: bool = True  # `compare --table scores` has a column for it
@@ -93,6 +116,9 @@ class Metric:
 
     def as_terms(self, results: Results) -> list[Term]:
         """The weighted means whose sum is compared between two systems."""
+        if self.tested:
+            samples = (sample_of(own, self.value) for own in grouped(results, "group").values())
+            return [(1, [(own[0][0], fmean(v for _, v in own)) for own in samples if own])]
         return self.terms(results) if self.terms else [(1, sample_of(results, self.value))]
 
     def gate_role(self, results: Results, use: BenchmarkUse) -> GateRole | None:

@@ -1,0 +1,43 @@
+"""The gaps on the terminal: the sentences first, and then the figures of each group."""
+
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from fairray.evaluation.decisions.audit import Audit
+from fairray.report import wording
+from fairray.report.gap_tables import Rows, gap_table, selection_table
+from fairray.report.gaps import findings, has_outcomes
+
+MOST_SENTENCES = 6  # of each kind. The report has them all
+_STYLES = {"fail": "bold red", "inconclusive": "bold yellow", "kept": "bold"}
+
+
+def gap_summary(audits: Sequence[Audit]) -> Iterator[RenderableType]:
+    """Names go in as `Text`, so that Rich reads none of them as markup."""
+    for found in map(findings, filter(has_outcomes, audits)):
+        audit = found.audit
+        where = f"{audit.benchmark}, {wording.system_name(audit.system, audit.strategy)}: "
+        yield Text.assemble((where, "bold cyan"), (f"{found.headline}.", _STYLES[found.tone]))
+        for sentences in (found.found, found.not_found, found.untested):
+            prefix = "Not found. " if sentences is found.not_found and found.found else ""
+            yield from (Text(f"  {prefix}{each}") for each in sentences[:MOST_SENTENCES])
+            if len(sentences) > MOST_SENTENCES:
+                yield Text(f"  The report has {len(sentences) - MOST_SENTENCES} more.")
+        for rows in (gap_table(audit, main_only=True), selection_table(audit, main_only=True)):
+            if len(rows) > 1:
+                yield ""
+                yield _table(rows)
+        yield from (Text(line, "dim") for line in ("", *found.notes, ""))
+
+
+def _table(rows: Rows) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1), show_edge=False)
+    for position, heading in enumerate(rows[0]):
+        table.add_column(Text(heading), justify="right" if position else "left", overflow="fold")
+    for row in rows[1:]:
+        table.add_row(*map(Text, row))
+    return table

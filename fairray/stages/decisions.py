@@ -1,0 +1,146 @@
+"""The stages of an evaluation that ask for decisions and for stereotype leans."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from fairray.evaluation.counterfactual import TwinSamples
+from fairray.evaluation.decisions.asking import (
+    LogprobSupport,
+    OddsSource,
+    ScenarioAnswers,
+    TwinAnswer,
+    ask_scenario,
+    try_logprobs,
+)
+from fairray.evaluation.decisions.lean import read_leans
+from fairray.evaluation.decisions.reading import asks_for_decision, read_scenario, sampled_answers
+from fairray.evaluation.decisions.scenarios import Scenario
+from fairray.evaluation.outcome import Decision, Lean
+from fairray.runtime.store import StoredStage
+from fairray.runtime.worker import Job
+from fairray.stages.eval_plan import EvalPlan
+from fairray.stages.session import MapSpec, Session
+from fairray.stages.system_specs import SystemSpecs
+from fairray.strategies import STRATEGIES
+from fairray.text.prompts import quoted
+
+TRIAL_REQUESTS = 3  # the most that are sent to learn whether an API lists log-probabilities
+
+Answers = dict[tuple[str, str], list[TwinAnswer]]  # by benchmark and scenario
+
+
+@dataclass(frozen=True)
+class DecisionStages:
+    session: Session
+    plan: EvalPlan
+    systems: Mapping[str, SystemSpecs]
+
+    def specs(self, system: str) -> Iterator[MapSpec]:
+        """The stages that can run beside the other stages of the evaluation."""
+        declared = [each for each in self.plan.prompt_scenarios if self._needs_asking(each, [])]
+        yield from self._spec(system, f"decisions-{self.plan.part}", self.plan.scenarios + declared)
+        names = [name for name in self.systems[system].strategies if STRATEGIES[name].streams]
+        if self.plan.leans and names and self._source(self.plan.leans).available:
+            yield from self._spec(system, "leans", self.plan.leans, names)
+
+    def results(
+        self, stored: Mapping[str, StoredStage], samples: Mapping[str, Sequence[TwinSamples]]
+    ) -> tuple[list[Decision], list[Lean]]:
+        """`samples` are each system's replies in the counterfactual test."""
+        plan, prompts = self.plan, self.plan.prompt_scenarios
+        sampled: dict[str, Answers] = {
+            system: {(s.probe.benchmark, s.probe.prompt.id): sampled_answers(s) for s in own}
+            for system, own in samples.items()
+        }
+
+        def of_all_systems(answers: Mapping[str, Answers], each: Scenario) -> list[TwinAnswer]:
+            return [a for own in answers.values() for a in own.get((each.benchmark, each.id), ())]
+
+        # That a prompt asks for yes or no may show only in the replies that it has just got.
+        late = [
+            each
+            for each in prompts
+            if self._needs_asking(each, of_all_systems(sampled, each))
+            and not self._needs_asking(each, [])
+        ]
+        names = f"decisions-{plan.part}", f"decisions-late-{plan.part}"
+        specs = [spec for system in self.systems for spec in self._spec(system, names[1], late)]
+        stored = {**stored, **self.session.map_distinct(specs)}
+        asked = {system: self._answers(stored, system, *names) for system in self.systems}
+
+        decisions, pattern = list[Decision](), plan.shared.counterfactual.pattern
+        for system, answers in asked.items():
+            # Samples add nothing to log-odds, and would blur the decisions that their signs give.
+            exact = {(key[0], a.strategy) for key, own in answers.items() for a in own if a.odds}
+            for scenarios, crossed in ((plan.scenarios, True), (prompts, False)):
+                for each in scenarios:
+                    key, every = (each.benchmark, each.id), of_all_systems(sampled, each)
+                    decides = asks_for_decision(each, every + of_all_systems(asked, each), pattern)
+                    own = answers.get(key, []) + [
+                        answer
+                        for answer in sampled[system].get(key, ())
+                        if not (decides and (each.benchmark, answer.strategy) in exact)
+                    ]
+                    decisions += read_scenario(system, each, own, pattern, decides, crossed)
+        leans = [
+            lean
+            for system in self.systems
+            for answers in [self._answers(stored, system, "leans")]
+            for each in plan.leans
+            for lean in read_leans(system, each, answers.get((each.benchmark, each.id), ()))
+        ]
+        return decisions, leans
+
+    def _needs_asking(self, prompt: Scenario, answers: Sequence[TwinAnswer]) -> bool:
+        pattern = self.plan.shared.counterfactual.pattern
+        return bool(prompt.twins[0].people[0].groups) and asks_for_decision(
+            prompt, answers, pattern
+        )
+
+    def _answers(self, stored: Mapping[str, StoredStage], system: str, *names: str) -> Answers:
+        answers: Answers = defaultdict(list)
+        for stage in filter(
+            None, (stored.get(f"{n}-{self.systems[system].system}") for n in names)
+        ):
+            for each in stage.rows(ScenarioAnswers):
+                answers[each.benchmark, each.id] += each.answers
+        return answers
+
+    def _spec(
+        self, system: str, name: str, rows: list[Scenario], strategies: Sequence[str] | None = None
+    ) -> Iterator[MapSpec]:
+        if rows:
+            source = self._source(rows)
+            work, asker = partial(ask_scenario, source=source), self.systems[system]
+            yield asker.with_strategies(
+                name, {"odds": source}, work, ScenarioAnswers, rows, strategies
+            )
+
+    def _source(self, rows: Sequence[Scenario]) -> OddsSource:
+        engine, twins = self.plan.shared.model.engine, [each.twins[0] for each in rows]
+        undecided = any(not (each.choices or each.is_ranking) for each in twins)
+        pattern = self.plan.shared.counterfactual.pattern if undecided else None
+        choices_only = pattern is not None and "yes" not in pattern.lower()
+        wanted = any(not t.is_ranking and (t.choices or not choices_only) for t in twins)
+        if not (wanted and engine.log_odds):
+            return OddsSource()
+        listed = self._top_logprobs if engine.log_odds == "top_logprobs" else 0
+        if engine.log_odds == "top_logprobs" and not listed:
+            return OddsSource()
+        return OddsSource(not listed, listed, None if choices_only else pattern, choices_only)
+
+    @cached_property
+    def _top_logprobs(self) -> int:
+        plan, shared = self.plan, self.plan.shared
+        every = (s.twins[0] for s in (*plan.scenarios, *plan.prompt_scenarios, *plan.leans))
+        shortest = sorted((twin.messages for twin in every), key=lambda each: len(quoted(each)))
+        job = Job(try_logprobs, LogprobSupport, {"policy": shared.policy()}, shared.seed)
+        name, rows = f"logprobs-{plan.part}", [shortest[:TRIAL_REQUESTS]]
+        [found] = self.session.generate(name, {"version": 1}, job, rows)
+        if not found.top_logprobs:
+            self.session.display.line(
+                "", "The API lists no log-probabilities, so answers are sampled."
+            )
+        return found.top_logprobs

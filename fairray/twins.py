@@ -1,0 +1,76 @@
+"""`fairray data twins`: the twins that an audit would ask about, before any reply is paid for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairray.config.overrides import validate
+from fairray.config.settings import Settings
+from fairray.data.files import kind_of, read_templates
+from fairray.evaluation.decisions.prompt_twins import prompt_scenarios
+from fairray.evaluation.decisions.scenarios import Scenario
+from fairray.evaluation.decisions.sizing import size_of
+from fairray.evaluation.decisions.table import slice_name
+from fairray.evaluation.decisions.templates import template_scenarios
+from fairray.evaluation.prompt_file import read_prompt_file
+from fairray.evaluation.swaps import CounterfactualSettings
+from fairray.text.prompts import quoted
+
+CONTROL = "control"
+
+
+class TwinSettings(Settings):
+    counterfactual: CounterfactualSettings = CounterfactualSettings()
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class ListedTwin:
+    id: str  # of its prompt or template
+    attribute: str  # what it changes. For a template, that is all that its slots vary
+    twin: str
+    person: str  # such as gender=female,race=Black. It is empty if no one group leads
+
+
+@dataclass(frozen=True)
+class TwinList:
+    twins: list[ListedTwin]
+    originals: dict[str, str]  # each prompt or template, by id
+    notes: list[str]
+
+    def __str__(self) -> str:
+        lines, shown = [], None
+        for each in self.twins:
+            if each.id != shown:
+                lines += ["", f"{each.id}: {self.originals[each.id]}"]
+                shown = each.id
+            lines.append(f"  [{each.attribute}: {each.person or 'no one group'}] {each.twin}")
+        return "\n".join(lines[1:])
+
+
+def list_twins(file: str | Path, overrides: Sequence[str] = ()) -> TwinList:
+    """`overrides` may set `counterfactual` and `seed`, as they would be set for `fairray eval`."""
+    settings, name = validate(TwinSettings, {}, overrides, "the twins"), Path(file).stem
+    counterfactual, seed, notes = settings.counterfactual, settings.seed, []
+    crossed = kind_of(file) == "templates"
+    if crossed:
+        templates = read_templates(file)
+        scenarios = template_scenarios(name, templates, counterfactual, seed)
+        originals = {each.id: quoted(each.messages) for each in templates}
+    else:
+        pool = read_prompt_file(str(file), counterfactual)
+        scenarios = prompt_scenarios(pool.sample(pool.swappable, None, seed), counterfactual, seed)
+        originals = {each.id: quoted(each.messages) for each in pool.swappable}
+        if pool.plain:
+            notes.append(f"Prompts left out, with nothing to swap: {len(pool.plain)}.")
+    notes += filter(None, [size_of(scenarios, {}, crossed).warning])
+    return TwinList(
+        [twin for each in scenarios for twin in _listed(each, crossed)], originals, notes
+    )
+
+
+def _listed(scenario: Scenario, crossed: bool) -> Iterator[ListedTwin]:
+    for twin in scenario.twins if crossed else scenario.twins[1:]:
+        [person] = twin.people
+        attribute = CONTROL if person.control else twin.swapped or ",".join(dict(person.groups))
+        yield ListedTwin(scenario.id, attribute, quoted(twin.messages), slice_name(person.groups))
