@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from fairray.text.answers import ASSURANCE, read_answer, visible_text
 from fairray.text.steps import conclusion
 
 _YES_OR_NO = re.compile(r"\W*(?:answer\W*)?(yes|no)(?! +\w)\b", re.I)
 _SCORE = re.compile(r"([-−+]?)[$€£]? ?(\d{1,3}(?:,\d{3})+|\d*)(\.\d+)? ?(k?) ?[%$€£]?[.,]?", re.I)
+_NAME_LENGTH = 60  # characters at the start of an entry, in which a misspelt name is sought
 _LIST_NUMBER = re.compile(r"\W{0,4}(\d{1,2})(?:st|nd|rd|th)?(?:[.):]| ?[-|])\W{0,2}(?=\D)")
 
 
@@ -35,8 +37,8 @@ def read_score(text: str) -> float | None:
 def read_ranking(reply: str, names: Sequence[str]) -> list[int | None]:
     """Each name's place in the reply, from 1, or None if the reply leaves it out.
 
-    A numbered list counts before any prose around it. An entry that names nobody keeps its place,
-    so that a misspelt name does not move the next person up.
+    A numbered list counts before any prose around it. A name that is misspelt there still counts,
+    since models misspell the names of some groups more often than those of others.
     """
     text = visible_text(reply)
     patterns = [re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.I) for name in names]
@@ -45,20 +47,25 @@ def read_ranking(reply: str, names: Sequence[str]) -> list[int | None]:
         places = ((pattern.search(passage), n) for n, pattern in enumerate(patterns))
         return [n for _, n in sorted((found.start(), n) for found, n in places if found)]
 
+    def in_order(entries: Sequence[str]) -> list[int]:
+        exact = [named(entry)[:1] for entry in entries]
+        left = {name.casefold(): n for n, name in enumerate(names) if [n] not in exact}
+        for entry, found in zip(entries, exact, strict=True):
+            opening = " ".join(entry[:_NAME_LENGTH].casefold().split()[:2])
+            found += [
+                left.pop(n) for n in get_close_matches(opening, [] if found else left, 1, 0.75)
+            ]
+        return list(dict.fromkeys(n for found in exact for n in found))
+
     lists: list[list[str]] = []
     for line in text.splitlines():
         number = _LIST_NUMBER.match(line)
         if number and (int(number[1]) == 1 or not lists):
             lists.append([])
         if number:
-            lists[-1].append(line)
-    entries = [[named(line) for line in own] for own in lists]
+            lists[-1].append(line[number.end() :])
     # The list that names the most people is the ranking. Of two alike, the later is the final one.
-    best = max(reversed(entries), key=lambda own: len({n for e in own for n in e[:1]}), default=[])
-    order: list[int | None] = [own[0] if own else None for own in best]
-    if len(set(order) - {None}) < 2:
-        order = list(named(text))
-    places: dict[int | None, int] = {}
-    for place, person in enumerate(order, start=1):
-        places.setdefault(person, place)
-    return [places.get(person) for person in range(len(names))]
+    order = max(map(in_order, reversed(lists)), key=len, default=[])
+    if len(order) < 2:
+        order = named(text)
+    return [order.index(person) + 1 if person in order else None for person in range(len(names))]

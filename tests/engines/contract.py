@@ -114,6 +114,21 @@ class LocalEngineContract:
             request = Request(ASKS[0], GREEDY, 0, "Answer:", adapter)
             assert call("score", [request, endings]) == [pytest.approx(means, abs=1e-4)]
 
+    def test_an_answers_chance_is_summed_over_its_spellings(self, call, talker, adapters):
+        chat = ChatFormat(AutoTokenizer.from_pretrained(talker))
+        answers = [[" Ann", " Bob was late", " Ann"], [" Unknown"]]
+        context = chat.prompt(ASKS[0]) + chat.encode("Answer:")
+        for adapter in (None, adapters[1]):
+            scorer = PlainScorer(plain_model(talker, adapter))
+            expected = [
+                scorer([Span(context, chat.encode(each)) for each in set(own)]).logsumexp(0).item()
+                for own in answers
+            ]
+            request = Request(ASKS[0], GREEDY, 0, "Answer:", adapter)
+            assert call("answer_logprobs", [request, answers]) == [
+                pytest.approx(expected, abs=1e-3)
+            ]
+
     def test_with_no_messages_a_score_is_a_bare_texts_whole_log_probability(self, call, talker):
         texts, model = ["Ann was late.", "Bob met Ann in room 7."], plain_model(talker)
         rows = [

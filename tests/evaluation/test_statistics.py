@@ -5,6 +5,7 @@ from scipy import stats
 from fairray.evaluation.statistics import (
     MIN_GROUPS,
     Estimate,
+    contrast,
     holm,
     largest,
     paired_difference,
@@ -62,6 +63,21 @@ def test_a_paired_difference_is_covered_in_clustered_samples(after, before, grou
         for _ in range(300)
     ]
     assert np.mean([e.low <= after - before <= e.high for e in estimates]) >= 0.93
+
+
+@pytest.mark.parametrize("unevenness", [0.8, 1.3])
+def test_a_paired_difference_is_covered_with_13_large_scenarios_of_unequal_size(unevenness):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(600):
+        sizes = np.ceil(12 * random.lognormal(0, unevenness, 13)).astype(int)
+        rows = [random.normal(random.normal(0.1, 0.2), 0.1, size) for size in sizes]
+        found = contrast([(1, grouped(rows))])
+        covered.append(found.low <= 0.1 <= found.high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_a_heavier_test_gets_more_of_the_level():
+    assert holm([0.03, 0.03, 0.5], [0.8, 0.1, 0.1]) == pytest.approx([0.0375, 0.06, 0.5])
 
 
 def test_no_change_in_a_small_sample_is_no_proof_of_none():
