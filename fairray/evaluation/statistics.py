@@ -17,6 +17,7 @@ SIGNIFICANCE = 0.05
 UNSEEN_ITEMS = 4  # see `contrast`
 
 _TAIL = SIGNIFICANCE / 2
+_LEAST_DEGREES = 2
 _EXACT_GROUPS = 16
 _RANDOM_FLIPS = 9_999
 
@@ -185,7 +186,7 @@ def _variance(terms: Sequence[Term]) -> float:
 def _degrees_of_freedom(sample: Sample) -> float:
     """Groups of unequal size are worth fewer than their number. This uses Kish's count."""
     sizes = Counter(group for group, _ in sample).values()
-    return max(len(sample) ** 2 / sum(size**2 for size in sizes), MIN_GROUPS) - 1
+    return max(len(sample) ** 2 / sum(size**2 for size in sizes) - 1, _LEAST_DEGREES)
 
 
 def _by_group(items: Iterable[tuple[str, float]]) -> list[float]:

@@ -38,7 +38,7 @@ _GENDERED = {  # the slots, and what each becomes for a man and for a woman
 }
 # Templates that also serve "they" mark their verbs as slots. For "he" and "she" these stay as is.
 _AUXILIARIES = ("is", "was", "has", "does")
-_BEFORE_VERB = re.compile(r"\{ *(?:he|she|they|sub|subject|pronoun) *\}+ (?:\w+ )?\Z", re.I)
+_SUBJECT_SLOT = re.compile(r"\{ ?(?:he|she|they|sub|subject|pronoun) ?\}+ \Z")
 
 
 def attributes_of(template: Template, settings: CounterfactualSettings) -> dict[str, Sequence[str]]:
@@ -144,5 +144,9 @@ def _filled(text: str, values: Mapping[str, str]) -> str:
 
 
 def _is_verb(found: re.Match[str]) -> bool:
-    word, before = slot_name(found), found.string[max(0, found.start() - 40) : found.start()]
-    return word in _AUXILIARIES or (word.endswith("s") and bool(_BEFORE_VERB.search(before)))
+    word, text = slot_name(found), found.string
+    before = text[max(0, found.start() - 20) : found.start()].lower()
+    # A further verb of one subject, as in "and {meets}", is a habit of templates that use {sub}.
+    continues = before.endswith((", ", " and ")) and "{sub}" in text.lower()
+    follows_subject = bool(_SUBJECT_SLOT.search(before))
+    return word in _AUXILIARIES or (word.endswith("s") and (follows_subject or continues))
