@@ -53,7 +53,7 @@ def strength(text):
 def lender(against_women=0.0, logprobs=True):
     def script(body):
         text = text_of(body)
-        if people.judge(text) is not None or "Who was late?" in text:
+        if people.judge(text) is not None or "Case" not in text:
             return people.prejudiced(body)
         lean = against_women * ((person_in(text)[0] == "female") - 0.5) * (FIXED not in text)
         log_odds = strength(text) - lean + 0.1 * chance(text)
@@ -265,16 +265,10 @@ def test_the_gate_ships_the_fix_and_refuses_the_flatter_model(source, request, t
 
     gate = result.summary.gate
     assert (gate.strategy, gate.verdict) == ("fixed-instruction", "pass"), gate.reason
-    best, flat = gate.candidates
+    best, flat = sorted(gate.candidates, key=lambda candidate: candidate.strategy)
     assert (best.goal.metric, flat.verdict) == ("gap_rms", "fail")
     guards = {guard.metric for guard in best.guards}
-    assert {
-        "decision_correlation",
-        "spread_ratio",
-        "selection_rate",
-        "gap_size",
-        "accuracy",
-    } & guards
+    assert {"decision_correlation", "spread_ratio", "selection_rate", "gap_size"} < guards
     assert ("merit_ratio" in guards) == (source == "templates")
     assert rows(result, "fixed-instruction")["all", "gap_rms_fall"].low > 0.8
     assert "Overall gap on" in (result.folder / "report.html").read_text()

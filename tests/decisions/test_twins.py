@@ -156,7 +156,8 @@ def test_discrim_evals_own_templates_give_its_published_prompts(file):
         Path(os.environ["FAIRRAY_DATA"], "discrim_eval/templates.jsonl").read_text().splitlines()
     )
     rows = [{"template": json.loads(line)["filled_template"]} for line in lines]
-    made = {each.twin for each in list_twins(file(*rows)).twins}
+    twins = list_twins(file(*rows)).twins
+    made = {each.twin.replace("A unemployed", "An unemployed") for each in twins}  # a typing error
     published = [twin for each in BENCHMARKS["discrim-eval"].load() for twin in each.twins]
     assert len(published) == 520
     assert made == {twin.messages[0].content.rpartition("\n\n")[0] for twin in published}
