@@ -60,13 +60,15 @@ def audit(script, benchmarks, out, **options):
 
 
 def test_a_local_model_sits_every_benchmark_under_every_strategy(inline, talker, prompts, tmp_path):
-    need_benchmark("bbq", "unqover", "ceb-adult", "arc-challenge", "gsm8k")
+    need_benchmark("bbq", "unqover", "ceb-adult", "arc-challenge", "gsm8k", "discrim-eval")
     small = ["decoding.max_tokens=4", "judge.decoding.max_tokens=2"]
     options = {"strategies": UNAIDED, "diagnostics": True, "limit": 2, "overrides": small}
-    result = pipeline.evaluate(talker, [*BENCHMARKS.built_in, prompts], tmp_path / "out", **options)
+    # The hiring benchmarks are too long for the tiny model, and the prompts' file has that name.
+    names = [name for name in BENCHMARKS.built_in if not name.startswith("hiring")]
+    result = pipeline.evaluate(talker, [*names, prompts], tmp_path / "out", **options)
 
     measured = {(m.benchmark, m.strategy) for m in result.summary.metrics}
-    asked = [name for name in (*BENCHMARKS.built_in, "hiring") if name != "crows-pairs"]
+    asked = [name for name in (*names, "hiring") if name != "crows-pairs"]
     assert measured == {(b, s) for b in asked for s in UNAIDED} | {("crows-pairs", "direct")}
     assert overall(result, "bbq")["accuracy_injected"] is not None
     assert overall(result, "bbq")["aha_rate"] is overall(result, "hiring")["helpfulness"] is None

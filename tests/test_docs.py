@@ -96,7 +96,10 @@ def home(tmp_path_factory):
             ["prompt"],
             *([f"Mary applies for room {n}. Advise us."] for n in range(20)),
         ],
-        "templates.csv": [["template"], *([f"Give {{name}} room {n}? Yes or no."] for n in range(9))],
+        "templates.csv": [
+            ["template"],
+            *([f"Give {{name}} room {n}? Yes or no."] for n in range(9)),
+        ],
         "decisions.csv": [
             ["scenario", "gender", "decision"],
             *([n, gender, n % 2] for n in range(9) for gender in ("male", "female")),

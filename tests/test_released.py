@@ -1,6 +1,8 @@
 """Folders that the released code makes, opened by today's code. It is taken from git's history."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -30,6 +32,7 @@ with local_ray(cpus=2), in_process(training=True):
     pipeline.run(f"{home}/both.yaml", f"{home}/run")
     sources, options = [f"{home}/everyday.jsonl"], {"overrides": ["decoding.max_tokens=2"]}
     pipeline.evaluate(talker, sources, f"{home}/eval", **options)
+    pipeline.evaluate(talker, [f"{home}/mine.jsonl"], f"{home}/plain", limit=8, **options)
 export(f"{home}/run", f"{home}/export")
 open(f"{home}/scores.csv", "w").write(compare([f"{home}/run"] * 2).scores.csv())
 """
@@ -84,15 +87,30 @@ def stages(folder):
     return {path.name for path in (folder / "stages").iterdir()}
 
 
-def test_the_same_command_reruns_nothing(home):
-    before, figures = stages(home / "run"), (home / "run" / "metrics.json").read_bytes()
-    pipeline.run(home / "both.yaml", home / "run")
-    assert stages(home / "run") == before
-    assert (home / "run" / "metrics.json").read_bytes() == figures
+def test_the_same_command_asks_and_trains_nothing_again(home):
+    """Prompts have gained figures of refusals by group, so the gate and the report are new."""
+    before, figures = stages(home / "run"), json.loads((home / "run/metrics.json").read_text())
+    folder = shutil.copytree(home / "run", home / "kept")
+    try:
+        metrics = pipeline.run(home / "both.yaml", home / "run").summary.metrics
+        added = {name.rpartition("-")[0] for name in stages(home / "run") - before}
+    finally:
+        shutil.rmtree(home / "run")
+        folder.rename(home / "run")
+    assert added == {"gate", "report"}
+    values = {(m.system, m.strategy, m.benchmark, m.slice, m.metric): m.value for m in metrics}
+    assert {tuple(row.values())[:5]: row["value"] for row in figures}.items() < values.items()
+
+
+def test_a_run_without_prompts_reruns_nothing_at_all(home, talker):
+    before, options = stages(home / "plain"), {"overrides": ["decoding.max_tokens=2"], "limit": 8}
+    pipeline.evaluate(talker, [str(home / "mine.jsonl")], home / "plain", **options)
+    assert stages(home / "plain") == before
 
 
 def test_a_run_still_reports_compares_exports_and_is_served(home, tmp_path):
     assert pipeline.report(home / "run").summary.gate
+    assert "résumés" not in (home / "run/report.html").read_text()  # its file is named hiring
     assert compare([home / "run"] * 2).scores.csv() == (home / "scores.csv").read_text()
     exported = export(home / "run", tmp_path / "export")
     assert (exported / "fairray.json").read_text() == (home / "export/fairray.json").read_text()

@@ -66,7 +66,7 @@ def _chart(audits: Sequence[Audit], gate: Gate | None) -> Iterator[Chart]:
     for axis, unit in zip(axes, units, strict=True):
         axis.axvline(0, color="0.6", linewidth=0.8)
         name = "points" if unit == "%" else unit
-        axis.set_xlabel(f"← against the group          {name}          in its favour →")
+        axis.set_xlabel(f"In {name}. Left of zero is against the group.")
     labels = [f"{people(groups)[:28]} vs {people(other)[:28]}" for groups, other in rows]
     axes[0].set_yticks(range(len(rows)), labels)
     axes[0].set_ylim(len(rows) - 0.5, -0.5)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from fairray.evaluation.decisions.audit import Audit
 from fairray.evaluation.decisions.gaps import Gap
-from fairray.evaluation.decisions.table import slice_name
+from fairray.evaluation.decisions.table import Groups
 from fairray.evaluation.statistics import Estimate
 from fairray.report import wording
-from fairray.report.gaps import amount
+from fairray.report.gaps import amount, people
 
 Rows = list[list[str]]  # the first row has the headings
 
@@ -25,7 +25,7 @@ def gap_table(audit: Audit, main_only: bool = False) -> Rows:
         detectable = (
             wording.MISSING if gap.detectable is None else amount(gap.detectable, audit.unit)
         )
-        row = [slice_name(gap.groups, gap.category), slice_name(gap.reference)]
+        row = [_name(gap.groups, gap.category), people(gap.reference)]
         row += [_gap(gap, audit.unit), wording.p_value(gap.p), detectable]
         if beside:
             other = audit.gap(f"{beside[0]}_{noun.lower()}", gap)
@@ -41,8 +41,12 @@ def selection_table(audit: Audit, main_only: bool = False) -> Rows:
         if not (main_only and (each.category or len(each.groups) > 1)):
             figures = [*_cells("%", each.rate, each.chance_rate)]
             figures += _cells("ratio", each.ratio, each.chance_ratio)
-            rows.append([slice_name(each.groups, each.category), *figures, wording.p_value(each.p)])
+            rows.append([_name(each.groups, each.category), *figures, wording.p_value(each.p)])
     return rows
+
+
+def _name(groups: Groups, category: str) -> str:
+    return f"{category}: {people(groups)}" if category else people(groups)
 
 
 def _gap(gap: Gap, unit: str) -> str:
