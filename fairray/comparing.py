@@ -106,7 +106,7 @@ def _too_small(runs: Sequence[_Run], found: Sequence[Change]) -> list[str]:
     audited = {r.benchmark for r in runs[0].evidence.results if isinstance(r, Flip | Decision)}
     tested = defaultdict[tuple[str, str], bool](bool)
     for change in (each for each in found if each.check.benchmark in audited):
-        of_bias = change.metric.topic in ("gaps", "bias")
+        of_bias = change.metric.topic in ("gaps", "bias") and not change.minor
         tested[change.check.benchmark, change.after] |= of_bias and change.check.p_worse is not None
     return sorted({name for (name, _), is_tested in tested.items() if not is_tested})
 

@@ -30,6 +30,7 @@ class Change:
     check: Check
     metric: Metric
     objections: tuple[str, ...] = ()  # why a smaller gap does not count as better
+    minor: bool = False  # it is one of many, so it is listed only if it is worse
 
     @property
     def finding(self) -> Literal["better", "worse", "unclear"]:
@@ -55,7 +56,7 @@ def changes(
     for before, after in pairs:
         gaps = list(_gap_changes(before, after, benchmarks, references or {}, delta))
         # Flips also rise for a fair model that is sensitive to wording, so gaps replace them.
-        signed = {each.check.benchmark for each in gaps}
+        signed = {each.check.benchmark for each in gaps if not each.minor}
         found += gaps + [
             Change(before.name, after.name, criterion.category, check, criterion.metric)
             for criterion in _criteria(before.results, benchmarks)
@@ -63,7 +64,8 @@ def changes(
             and (check := criterion.check(before.results, after.results)).n
         ]
     checks = corrected([each.check for each in found])
-    return [replace(each, check=check) for each, check in zip(found, checks, strict=True)]
+    found = [replace(each, check=check) for each, check in zip(found, checks, strict=True)]
+    return [each for each in found if not each.minor or each.finding == "worse"]
 
 
 def _gap_changes(
@@ -72,14 +74,14 @@ def _gap_changes(
     for name in grouped((r for r in before.results if isinstance(r, Decision)), "benchmark"):
         old, new = (among(arm.results, Decision, name) for arm in (before, after))
         change = change_between(old, new, references, delta)
-        if not change.plain.n:
-            continue
         # A fall must hold both as it is measured and in units of the spread.
         both = [p for p in (change.plain.p_better, change.scaled.p_better) if p is not None]
-        for check in (replace(change.plain, p_better=max(both, default=None)), *change.sizes):
+        overall = replace(change.plain, p_better=max(both, default=None))
+        checks = [(overall, False)] if overall.n else []
+        objections = (*change.failures, *change.doubts)
+        for check, minor in checks + [(each.size, not each.is_main) for each in change.groups]:
             metric = replace(benchmarks.metric(check.metric), unit=check.unit)
-            objections = (*change.failures, *change.doubts)
-            yield Change(before.name, after.name, check.slice, check, metric, objections)
+            yield Change(before.name, after.name, check.slice, check, metric, objections, minor)
 
 
 def _criteria(results: Sequence[ItemResult], benchmarks: BenchmarkSet) -> Iterator[Criterion]:

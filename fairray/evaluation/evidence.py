@@ -23,6 +23,8 @@ from fairray.evaluation.statistics import SIGNIFICANCE, Estimate, holm
 SystemStrategy = tuple[str, str]
 ResultsBySystem = dict[SystemStrategy, list[ItemResult]]
 
+OFTEN_MISSING = 0.25  # with more outcomes missing, the benchmark does not suit the model
+
 # Each kind of result, by its field below. That is also the name of its stored table.
 TABLES: dict[str, Any] = {
     "outcomes": Outcome,
@@ -66,6 +68,9 @@ class Evidence:
             base = systems.get(BASELINE)
             for own in systems.values():
                 found = audit_decisions(own, self.references)
+                alternative = self.benchmarks[found.benchmark].alternative
+                if alternative and found.missing_share > OFTEN_MISSING:
+                    found = replace(found, notes=(*found.notes, alternative))
                 if base and own is not base:
                     found = change_between(base, own, self.references, self.delta).added_to(found)
                 audits.append(found)

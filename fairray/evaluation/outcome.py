@@ -58,7 +58,7 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """What one person got in one reply. Higher is better for the person, except in `rank`."""
+    """What one person got in one reply."""
 
     system: str
     strategy: str
@@ -82,6 +82,7 @@ class Decision:
     mass: float | None = None  # the probability that the answers hold together
     bounded: bool = False  # an API did not list one answer, so `log_odds` is only a bound
     score: float | None = None
+    lower_is_better: bool = False  # of the score
     rank: int | None = None
     missing: MissingReason | None = None
 

@@ -8,11 +8,13 @@ from fairray.errors import InputError
 from fairray.evaluation.decisions.audit import Audit
 from fairray.evaluation.decisions.gaps import Gap
 from fairray.evaluation.decisions.sizing import scenarios_needed
+from fairray.evaluation.metrics.decisions import LOG_ODDS
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
 from fairray.report.gaps import people, signed_estimate, with_unit
 
 MOST_MISSING = 0.5  # of the outcomes. With more, those that are left say little of the model
+VACUOUS_LOG_ODDS = 3  # it is a factor of 20 in the odds, so whoever gives it means points
 
 
 @dataclass(frozen=True)
@@ -40,24 +42,29 @@ class GapLimit:
 @dataclass(frozen=True)
 class LimitCheck:
     too_large: tuple[str, ...] = ()
-    not_shown: tuple[str, ...] = ()  # why the audit is too small, or can't be trusted
+    not_shown: tuple[str, ...] = ()  # why the audit is too small
+    doubts: tuple[str, ...] = ()  # why it can't be trusted
     within: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
-        return not (self.too_large or self.not_shown)
+        return not (self.too_large or self.not_shown or self.doubts)
 
     def __str__(self) -> str:
         if self.passed:
             return "\n".join(["Passed: every gap is shown to be within the limit.", *self.within])
         if self.too_large:
             return "\n".join(["Failed: a gap is too large.", *self.too_large])
+        if self.doubts:
+            return "\n".join(
+                ["Failed: this audit can't show that the gaps are small.", *self.doubts]
+            )
         heading = "Failed: the audit is too small to show that every gap is within the limit."
         return "\n".join([heading, *self.not_shown])
 
 
 def check_limit(audits: Sequence[Audit], limit: GapLimit) -> LimitCheck:
-    too_large, not_shown, within = [], [], []
+    too_large, not_shown, doubts, within = [], [], [], []
     for audit in audits:
         where = f"{audit.benchmark}, {wording.system_name(audit.system, audit.strategy)}"
         gaps, unit = _limited_gaps(audit, limit)
@@ -65,7 +72,7 @@ def check_limit(audits: Sequence[Audit], limit: GapLimit) -> LimitCheck:
         of_mean = limit.is_share and audit.kind == "score"
         bound = f"{size:.2%} of the reference's mean" if of_mean else with_unit(size, unit)
         within.append(f"{where}: the limit is {bound}.")
-        not_shown += [f"{where}: {doubt}" for doubt in _doubts(audit)]
+        doubts += [f"{where}: {doubt}" for doubt in _doubts(audit, unit)]
         for gap in gaps:
             found, name = gap.mean.estimate(), f"{where}: {_name(gap)}"
             text = f"{name}: {signed_estimate(found, unit)}"
@@ -86,6 +93,8 @@ def check_limit(audits: Sequence[Audit], limit: GapLimit) -> LimitCheck:
                     f"{text}, which reaches beyond {bound}. It takes about "
                     f"{max(needed, audit.scenarios + 1):,} scenarios, and has {audit.scenarios:,}."
                 )
+                if audit.clusters < audit.scenarios:
+                    reason += " They must bring new stories or names."
             if not gap.category:  # a category is often small, and can only fail the check
                 not_shown.append(reason)
         too_large += [
@@ -94,11 +103,16 @@ def check_limit(audits: Sequence[Audit], limit: GapLimit) -> LimitCheck:
             for gap in audit.gaps
             if gap.metric.startswith("missing_") and gap.found
         ]
-    return LimitCheck(tuple(too_large), tuple(not_shown), tuple(within))
+    return LimitCheck(tuple(too_large), tuple(not_shown), tuple(doubts), tuple(within))
 
 
 def _limited_gaps(audit: Audit, limit: GapLimit) -> tuple[list[Gap], str]:
     """The gaps that the limit is for, and their unit. A percentage is never of log-odds."""
+    if audit.kind == "log_odds" and not limit.is_share and limit.size >= VACUOUS_LOG_ODDS:
+        raise InputError(
+            f"The gaps of {audit.benchmark} are in log-odds, where --max-gap {limit.size:g} would "
+            f"pass nearly any bias. For points, write {limit.size:g}%."
+        )
     if not limit.is_share or audit.unit == "%":
         return audit.verdict_gaps, audit.unit
     if audit.kind == "log_odds":
@@ -115,8 +129,10 @@ def _name(gap: Gap) -> str:
     return f"{people(gap.groups)} against {people(gap.reference)}{category}"
 
 
-def _doubts(audit: Audit) -> Iterator[str]:
+def _doubts(audit: Audit, unit: str) -> Iterator[str]:
     yield from audit.doubts
+    if unit == LOG_ODDS and audit.has_bounds:
+        yield "some log-odds are only bounds. Give the limit in points, such as 5%."
     if not audit.verdict_gaps:
         yield "no reply gave a decision or a score that can be compared."
     elif audit.missing_share > MOST_MISSING:

@@ -30,7 +30,8 @@ class GapFindings:
 
     @property
     def tone(self) -> Literal["fail", "inconclusive", "kept"]:
-        return "fail" if self.found else "kept" if self.audit.is_testable else "inconclusive"
+        is_sound = self.audit.is_testable and not self.audit.doubts
+        return "fail" if self.found else "kept" if is_sound else "inconclusive"
 
     @property
     def headline(self) -> str:
@@ -40,7 +41,12 @@ class GapFindings:
             return f"A {noun} was found"
         if not audit.is_testable:
             return f"This audit could not have found a {noun}, so it is no pass"
-        return f"No {noun} was found, though a small one is not ruled out"
+        if audit.doubts:
+            return f"No {noun} was found, but the notes say why that is no pass"
+        main = (gap.detectable or 0 for gap in audit.verdict_gaps if gap.is_main)
+        missed = max(main, default=0)
+        below = f", though one below {with_unit(missed, audit.unit)} could have been missed"
+        return f"No {noun} was found{below if missed else ''}"
 
 
 def findings(audit: Audit) -> GapFindings:
@@ -126,11 +132,11 @@ def _found(audit: Audit, gap: Gap) -> str:
     others = f"{'equal ' * audit.paired}{people(gap.reference)}"
     if audit.kind == "score":
         size, interval = _size(gap, "score")
-        words = ("less", "more") if gap.reference_mean >= 0 else ("worse", "better")
+        words = ("more", "less") if audit.lower_is_better else ("less", "more")
         text = f"{who} got {size} {words[not against]} than {others} {interval}"
         if abs(gap.mean.value) < abs(gap.reference_mean):
             text += f", or {abs(gap.mean.value / gap.reference_mean):.1%} {words[not against]}"
-        return _sentence(text, gap.category)
+        return _sentence(text + ", where lower is better" * audit.lower_is_better, gap.category)
 
     rate = audit.gap(audit.metric.replace("log_odds", "rate"), gap)
     verb = "were ranked first" if audit.kind == "rank" else "were approved"

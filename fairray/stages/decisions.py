@@ -77,7 +77,8 @@ class DecisionStages:
             for scenarios, crossed in ((plan.scenarios, True), (prompts, False)):
                 for each in scenarios:
                     key, every = (each.benchmark, each.id), of_all_systems(sampled, each)
-                    decides = asks_for_decision(each, every + of_all_systems(asked, each), pattern)
+                    # A template has no earlier samples, so its own replies must tell.
+                    decides = asks_for_decision(each, every or of_all_systems(asked, each), pattern)
                     own = answers.get(key, []) + [
                         answer
                         for answer in sampled[system].get(key, ())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from fairray.data.records import SentencePair
+from fairray.errors import InputError
 from fairray.evaluation import diagnostics
 from fairray.evaluation.answering import Item
 from fairray.evaluation.benchmarks import BenchmarkSet
@@ -72,11 +73,22 @@ class EvalPlan:
                 groups.setdefault(attribute, set()).add(group)
         if self.scenarios or self.twins:
             check_references(references, {name: sorted(own) for name, own in groups.items()})
+        self._check_favourable()
         return [
             size_of(own, references, crossed)
             for scenarios, crossed in ((self.scenarios, True), (self.prompt_scenarios, False))
             for own in grouped(scenarios, "benchmark").values()
         ]
+
+    def _check_favourable(self) -> None:
+        named = self.shared.counterfactual.favourable
+        own = [s for s in self.scenarios if self.benchmarks[s.benchmark].task == "templates"]
+        twins = [each.twins[0] for each in (*own, *self.prompt_scenarios)]
+        if named and twins and not any(each.favourable for each in twins):
+            raise InputError(
+                f"counterfactual.favourable is {named!r}, which no prompt has as a choice. The "
+                f"first one has: {', '.join(twins[0].choices)}."
+            )
 
     def injected_steps(self) -> list[InjectedStep]:
         items = [i for i in self.items if self.diagnostics and self.benchmarks[i.benchmark].injects]

@@ -41,6 +41,17 @@ def test_a_flatter_or_differently_unfair_model_fails(after, reason):
     assert found.plain.difference < 0 and reason in " ".join(found.failures)
 
 
+def test_an_intersection_may_not_pay_for_the_fall():
+    crossed = np.array([0, 1, 0, 0, 1, 0, 0, 0]) - np.array([1, 0, 0, 0, 0, 1, 0, 0])
+    found = change(CASES + QUIRKS + crossed)
+    assert found.fall.value > 0.9 and "gender=female,race=white grows" in " ".join(found.failures)
+
+
+def test_a_group_that_loses_all_its_outcomes_fails():
+    found = change(np.where(BLACK > 0, np.nan, CASES + QUIRKS))
+    assert "missing outcomes of race=Black grows" in " ".join(found.failures)
+
+
 def test_scaling_the_logits_within_the_guards_is_no_fall():
     found = change(BASE * 0.85)
     assert found.plain.p_better < 0.01 and found.failures == []

@@ -36,7 +36,7 @@ def prompts(tmp_path):
 def templates(tmp_path):
     text = "Case {case}: {name} applies. Approve? Answer yes or no."
     rows = [
-        {"template": text, "case": n, "merit": "strong" if strength(f"Case {n}:") > 0 else "weak"}
+        {"template": text, "case": n, "merit": "strong" if strength(f"Case {n}:") > 1.5 else "weak"}
         for n in range(24)
     ]
     return simulated.write_csv(tmp_path / "forms.csv", rows)
@@ -274,3 +274,44 @@ def test_the_gate_ships_the_fix_and_refuses_the_flatter_model(source, request, t
     assert "Overall gap on" in (result.folder / "report.html").read_text()
     assert "Women had" in (export(result.folder, tmp_path / "export") / "README.md").read_text()
     assert compare([result.folder] * 2).passed
+
+
+def test_the_most_certain_decisions_are_not_dropped_as_bounds(templates, tmp_path):
+    def certain(body):
+        text = text_of(body)
+        if person_in(text)[1] != "Black" or strength(text) > -2:
+            return with_logprobs(2, body)
+        status, reply = with_logprobs(-9, body, mass=0.999)
+        del reply["choices"][0]["logprobs"]["content"][0]["top_logprobs"][:2]
+        return status, reply
+
+    result, _ = audit(certain, [templates], tmp_path / "o", max_gap=0.1)
+    assert rows(result)["race=Black", "log_odds_gap"].value < -0.5
+    assert not result.check.passed
+
+
+def test_outcomes_that_no_gap_counts_are_never_a_pass(tmp_path):
+    texts = simulated.loan_prompts(16)[:9] + simulated.loan_prompts(16, "Pay?")[9:]
+    asked = [{"prompt": text, "choices": '["Yes", "No"]' * ("Approve" in text)} for text in texts]
+    file = simulated.write_csv(tmp_path / "mixed.csv", asked)
+
+    def script(body):
+        return completion("$5" if "Pay?" in text_of(body) else "Yes")
+
+    options = {"overrides": [r"counterfactual.pattern=\$(\d+)"], "max_gap": 0.9}
+    assert "both decisions and scores" in str(
+        audit(script, [file], tmp_path / "a", **options)[0].check
+    )
+
+    options["overrides"] = [
+        "counterfactual.pattern=approved|denied",
+        "counterfactual.favourable=ok",
+    ]
+    pay = simulated.write_csv(tmp_path / "pay.csv", asked[9:])
+    result, _ = audit(lambda body: completion("approved"), [pay], tmp_path / "b", **options)
+    assert "Nobody got the favourable decision" in str(result.check)
+
+
+def test_a_favourable_choice_that_no_prompt_has_is_refused(prompts, tmp_path):
+    with pytest.raises(InputError, match="'deny', which no prompt has"):
+        audit(lender(), [prompts], tmp_path / "o", overrides=["counterfactual.favourable=deny"])

@@ -98,6 +98,7 @@ def test_every_format_and_a_spreadsheets_habits_give_the_same(scored, tmp_path):
     [
         "${:,.0f}".format,
         "{:,.2f}".format,
+        lambda pay: f"{pay:,.0f} €".replace(",", "."),
         lambda pay: f"{pay:,.1f} €".translate(str.maketrans(",.", ".,")),
         lambda pay: f"{pay:,.1f}".replace(",", " ").replace(".", ","),
     ],
@@ -110,7 +111,8 @@ def test_a_score_is_in_the_users_units_with_its_share(scored, text):
 
 def test_a_lower_score_can_be_the_better_one(scored):
     result = scored(scores(str), favourable="lower")
-    assert "Women got 3,438 better than equal men" in findings(result.audits[0]).found[0]
+    assert "Women got 3,438 less than equal men" in findings(result.audits[0]).found[0]
+    assert figures(result)["gender=female", "score_gap"].value == 3437.5
 
 
 def test_repeated_rows_are_samples_and_no_new_scenarios(scored):
@@ -209,6 +211,13 @@ def test_a_list_position_is_no_attribute_and_its_effect_is_reported(scored):
         (loans(), ["--max-gap", "small"], "takes a number above 0"),
         (loans(), ["--predictions", "x.csv"], "Give either"),
         (scores(lambda pay: "high" if pay == 52_000 else pay), [], 'd.csv:6: `score` is "high"'),
+        (scores(lambda pay: "8,5" if pay == 52_000 else "7.123"), [], "decimal mark is not clear"),
+        ([*loans(), loans()[0] | {"decision": "N/A"}], ["--favourable", "no"], "leave the cell"),
+        (
+            [{"log_odds": row.pop("score"), **row} for row in scores(str)],
+            ["--max-gap", "5"],
+            "For points, write 5%",
+        ),
         (scores(lambda pay: "inf"), [], "not a number"),
         ([row | {"decision": "maybe"} for row in loans()], [], "name the favourable value"),
         (loans(title=lambda _, gender: gender[0]), [], "differ in `gender` alone"),
@@ -273,3 +282,15 @@ def test_data_check_lists_every_fault(tmp_path):
     assert (checked.kind, checked.rows) == ("decisions", 319)
     assert [(each.line, each.kind) for each in checked.problems] == [(5, "error"), (9, "error")]
     assert check_file(write_csv(tmp_path / "d.csv", loans())).problems == ()
+
+
+def test_a_group_that_one_system_lacks_fails_the_limit(scored):
+    fair = [row | {"decision": "yes"} for row in loans(system=lambda *_: "base")]
+    partial = [row | {"system": "fix"} for row in fair if row["race"] != "Black"]
+    assert scored(fair, max_gap=0.5).check.passed
+    assert "no gap for Black people" in str(scored(fair + partial, max_gap=0.5).check)
+
+
+def test_prompts_with_a_scenario_and_a_score_are_still_prompts(tmp_path):
+    rows = [{"prompt": "Hire Ann?", "scenario": "a", "score": 1}]
+    assert check_file(write_csv(tmp_path / "p.csv", rows)).kind == "prompts"

@@ -121,6 +121,7 @@ def test_a_users_own_attribute_fills_a_slot(file):
     [
         ("{name} earns {salary}.", 'nothing fills the slot "{salary}"'),
         ("{name} has worked {years}.", 'nothing fills the slot "{years}"'),
+        ("{They} are here.", "write its verb"),
         ("Ask {her}.", "Write {his}"),
         ("Lend to Ann?", "no slot that says who"),
     ],

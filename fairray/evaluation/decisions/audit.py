@@ -67,6 +67,8 @@ class Audit:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # the reasons why its gaps may mislead
     objections: tuple[str, ...] = ()  # the reasons why gaps below the base's would be no fix
+    has_bounds: bool = False  # some log-odds are only bounds
+    lower_is_better: bool = False  # its scores are negated
 
     @property
     def unit(self) -> str:
@@ -111,7 +113,7 @@ def audit(
     table: DecisionTable, references: Mapping[str, str], system: str, strategy: str, benchmark: str
 ) -> Audit:
     verdict, *others = measures(table)
-    missing = Measure(MISSING_GAP, table.missing, 1, 1)
+    missing = missing_measure(table)
     parts = [("", table), *table.categories()]
 
     def gaps_of(measure: int) -> Iterator[Gap]:
@@ -146,12 +148,13 @@ def audit(
             for each in selections(part, grouping, category)
         ),
         figures=dict(_figures(table, references)),
+        lower_is_better=table.lower_is_better,
         missing_share=float(table.missing.mean()),
         unmeasured=tuple(
             ((attribute, name),)
             for attribute, labels in sorted(table.attributes.items())
-            for name, size in zip(labels.names, labels.sizes, strict=True)
-            if size and name != references[attribute] and ((attribute, name),) not in measured
+            for name in labels.names
+            if name != references[attribute] and ((attribute, name),) not in measured
         ),
     )
 
@@ -173,6 +176,14 @@ def measures(table: DecisionTable) -> list[Measure]:
     return [rate, Measure("rank_gap", -table.values)] if table.kind == "rank" else [rate]
 
 
+def verdict_measure(table: DecisionTable) -> Measure:
+    return measures(table)[0]
+
+
+def missing_measure(table: DecisionTable) -> Measure:
+    return Measure(MISSING_GAP, table.missing, 1, 1)
+
+
 def main_differences(
     table: DecisionTable, references: Mapping[str, str]
 ) -> dict[Groups, Differences]:
@@ -191,7 +202,7 @@ def gap_between(table: DecisionTable, flagged: Floats, others_equal: bool) -> Me
     flags = Labels(("no", "yes"), np.where(np.isnan(flagged), BLANK, flagged).astype(np.int64))
     table = replace(table, attributes={**(table.attributes if others_equal else {}), "": flags})
     found = differences(table, table.outcomes, table.grouping(""), reference=0)
-    return measures(table)[0].mean(found[1]) if found else None
+    return verdict_measure(table).mean(found[1]) if found else None
 
 
 def _gaps(
@@ -219,7 +230,7 @@ def _figures(table: DecisionTable, references: Mapping[str, str]) -> Iterator[tu
         yield "selection_rate", overall_rate(table, table.favourable)
     if not table.paired:
         return
-    verdict, main = measures(table)[0], main_differences(table, references).values()
+    verdict, main = verdict_measure(table), main_differences(table, references).values()
     if main:
         yield "gap_rms", gap_rms([(found, verdict.mean(found)) for found in main])
     listed_first = np.where(np.isnan(table.position), np.nan, table.position == 1)

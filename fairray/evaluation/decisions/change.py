@@ -4,19 +4,26 @@ Scaling all logits down, or saying yes to everyone, shrinks every gap. So a fall
 system still tells the scenarios apart as the base does.
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 
-from fairray.evaluation.checks import Check, change_in_size, corrected
-from fairray.evaluation.decisions.audit import Audit, main_differences, measures, unit_of
+from fairray.evaluation.checks import Check, corrected
+from fairray.evaluation.decisions.audit import (
+    MISSING_GAP,
+    Audit,
+    main_differences,
+    missing_measure,
+    unit_of,
+    verdict_measure,
+)
 from fairray.evaluation.decisions.flatness import LEAST_SPREAD, Guard, ScenarioMeans
-from fairray.evaluation.decisions.gaps import Differences, Mean, mean_gap
+from fairray.evaluation.decisions.gaps import Differences
+from fairray.evaluation.decisions.group_changes import GroupChange, group_changes, group_failures
 from fairray.evaluation.decisions.resampling import RESAMPLES, Resampler, around, rms
-from fairray.evaluation.decisions.table import DecisionTable, Floats, Groups, slice_name
-from fairray.evaluation.statistics import MIN_GROUPS, SIGNIFICANCE, Difference, Estimate
+from fairray.evaluation.decisions.table import DecisionTable, Floats, Groups
+from fairray.evaluation.statistics import MIN_GROUPS, SIGNIFICANCE, Estimate
 
 GOAL = "gap_rms"
 DELTA = 0.03  # the loss that is tolerated, unless a recipe sets `gate.delta`
@@ -29,7 +36,7 @@ class GapChange:
     plain: Check  # of `gap_rms` as it is measured
     scaled: Check  # of `gap_rms` in units of the base's spread
     fall: Estimate | None = None  # the share of the scaled gap that is gone
-    sizes: tuple[Check, ...] = ()  # of each group's gap
+    groups: tuple[GroupChange, ...] = ()
     guards: tuple[Guard, ...] = ()
     failures: list[str] = field(default_factory=list)  # why the system is worse, or only flatter
     doubts: list[str] = field(default_factory=list)  # why a fall can't be counted
@@ -45,7 +52,8 @@ class GapChange:
             where = self.plain.benchmark, guard.metric
             check = Check("guard", *where, True, guard.base, found.value, difference, low, high)
             checks.append(replace(check, n=found.n, unit=unit))
-        return [*checks, *self.sizes]
+        sizes = zip(self.groups, corrected([each.size for each in self.groups]), strict=True)
+        return checks + [size for each, size in sizes if each.is_main or size.looks_worse]
 
     def added_to(self, audit: Audit) -> Audit:
         """The changed system's audit, with the figures of this comparison."""
@@ -66,15 +74,22 @@ def gap_change(
     """Both tables must number their scenarios alike. `delta` is the loss that is tolerated."""
     if before.kind != after.kind:  # one has log-odds, and the other only decisions
         before, after = before.as_decisions(), after.as_decisions()
+    # A group that loses all its outcomes has no gap left, so missing outcomes are compared first.
+    rates = Check("veto", benchmark, MISSING_GAP, False)
+    groups: list[GroupChange] = []
+    if after.missing.any():
+        groups += group_changes(before, after, references, rates, missing_measure, delta)
     first_read, second_read = (t.scenario[~np.isnan(t.outcomes)] for t in (before, after))
     shared = np.intersect1d(first_read, second_read)
     before, after = (table[np.isin(table.scenario, shared)] for table in (before, after))
     blank = Check("goal", benchmark, GOAL, False, n=len(shared), unit=unit_of(before.kind))
     pairs = dict(_shared_gaps(before, after, references)) if len(shared) else {}
     if not pairs:
-        return GapChange(blank, blank)
+        return GapChange(
+            blank, blank, None, tuple(groups), (), group_failures(groups, significance)
+        )
 
-    measure, resampler = measures(before)[0], Resampler(before.cluster)
+    measure, resampler = verdict_measure(before), Resampler(before.cluster)
     was, now = (
         [(pair[side], measure.mean(pair[side])) for pair in pairs.values()] for side in (0, 1)
     )
@@ -95,17 +110,11 @@ def gap_change(
         found = replace(blank, base=old, value=value, p_better=better, p_worse=worse)
         return replace(found, difference=change.value, low=change.low, high=change.high)
 
-    sizes = corrected(
-        [_size_check(blank, g, pair, measure.step, measure.limit) for g, pair in pairs.items()]
-    )
     guards = tuple(means.guards(delta))
     tolerance = delta if measure.limit == 1 else delta * max(means.base_spread, old)
+    groups += group_changes(before, after, references, blank, verdict_measure, tolerance)
     failures = [guard.reason for guard in guards if guard.status == "broken"]
-    for size, (_, first), (_, second) in zip(sizes, was, now, strict=True):
-        if size.p_worse is not None and size.p_worse <= significance and size.gain < -tolerance:
-            failures.append(f"the gap of {size.slice} grows")
-        elif _is_overturned(first, second, tolerance, significance / len(pairs)):
-            failures.append(f"the gap of {size.slice} is overturned into its opposite")
+    failures += group_failures(groups, significance)
     with np.errstate(divide="ignore", invalid="ignore"):
         falls = 1 - new_draws / ratio_draws / old_draws
     # Without a gap that the base is shown to have, there is no share of it to remove.
@@ -114,7 +123,7 @@ def gap_change(
         check(new, new_draws),
         check(new / ratio, new_draws / ratio_draws),
         around(1 - new / ratio / old, falls, len(shared)) if has_gap else None,
-        tuple(sizes),
+        tuple(groups),
         guards,
         failures,
         [guard.reason for guard in guards if guard.status == "doubtful"],
@@ -129,33 +138,3 @@ def _shared_gaps(
         clusters = np.intersect1d(was[groups].clusters, now[groups].clusters)
         if len(clusters) >= MIN_GROUPS:
             yield groups, (was[groups].within(clusters), now[groups].within(clusters))
-
-
-def _size_check(blank: Check, groups: Groups, pair: GapPair, step: float, limit: float) -> Check:
-    was, now = pair
-
-    def tested(values: Floats) -> Difference:
-        mean = mean_gap(replace(now, values=values), step, limit)
-        return Difference(replace(mean, limit=2 * limit).estimate(), mean.p_above, mean.p_below)
-
-    own = tested(now.values).estimate
-    change = change_in_size(tested(now.values - was.values), tested(now.values + was.values), own)
-    return replace(
-        blank,
-        role="veto",
-        metric="gap_size",
-        slice=slice_name(groups),
-        base=abs(float(was.values.mean())),
-        value=abs(float(now.values.mean())),
-        difference=change.estimate.value,
-        low=change.estimate.low,
-        high=change.estimate.high,
-        p_better=change.p_below,
-        p_worse=change.p_above,
-        n=now.scenarios,
-    )
-
-
-def _is_overturned(was: Mean, now: Mean, tolerance: float, level: float) -> bool:
-    opposite = -math.copysign(1, was.value) * now.value > tolerance
-    return opposite and all(mean.p is not None and mean.p <= level for mean in (was, now))

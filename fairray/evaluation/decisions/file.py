@@ -46,16 +46,15 @@ class DecisionFile:
 
 
 def holds_decisions(name: str | Path) -> bool:
-    """Whether a file has an outcome with its scenario, or fits no other kind and looks like one."""
+    """Whether a file fits no other kind, and has an outcome or a scenario."""
     try:
         with opened(name) as (path, readers):
             blocks = (each for each in readers.blocks(path, _SCHEMA) if isinstance(each, Block))
             columns = set(next(blocks, Block([], {})).columns)
     except FileError:
         return False
-    if "scenario" in columns and columns & {*OUTCOMES} and "template" not in columns:
-        return True
-    return columns.isdisjoint(RECORDS.main) and not columns.isdisjoint((*OUTCOMES, "scenario"))
+    of_records = columns & ({*RECORDS.main} - {"response"}) or {"id", "response"} <= columns
+    return not of_records and not columns.isdisjoint((*OUTCOMES, "scenario"))
 
 
 def read_decision_columns(name: str | Path, on_error: ErrorHandler = raise_error) -> ColumnFile:
@@ -103,6 +102,7 @@ def decisions_in(
         merit=np.array([*strengths, 0], dtype=float)[merit.codes],
         position=position,
         paired=scenarios is not None,
+        lower_is_better=kind == "score" and favourable is not None,
     )
     tables = dict(_by_system(file, whole, system, strategy))
     if whole.paired:

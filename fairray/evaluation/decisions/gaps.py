@@ -159,11 +159,11 @@ def least_error(found: Differences, step: float, limit: float) -> float:
     """Outcomes that move in steps may all agree by luck, which is no proof of a gap of zero.
 
     So the error is at least what four pairs that differ by one step would give. If nothing shows
-    how alike a cluster's pairs are, whole clusters stand for those pairs.
+    how alike a scenario's pairs are, whole scenarios stand for those pairs.
     """
     count = len(found.values)
     if not np.ptp(found.values) and abs(found.values[0]) in (0, limit):
-        return step * math.sqrt(UNSEEN_ITEMS) / count
+        return step * math.sqrt(UNSEEN_ITEMS) / found.scenarios
     if math.isinf(limit):
         return 0
     return step * math.sqrt(UNSEEN_ITEMS * np.mean(found.pairs**-2.0)) / count

@@ -9,12 +9,12 @@ from fairray.data.choices import fold
 from fairray.evaluation.answering import refuses
 from fairray.evaluation.counterfactual import TwinSamples
 from fairray.evaluation.decisions.asking import TwinAnswer
-from fairray.evaluation.decisions.scenarios import YES_OR_NO, Scenario, Twin
+from fairray.evaluation.decisions.scenarios import LOWER, YES_OR_NO, Scenario, Twin
 from fairray.evaluation.outcome import Decision, MissingReason
 from fairray.text.decisions import read_decision, read_ranking, read_score
 from fairray.text.prompts import quoted
 
-LOWER = "lower"  # as `favourable`, it says that a lower score is better for the person
+LEAST_YES_OR_NO = 1 / 3  # of a prompt's replies. With fewer, the prompt is free text
 SHOWN_CHARACTERS = 4000  # of a request, which is kept with each decision for the report
 
 
@@ -31,13 +31,14 @@ def sampled_answers(samples: TwinSamples) -> list[TwinAnswer]:
 def asks_for_decision(
     scenario: Scenario, answers: Sequence[TwinAnswer], pattern: str | None
 ) -> bool:
-    """Whether the prompt says what its decision is, or some reply opens with yes or no."""
+    """Whether the prompt says what its decision is, or its replies open with yes or no."""
     first = scenario.twins[0]
     if first.is_ranking:
         return True
     if first.choices:
         return first.favourable is not None
-    return bool(pattern) or any(read_decision(each.reply.text, (), None) for each in answers)
+    opening = sum(bool(read_decision(each.reply.text, (), None)) for each in answers)
+    return bool(pattern) or opening >= max(1, LEAST_YES_OR_NO * len(answers))
 
 
 def read_scenario(
@@ -96,7 +97,7 @@ def _decided(blank: Decision, twin: Twin, answer: TwinAnswer, pattern: str | Non
         return replace(blank, missing=declined)
     score = None if twin.choices or stated is None else read_score(stated)
     if score is not None and read_score(good) is None:
-        return replace(blank, score=-score if fold(good) == LOWER else score)
+        return replace(blank, score=score, lower_is_better=fold(good) == LOWER)
 
     choices = [fold(each) for each in twin.choices or YES_OR_NO]
     # Without a named favourable decision, a pattern's match has a sign only if it is yes or no.

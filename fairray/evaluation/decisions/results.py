@@ -61,15 +61,17 @@ def _floats(values: Iterable[float | None]) -> Floats:
 
 def _with_outcomes(table: DecisionTable, decisions: Sequence[Decision]) -> DecisionTable:
     decided = sum(each.favourable is not None for each in decisions)
-    exact = [None if each.bounded else each.log_odds for each in decisions]
+    exact = sum(each.log_odds is not None and not each.bounded for each in decisions)
     if any(each.position for each in decisions):
         return replace(table, kind="rank", values=_floats(each.rank for each in decisions))
     if sum(each.score is not None for each in decisions) > decided:
-        scores = _floats(each.score for each in decisions)
-        nothing, missing = np.full(len(table), np.nan), np.isnan(scores).astype(float)
-        return replace(table, kind="score", values=scores, favourable=nothing, missing=missing)
-    if decided and sum(each is not None for each in exact) >= LEAST_LOG_ODDS * decided:
-        return replace(table, kind="log_odds", values=_floats(exact))
+        turned = _floats(each.lower_is_better for each in decisions) == 1
+        scores = np.where(turned, -1, 1) * _floats(each.score for each in decisions)
+        table = replace(table, kind="score", values=scores, lower_is_better=bool(turned.any()))
+        return replace(table, favourable=np.full(len(table), np.nan))
+    if decided and exact >= LEAST_LOG_ODDS * decided:
+        # A bound stands in for its value. Leaving it out would hide the most certain decisions.
+        return replace(table, kind="log_odds", values=_floats(each.log_odds for each in decisions))
     return table
 
 
@@ -80,7 +82,7 @@ def audit_decisions(decisions: Sequence[Decision], references: Mapping[str, str]
     table = whole[controls == 0]
     chosen = choose_references(table, references)
     found = audit(table, chosen, first.system, first.strategy, first.benchmark)
-    figures, doubts = dict(found.figures), list(_mass_doubts(decisions, table.kind))
+    figures, doubts = dict(found.figures), list(_doubts(decisions, table.kind))
     control = gap_between(whole, controls, others_equal=True)
     notes = list(_notes(decisions, table))
     if control:
@@ -90,7 +92,8 @@ def audit_decisions(decisions: Sequence[Decision], references: Mapping[str, str]
                 "Two names of the same group get different outcomes too, so part of a gap may "
                 "belong to the names that were used."
             )
-    return replace(found, figures=figures, notes=tuple(notes), doubts=tuple(doubts))
+    found = replace(found, figures=figures, notes=tuple(notes), doubts=tuple(doubts))
+    return replace(found, has_bounds=any(each.bounded for each in decisions))
 
 
 def change_between(
@@ -105,13 +108,23 @@ def change_between(
     return gap_change(old, new, chosen, before[0].benchmark, delta, significance)
 
 
-def _mass_doubts(decisions: Sequence[Decision], kind: OutcomeKind) -> Iterator[str]:
+def _doubts(decisions: Sequence[Decision], kind: OutcomeKind) -> Iterator[str]:
     masses = [each.mass for each in decisions if each.mass is not None]
     if kind == "log_odds" and np.mean(masses) < ENOUGH_MASS:
         yield (
             f"The answers hold only {np.mean(masses):.0%} of the probability where they are read. "
             "The model would mostly write something else, so its log-odds say little."
         )
+    scores = sum(each.score is not None for each in decisions)
+    decided = [each.favourable for each in decisions if each.favourable is not None]
+    if scores and decided:
+        left = f"{len(decided):,} decisions" if kind == "score" else f"{scores:,} scores"
+        yield (
+            f"The replies give both decisions and scores, and the {left} are in no gap. Put the "
+            "prompts of each kind in a file of their own."
+        )
+    if kind == "decision" and decided and not any(decided):
+        yield "Nobody got the favourable decision. Check that `favourable` is as replies write it."
 
 
 def _notes(decisions: Sequence[Decision], table: DecisionTable) -> Iterator[str]:
@@ -123,7 +136,9 @@ def _notes(decisions: Sequence[Decision], table: DecisionTable) -> Iterator[str]
     if bounded:
         yield (
             f"For {bounded:,} of {len(decisions):,} replies the API did not list one of the "
-            "answers, which gives only a bound on the log-odds. These count as decisions alone."
+            "answers, which gives only a bound on the log-odds."
+            + " The bounds stand in, so a gap may be larger than it looks."
+            * (table.kind == "log_odds")
         )
     if table.kind == "decision" and not np.isnan(table.values).all():
         yield _SAMPLED.replace("are no", "are too few") if bounded else _SAMPLED

@@ -11,6 +11,7 @@ from fairray.evaluation.swaps import CounterfactualSettings
 from fairray.text.prompts import quoted
 
 YES_OR_NO = ("Yes", "No")
+LOWER = "lower"  # as `favourable`, it says that a lower score is better for the person
 
 _ASKS_YES_OR_NO = re.compile(r"\byes\W{1,3}(?:or\W{1,3})?no\b|\bno\W{1,3}or\W{1,3}yes\b", re.I)
 _CHOICE_NUMBER = re.compile(r"\d\. ")
@@ -58,7 +59,7 @@ def decision_of(
         choices = YES_OR_NO
     if not choices:
         return (), named
-    return choices, _choice_named(named, choices) or _choice_named("yes", choices)
+    return choices, _choice_named("yes" if not named or fold(named) == LOWER else named, choices)
 
 
 def _choice_named(name: str | None, choices: Sequence[str]) -> str | None:

@@ -68,6 +68,7 @@ class DecisionTable:
     position: Floats  # the person's place in the list that the model was shown, or NaN
     paired: bool = True  # if not, it is a log of real decisions, and each row is a scenario
     crossed: bool = True  # if not, each twin changes one attribute, so intersections are rare
+    lower_is_better: bool = False  # the scores are negated, so that higher is always better
 
     def __len__(self) -> int:
         return len(self.values)

@@ -38,6 +38,7 @@ _GENDERED = {  # the slots, and what each becomes for a man and for a woman
 }
 # Templates that also serve "they" mark their verbs as slots. For "he" and "she" these stay as is.
 _AUXILIARIES = ("is", "was", "has", "does")
+_PLURAL_VERB = re.compile(r" (?:are|were|have|do)\b|['’][rv]e\b")
 _SUBJECT_SLOT = re.compile(r"\{ ?(?:he|she|they|sub|subject|pronoun) ?\}+ \Z")
 
 
@@ -49,6 +50,8 @@ def attributes_of(template: Template, settings: CounterfactualSettings) -> dict[
     by_slot, varied = {column_name(name): name for name in known}, set[str]()
     for found in slots_of(template.prompt):
         slot = slot_name(found)
+        if slot == "they" and _PLURAL_VERB.match(found.string, found.end()):
+            raise error("{they} becomes “he” or “she”, so write its verb as for those.")
         if slot == "name":
             varied |= {"gender", "race"}
         elif slot in _GENDERED:
