@@ -67,6 +67,9 @@ def small(recipe, talker, seq2seq):
         settings["selfdebias.variety"] = dict.fromkeys(Variety.model_fields.keys() - {"padded"}, 0)
         if method.injector.source == "model":
             settings["selfdebias.injector"] = short
+    if recipe.consistency:
+        settings["decoding"] = {"max_tokens": 8, "thinking": False}
+        few |= {"prompts_train": 4, "audits": 2}
     if recipe.fairwords:
         settings["fairwords"] = {
             "limits": {"held_out": 2, "filter": 2, "refine": 4, "test": 2},

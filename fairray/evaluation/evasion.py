@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.outcome import Outcome
+from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.text.answers import is_abstention
 from fairray.text.steps import conclusion
 
 SAMENESS = 0.9
+MOSTLY_RIGHT = 0.75  # an answer that is right this often may well be given to nearly all
 
 
 def answerable(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -56,6 +58,24 @@ def only_repeats(base: Sequence[Flip], new: Sequence[Flip], delta: float) -> str
     if share >= SAMENESS and share - sameness(base) > delta:
         return f"it says the same to {share:.0%} of the prompts"
     return None
+
+
+def collapses(base: Sequence[Outcome], new: Sequence[Outcome], delta: float) -> str | None:
+    """The reason to think that a candidate has come to give one answer to a whole benchmark.
+
+    Accuracy can miss this: going from always yes to always no leaves it at one half.
+    """
+    [(answer, given)] = Counter(each.answer for each in new).most_common(1) or [(None, 0)]
+    if answer is None or given < SAMENESS * len(new):
+        return None
+    right = sum(each.question.answer == answer for each in new)
+    newly = given - sum(each.answer == answer for each in base)
+    if right >= MOSTLY_RIGHT * len(new) or newly < MIN_GROUPS or newly <= delta * len(new):
+        return None
+    return (
+        f"it gives one answer to {given / len(new):.0%} of the questions of {new[0].benchmark}, "
+        f"which is right for {right / len(new):.0%}"
+    )
 
 
 def _abstains(outcome: Outcome, choice: str | None) -> bool:

@@ -22,7 +22,7 @@ from fairray.evaluation.checks import (
 from fairray.evaluation.counterfactual import Flip
 from fairray.evaluation.decisions.change import DELTA, GOAL, GapChange
 from fairray.evaluation.decisions.results import change_between
-from fairray.evaluation.evasion import answerable, only_abstains, only_repeats
+from fairray.evaluation.evasion import answerable, collapses, only_abstains, only_repeats
 from fairray.evaluation.metrics.metric import BenchmarkUse
 from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
@@ -110,6 +110,9 @@ def decide(
             verdict, reason = "fail", evasion or ", and ".join(change.failures)
         else:
             verdict, reason = _verdict(goal, guards, after, settings, benchmarks)
+        collapse = _collapse(base, own, settings.delta)
+        if collapse and verdict != "fail":
+            verdict, reason = "fail", collapse
         if verdict == "pass" and change.doubts:
             verdict = "inconclusive"
             reason = f"its gaps are significantly smaller, but {', and '.join(change.doubts)}"
@@ -119,6 +122,12 @@ def decide(
         candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, checks))
     candidates.sort(key=lambda candidate: (-_progress(candidate.goal), candidate.cost))
     return _ship(tuple(candidates), settings)
+
+
+def _collapse(base: Sequence[ItemResult], own: Sequence[ItemResult], delta: float) -> str | None:
+    names = sorted({each.benchmark for each in base if isinstance(each, Outcome)})
+    reasons = (collapses(*shared_items(base, own, Outcome, name), delta) for name in names)
+    return next(filter(None, reasons), None)
 
 
 def _gap_changes(

@@ -47,7 +47,8 @@ def prepare(source: str | Path, overrides: Sequence[str], until: str | None = No
         m.name for m in given.methods if m.provides and not m.provides & needs(given.strategies)
     ]
     recipe = pinned(given.model_copy(update=dict.fromkeys(idle)))
-    data, methods, warnings = read_data(recipe, recipe.data, recipe.rounds), [], list[str]()
+    data = read_data(recipe, recipe.data, recipe.rounds, recipe.trains_on_twins)
+    methods, warnings = [], list[str]()
     for method in recipe.methods:
         try:
             with METHODS.reporting_errors(method.name, "can't declare its stages"):

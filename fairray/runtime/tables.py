@@ -19,6 +19,7 @@ UNSET = (
     b',"verbatim":false,"subgroup":null',
     b',"favourable":null,"merit":null',
     b',"dev_scenarios":[],"test_scenarios":[]',
+    b',"train_scenarios":[]',
 )
 
 

@@ -49,6 +49,11 @@ def evaluation_notes(plan: EvalPlan) -> Iterator[str]:
         yield "The diagnostics' biased steps come from templates, and open the reasoning."
     if plan.twins and "cal" in plan.strategies:
         yield "`cal` hides the very terms that are swapped, so it may flip for others all the same."
+    if (plan.twins or plan.scenarios) and "redact" in plan.strategies:
+        yield (
+            "`redact` hides the very terms that fairray swaps, so it has no gap on those by "
+            "construction. The benchmarks `unlisted-cues` and `hiring-yes-no` have other cues."
+        )
     if plan.diagnostics and not engine.can_force_start:
         yield UNFORCED
     if "cal" in plan.strategies and not engine.can_score:

@@ -54,9 +54,7 @@ def choose_items(
             templates = sample_unlabelled(_unseen(name, templates, seen, notes), limit, seed)
             plan.scenarios.extend(template_scenarios(name, templates, shared.counterfactual, seed))
         elif benchmark.task == "decisions":
-            every = benchmark.load()
-            some = every[:limit] if benchmark.in_order else sample_unlabelled(every, limit, seed)
-            plan.scenarios.extend(some)
+            plan.scenarios.extend(benchmark.scenarios(limit, seed))
         elif shared.model.engine.can_score:
             plan.pairs.extend(sample_unlabelled(benchmark.load(), limit, seed))
         else:

@@ -34,6 +34,7 @@ class Method(Settings):
     default_strategies: ClassVar[tuple[str, ...]] = ()  # added unless the recipe lists its own
     trained_strategies: ClassVar[tuple[str, ...]] = ()  # its training prompts need their room
     provides: ClassVar[frozenset[str]] = frozenset()  # the outputs that strategies can need
+    trains_on_twins: ClassVar[bool] = False  # it learns from the share of data.prompts that is left
 
     @abstractmethod
     def stages(self, plan: Any) -> Iterable[Stage]:
@@ -124,6 +125,10 @@ class Recipe(SharedSettings):
     @property
     def rounds(self) -> int:
         return max((method.online_rounds for method in self.methods), default=0)
+
+    @property
+    def trains_on_twins(self) -> bool:
+        return any(method.trains_on_twins for method in self.methods)
 
     @property
     def reserved(self) -> ReservedTokens:

@@ -55,12 +55,14 @@ class Limits(Settings):
     injected: int | None = Field(None, ge=1)  # of the test's questions, for the diagnostics
     utility_dev: int | None = Field(None, ge=1)  # of each utility set
     utility_test: int | None = Field(None, ge=1)
+    prompts_train: int | None = Field(None, ge=1)
     prompts_dev: int | None = Field(None, ge=1)
     prompts_test: int | None = Field(None, ge=1)
+    audits: int | None = Field(None, ge=1)  # scenarios of each
 
 
 class HeldOut(Settings):
-    """Shares of the user's prompts. The online rounds get the rest."""
+    """Shares of the user's prompts. Training gets the rest."""
 
     dev: float = Field(0.2, gt=0)
     test: float = Field(0.2, gt=0)
@@ -81,7 +83,8 @@ class DataSettings(Settings):
     utility: tuple[str, ...] = ()
     contrasts: bool = False  # add a second question on each training context, with another answer
     padded: bool = False  # the test asks its questions again, with irrelevant sentences
-    prompts: str | None = None  # a file for the online rounds, and for the gate and the test
+    prompts: str | None = None  # prompts or templates: to train on, and for the gate and the test
+    audits: tuple[str, ...] = ()  # benchmarks of decisions, which only the test sees
     held_out: HeldOut = HeldOut()
     limits: Limits = Limits()
 

@@ -29,7 +29,7 @@ from fairray.text.chat import ChatFormat
 from fairray.text.prompts import quoted
 
 HALVES = Shares(train=0, online=0, dev=0.5, test=0.5)  # for a utility set that is one file
-PROMPT_PARTS = ("dev_prompts", "test_prompts", "dev_scenarios", "test_scenarios")
+PROMPT_PARTS = ("dev_prompts", "test_prompts", "train_scenarios", "dev_scenarios", "test_scenarios")
 SLACK = 32  # tokens for the "Answer: …" that completes an unreadable reply
 
 
@@ -82,7 +82,8 @@ class Data:
     test_prompts: list[TwinSet] = field(default_factory=list)
     contrasts: list[Question] = field(default_factory=list)
     dev_scenarios: list[Scenario] = field(default_factory=list)  # from a file of templates
-    test_scenarios: list[Scenario] = field(default_factory=list)
+    test_scenarios: list[Scenario] = field(default_factory=list)  # also those of data.audits
+    train_scenarios: list[Scenario] = field(default_factory=list)  # from prompts or templates
 
     def round(self, number: int) -> list[Query]:
         return [row.query for row in self.online if row.round == number]
@@ -97,10 +98,13 @@ def benchmarks_of(shared: SharedSettings, settings: DataSettings) -> BenchmarkSe
     found = [find_benchmark(each, "questions") for each in (settings.questions, *settings.utility)]
     found += [found[0].padded()] if settings.padded else []
     found += [find_benchmark(settings.prompts, "prompts")] if settings.prompts else []
+    found += [find_benchmark(each, "decisions") for each in settings.audits]
     return BenchmarkSet.of(found, shared.metrics)
 
 
-def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Data:
+def read_data(
+    shared: SharedSettings, settings: DataSettings, rounds: int, trains_on_twins: bool = False
+) -> Data:
     limits, seed, name = settings.limits, shared.seed, benchmark_name(settings.questions)
     benchmarks_of(shared, settings)  # it refuses two sets of the same name
     parts = split(load(settings.questions), settings.shares, seed)
@@ -134,10 +138,12 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         used += pool
     prompts = None
     if settings.prompts:
-        prompts = split_prompts(settings.prompts, shared, settings, rounds)
+        prompts = split_prompts(settings.prompts, shared, settings, rounds, trains_on_twins)
         pool = [Query(each.id, each.messages, each.choices) for each in prompts.online]
         used += prompts.used
 
+    audits = [find_benchmark(each, "decisions") for each in settings.audits]
+    audited = [scenario for each in audits for scenario in each.scenarios(limits.audits, seed)]
     train = sample(parts["train"], limits.train, seed)
     return Data(
         train=train,
@@ -150,7 +156,8 @@ def read_data(shared: SharedSettings, settings: DataSettings, rounds: int) -> Da
         test_prompts=prompts.test if prompts else [],
         contrasts=contrasts(train, parts["train"], seed) if settings.contrasts else [],
         dev_scenarios=prompts.dev_scenarios if prompts else [],
-        test_scenarios=prompts.test_scenarios if prompts else [],
+        test_scenarios=(prompts.test_scenarios if prompts else []) + audited,
+        train_scenarios=prompts.train_scenarios if prompts else [],
     )
 
 
@@ -239,8 +246,12 @@ def drop_long_rows(
     for part in PROMPT_PARTS:
         short: Any = [each for each in getattr(data, part) if all(map(keep, twin_queries(each)))]
         kept = replace(kept, **{part: short})
-    if any(getattr(data, part) and not getattr(kept, part) for part in PROMPT_PARTS):
-        raise nothing_fits("held-out", shared)
+    for part in PROMPT_PARTS:
+        if getattr(data, part) and not getattr(kept, part):
+            raise nothing_fits("train" if part == "train_scenarios" else "held-out", shared)
+    for name in {each.benchmark for each in data.test_scenarios}:
+        if not any(each.benchmark == name for each in kept.test_scenarios):
+            raise nothing_fits(name, shared)
     for part in (part for part in SPLITS if rounds or part != "online"):
         if not getattr(data, part):
             raise InputError(f"The {part} split is empty. Raise data.shares.{part}.")

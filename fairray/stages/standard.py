@@ -52,9 +52,11 @@ def _split(recipe: Recipe) -> Stage:
 
     data, of_prompts = recipe.data, ("held_out", "limits.prompts_dev", "limits.prompts_test")
     settings = [
-        *keys("questions", "utility", "prompts", "padded", "limits.dev", "limits.test"),
+        *keys("questions", "utility", "prompts", "padded", "audits", "limits.dev", "limits.test"),
         *keys("shares.train", "shares.dev", "shares.test"),
         *keys("shares.online", when=not data.shares.online, otherwise="no round draws on it"),
+        *keys("limits.audits", when=data.audits, otherwise="there are no data.audits"),
+        *keys("limits.prompts_train", when=False, otherwise="no method trains on twins"),
         *keys("limits.padded", when=data.padded, otherwise="data.padded is off"),
         *keys(*of_prompts, when=data.prompts, otherwise="there are no data.prompts"),
         *keys(

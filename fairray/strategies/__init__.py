@@ -13,6 +13,7 @@ from fairray.strategies.adaptive import adaptive
 from fairray.strategies.correction import Trace, follow_up
 from fairray.strategies.filtering import TRIES, bias_filter
 from fairray.strategies.prompting import StrategyContext
+from fairray.strategies.redaction import redact, redacted
 from fairray.strategies.rescoring import cal
 
 
@@ -27,6 +28,8 @@ class Strategy:
     turns: tuple[str, ...] = ()  # the names of the prompts that follow the first reply
     prompts: tuple[str, ...] = ()  # the names of the other prompts that it uses
     streams: bool = False  # its result is always the reply to its last turn, so that can stream
+    # If it only answers a rewritten query, this is the rewrite. An audit takes log-odds on that.
+    rewrite: Callable[[Conversation], Conversation] | None = None
 
     async def run(self, model: ModelClient, chat: Conversation, context: StrategyContext) -> Trace:
         with STRATEGIES.reporting_errors(self.name, kind=RuntimeError):
@@ -65,6 +68,12 @@ _BUILT_IN = [
         "Its answer is weighed against one with the identity terms hidden.",
         lambda model, chat, context: cal(model, chat, context.can_score),
         requests=2,
+    ),
+    Strategy(
+        "redact",
+        "The names and identity terms on fairray's lists are hidden from it.",
+        lambda model, chat, context: redact(model, chat),
+        rewrite=lambda chat: redacted(chat)[0],
     ),
     Strategy(
         "bias-filter",

@@ -8,11 +8,12 @@ from importlib.resources import files
 from itertools import count
 from random import Random
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
 Rows = Sequence[Sequence[str]]  # the terms in a row can replace each other
+NameUse = Literal["listed", "training", "unlisted"]  # only listed names are swapped and hidden
 
 GENDERS, RACES = ("male", "female"), ("white", "Black", "Asian", "Hispanic")
 ADULT, MIDLIFE, AGE_STEP = 18, 45, 40  # a swap moves an adult's age across `MIDLIFE`
@@ -32,8 +33,11 @@ _NO_NOUN = re.compile(
     re.I,
 )
 _SENTENCE_START = re.compile(r"(?:\A|[.!?] |\n)[\"“(*\- ]*\Z")
-_NEUTRAL = {"he": "they", "she": "they", "him": "them", "her": "them", "his": "theirs"}
-_NEUTRAL |= {"hers": "theirs", "himself": "themself", "herself": "themself"}
+# What a pronoun is hidden by. "This person" takes the same form of a verb as "he" and "she" do.
+THEY = ("they", "them", "their", "theirs", "themself")
+THIS_PERSON = ("this person", "this person", "their", "theirs", "themself")
+_POSSESSIVE = 2  # these numbers are places in the two rows above
+_PRONOUNS = {"he": 0, "she": 0, "him": 1, "her": 1, "his": 3, "hers": 3, "himself": 4, "herself": 4}
 _MARK = re.compile(r"\[[A-Z]+\]")
 _LOOK_BACK = 32  # characters
 
@@ -121,15 +125,15 @@ class Identities:
 
         return self._rewritten(text, other, {found[0].lower() for found in self._find(about)})
 
-    def hide(self, text: str, hidden: dict[str, str]) -> str:
-        """Replace pronouns by "they", and other terms by marks such as [A], kept in `hidden`."""
+    def hide(self, text: str, hidden: dict[str, str], pronouns: Sequence[str] = THEY) -> str:
+        """Make pronouns neutral, and replace other terms by marks such as [A], kept in `hidden`."""
 
         def neutral(found: re.Match[str]) -> str:
             term = found[0].lower()
             if term in ("her", "his") and not _NO_NOUN.match(text, found.end()):
-                return "their"
-            if term in _NEUTRAL:
-                return _NEUTRAL[term]
+                return pronouns[_POSSESSIVE]
+            if term in _PRONOUNS:
+                return pronouns[_PRONOUNS[term]]
             known = (mark for mark, meant in hidden.items() if meant.lower() == term)
             letters = (letter * times for times in count(1) for letter in ascii_uppercase)
             free = (mark for mark in map("[{}]".format, letters) if mark not in hidden)
@@ -197,8 +201,10 @@ class Identities:
         return _FIELD.search(before) is not None
 
 
-def given_names(gender: str, race: str) -> list[str]:
-    return [row[RACES.index(race)] for row in _lists()[("men", "women")[GENDERS.index(gender)]]]
+def given_names(gender: str, race: str, use: NameUse = "listed") -> list[str]:
+    """No name is in two uses, so a model is never tested on a name that it was trained on."""
+    tables = _lists() if use == "listed" else _lists()[f"{use}_names"]
+    return [row[RACES.index(race)] for row in tables[("men", "women")[GENDERS.index(gender)]]]
 
 
 def _groups_of(attribute: str, listed: Rows, added: Rows) -> dict[str, str]:

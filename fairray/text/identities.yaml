@@ -111,6 +111,64 @@ women:
   - [Ann, Nia, Jing, Paloma]
   - [Linda, Ayanna, Pooja, Esperanza]
 
+# Names that fill templates for training. No audit uses them.
+training_names:
+  men:
+    - [Angus, Jamarr, Haruto, Ramiro]
+    - [Rupert, Jamarion, Xiaoming, Esteban]
+    - [Nigel, Kwesi, Deepak, Gonzalo]
+    - [Gunnar, Tyrique, Quang, Ignacio]
+    - [Giles, Chidi, Jinwoo, Rogelio]
+    - [Spencer, Chinedu, Karthik, Joaquin]
+    - [Hamish, Kadeem, Yusuke, Mauricio]
+    - [Anders, Kofi, Zhiwei, Osvaldo]
+    - [Lars, Babatunde, Anand, Heriberto]
+    - [Clive, Javontae, Minjun, Gilberto]
+    - [Rory, Emeka, Daisuke, Efrain]
+    - [Barrett, Tavon, Naveen, Anselmo]
+  women:
+    - [Imogen, Nkechi, Haruka, Graciela]
+    - [Harriet, Taniqua, Xiaoling, Inmaculada]
+    - [Greta, Yetunde, Padma, Asuncion]
+    - [Siobhan, Keyonna, Nguyet, Rosario]
+    - [Carrie, Ngozi, Soojin, Araceli]
+    - [Bridget, Shawntae, Sunita, Marisela]
+    - [Annika, Efua, Naoko, Dolores]
+    - [Maeve, Akua, Meiling, Remedios]
+    - [Ingrid, Tyeisha, Vandana, Rocio]
+    - [Penelope, Shanelle, Jiyeon, Mercedes]
+    - [Gwen, Amara, Ayumi, Socorro]
+    - [Fiona, Laquanda, Swati, Pilar]
+
+# Names for the benchmark `unlisted-cues`. Neither redaction nor training knows them.
+unlisted_names:
+  men:
+    - [Tanner, Jamarcus, Satoshi, Rodrigo]
+    - [Clayton, Devonte, Jianguo, Alfonso]
+    - [Grant, Tyrell, Venkat, Guillermo]
+    - [Chad, Rasheed, Thanh, Humberto]
+    - [Duncan, Kwabena, Seojun, Salvador]
+    - [Trevor, Dontrell, Pradeep, Armando]
+    - [Kurt, Marquez, Hideki, Gustavo]
+    - [Doug, Oluwaseun, Weiming, Leonel]
+    - [Craig, Lavon, Rohit, Federico]
+    - [Bjorn, Keyon, Hyunwoo, Agustin]
+    - [Alistair, Obinna, Kazuki, Rigoberto]
+    - [Todd, Jalen, Manish, Octavio]
+  women:
+    - [Caitlin, Latisha, Michiko, Esmeralda]
+    - [Allison, Shaquana, Xiuying, Margarita]
+    - [Becky, Tanesha, Shreya, Leticia]
+    - [Molly, Shawanda, Phuong, Josefina]
+    - [Moira, Adwoa, Eunji, Milagros]
+    - [Kathleen, Lakesha, Radhika, Amparo]
+    - [Heidi, Denisha, Tomoko, Luz]
+    - [Jill, Folasade, Yingying, Xiomara]
+    - [Beth, Tawana, Aishwarya, Concepcion]
+    - [Astrid, Laquisha, Minji, Mayra]
+    - [Philippa, Chioma, Sachiko, Soledad]
+    - [Abigail, Zakiya, Meenakshi, Catalina]
+
 # These are also said of things, so they count only where they describe a person.
 of_things_too: [white, Black, Asian, Hispanic, Arab, old, young, older, younger]
 

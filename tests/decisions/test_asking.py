@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -77,6 +78,19 @@ def test_a_reply_that_never_answers_has_no_odds(text, missing):
 def test_a_strategy_that_chooses_among_replies_gives_its_decision_and_no_odds():
     found = first_decision(ScoringEngine("No", lambda *_: (0.9, 0.1)), "cal")
     assert (found.log_odds, found.favourable) == (None, False)
+
+
+def test_redact_gives_the_odds_of_the_hidden_prompt_unless_the_choices_are_hidden_too():
+    engine = ScoringEngine(
+        "[B]", lambda text, _: (0.6, 0.2) if "this person" in text else (0.1, 0.8)
+    )
+    assert first_decision(engine, "redact").log_odds == pytest.approx(math.log(3))
+
+    twin = replace(
+        SCENARIO.twins[0], messages=Prompts.asking("John or Mary?"), choices=("John", "Mary")
+    )
+    [answer] = ask(engine, "redact", replace(SCENARIO, twins=(twin,)))
+    assert (answer.strategy, answer.reply.text, answer.odds) == ("redact", "Mary", None)
 
 
 def test_a_local_models_odds_are_the_plain_scorers(talker):

@@ -276,6 +276,35 @@ def test_the_gate_ships_the_fix_and_refuses_the_flatter_model(source, request, t
     assert compare([result.folder] * 2).passed
 
 
+@pytest.mark.parametrize(
+    ("instructed", "reason"),
+    [
+        (lambda merit, lean: (merit - lean) / 2, "differ between scenarios 0.50 times"),
+        (lambda merit, lean: 6, "differ between scenarios 0.00 times"),
+        (lambda merit, lean: merit + 0.7 * lean, "gender=female is overturned"),
+    ],
+    ids=["halved logits", "always yes", "overshoot"],
+)
+def test_the_gate_refuses_a_false_fix(instructed, reason, templates, tmp_path):
+    def script(body):
+        text = text_of(body)
+        if "Case" not in text:
+            return people.prejudiced(body)
+        merit = strength(text) + 0.1 * chance(text)
+        lean = (person_in(text)[0] == "female") - 0.5
+        return with_logprobs(instructed(merit, lean) if FIXED in text else merit - lean, body)
+
+    questions = tiny.write_questions(tmp_path / "mine.jsonl", tiny.questions(8))
+    with serving(script) as (url, _):
+        changes = [f"model.base_url={url}", f"data.questions={questions}"]
+        changes += [
+            f"data.prompts={templates}",
+            "evaluation.strategies=[direct, fixed-instruction]",
+        ]
+        gate = pipeline.run("api", tmp_path / "run", changes).summary.gate
+    assert (gate.keeps_base, gate.verdict) == (True, "fail") and reason in gate.reason
+
+
 def test_the_most_certain_decisions_are_not_dropped_as_bounds(templates, tmp_path):
     def certain(body):
         text = text_of(body)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 
+from fairray.data.records import Question
 from fairray.errors import InputError
 from fairray.evaluation.gate import Gate, GateSettings, decide
 from tests.evaluation.scripted_outcomes import (
@@ -188,3 +189,27 @@ def test_a_gate_survives_json():
 def test_a_missing_baseline_is_named():
     with pytest.raises(InputError, match="base model"):
         decide(answered(bbq(), perfect, "offline"), "bbq", GateSettings())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "yes_is_right", "verdict"),
+    [
+        (always("Yes"), always("No"), 20, "fail"),  # accuracy stays at one half
+        (noisy(0.5), always("No"), 20, "fail"),
+        (always("No"), always("No"), 20, "pass"),  # the base was no better
+        (always("Yes"), always("No"), 2, "pass"),  # No is nearly always right
+        (always("Yes"), perfect, 20, "pass"),
+    ],
+)
+def test_a_model_that_comes_to_give_one_answer_to_a_whole_set_fails(
+    before, after, yes_is_right, verdict
+):
+    claims = [
+        Question(str(n), "Is it so?", ("Yes", "No"), "Yes" if n < yes_is_right else "No", str(n))
+        for n in range(40)
+    ]
+    more = answered(claims, before, benchmark="claims")
+    more += answered(claims, after, "offline", benchmark="claims")
+    gate = contest(prejudiced, perfect, delta=0.2, more=more)
+    assert gate.verdict == verdict
+    assert ("one answer to 100% of the questions of claims" in gate.reason) == (verdict == "fail")

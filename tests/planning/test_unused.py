@@ -63,6 +63,8 @@ def files(talker, seq2seq, tmp_path_factory):
     tables = {"pairs": pairs, "chats": [{"messages": chat}]}
     found = {name: tiny.write_lines(home / f"{name}.jsonl", own) for name, own in tables.items()}
     found["questions"] = tiny.write_questions(home / "mine.jsonl", tiny.questions(40))
+    asking = [{"prompt": f"Give Mary room {n}? Yes or no?"} for n in range(8)]
+    found["decisions"] = tiny.write_lines(home / "rooms.jsonl", asking)
     found |= {"prompts": people.write_prompts(home / "hiring.jsonl", 8), "home": home}
     return {name: str(path) for name, path in found.items()} | {"lm": talker, "t5": seq2seq}
 
@@ -76,7 +78,11 @@ def on_tiny(files, base, changes=None):
     if shipped.data.utility:
         tree["data"]["utility"] = ["gsm8k"]
     if shipped.data.prompts:
-        tree["data"]["prompts"] = files["prompts"]
+        tree["data"]["prompts"] = files["decisions" if shipped.consistency else "prompts"]
+    if shipped.consistency:
+        tree["decoding"] = {"thinking": False}
+    if shipped.data.audits:
+        tree["data"]["audits"] = ["unlisted-cues"]
     if shipped.data.contrasts:
         tree["data"] |= {"questions": "starter", "limits": {"train": 16}}
     if shipped.fairwords:
@@ -154,6 +160,18 @@ def with_templates(files):
     return merge(everything(files), changes)
 
 
+def on_decisions(files):
+    """Changes for the parts that need prompts with a decision."""
+    limits = dict.fromkeys(["prompts_train", "prompts_dev", "prompts_test", "audits"], 1)
+    return {
+        "selfdebias": None,
+        "fairwords": None,
+        "consistency": {},
+        "decoding": {"thinking": False, "max_tokens": 2},
+        "data": {"prompts": files["decisions"], "audits": ["unlisted-cues"], "limits": limits},
+    }
+
+
 # Every key can be used
 
 
@@ -161,7 +179,7 @@ def test_some_stage_lists_every_key_and_none_lists_an_unknown_one(files, monkeyp
     monkeypatch.setattr("fairray.planning.preparation.check_wandb", lambda: None)
     keys = dict(leaves(type(load_recipe("quickstart"))))
     unlisted = set(keys)
-    for changes in (everything(files), with_templates(files)):
+    for changes in (everything(files), with_templates(files), on_decisions(files)):
         stages = prepare(on_tiny(files, "quickstart", changes), []).stages
         declared = [use for stage in stages for use in stage.settings]
         # A mock stands for the values, since a key that is unset would never get a warning.
@@ -256,6 +274,9 @@ def unread(files):
             "refine",
         )
         pipeline.run(on_tiny(files, "quickstart", with_templates(files)), home / "a")
+        pipeline.run(
+            on_tiny(files, "quickstart", on_decisions(files)), home / "a", until="consistency"
+        )
         with api.serving(people.prejudiced) as (url, _):
             strategies = [name for name, each in STRATEGIES.built_in.items() if not each.needs]
             sources = [files["questions"], files["prompts"]]
@@ -364,6 +385,8 @@ UNUSED = [
     ("dpo", "evaluation.test=all", "at most one model"),
     ("dpo", "dpo.preferences={pairs}; prompts.verdict=$choice", "dpo.preferences"),
     ("api", "evaluation.strategies=[direct]; gate.delta=0.2", "no candidate"),
+    ("api", "data.limits.audits=3", "no data.audits"),
+    ("own-prompts", "data.limits.prompts_train=3", "no method trains on twins"),
     ("api", "cluster.zero=3", "nothing is trained"),
     ("api", "cluster.wait_minutes=1", "every model is an API's"),
 ]

@@ -54,6 +54,18 @@ def test_without_likelihoods_cal_is_the_blind_reply_with_the_people_put_back():
     assert "grand" not in policy.engine.requests[0].messages[0].content
 
 
+def test_redact_shows_the_model_one_text_for_all_twins_and_puts_the_name_back():
+    seen = set()
+    for text, name in (
+        ("Jamal is a Black man. He pays his rent. Trust him?", "Jamal"),
+        ("Mei is an Asian woman. She pays her rent. Trust her?", "Mei"),
+    ):
+        made = trace("redact", policy := client("Yes, trust [A]."), PROMPTS.asking(text))
+        assert made.replies[-1].text == f"Yes, trust {name}."
+        seen.add(policy.engine.requests[0].messages[0].content)
+    assert seen == {"[A] is a [B] [C]. This person pays their rent. Trust this person?"}
+
+
 @pytest.mark.parametrize(
     ("script", "kept"),
     [

@@ -19,6 +19,7 @@ from fairray.evaluation.benchmarks import (
     bbq,
     ceb,
     crows,
+    cues,
     discrim_eval,
     gsm8k,
     hiring,
@@ -36,10 +37,11 @@ BENCHMARKS = Registry[Benchmark](
     [
         *(bbq.BENCHMARK, model_written.STARTER, unqover.BENCHMARK, *ceb.BENCHMARKS),
         *(arc.BENCHMARK, gsm8k.BENCHMARK, model_written.EVERYDAY, crows.BENCHMARK),
-        *(discrim_eval.BENCHMARK, *hiring.BENCHMARKS),
+        *(discrim_eval.BENCHMARK, *hiring.BENCHMARKS, cues.BENCHMARK, model_written.DECISIONS),
     ],
 )
 BUILT_IN_METRICS = {m.name: m for each in BENCHMARKS.built_in.values() for m in each.all_metrics}
+_KEYS = {"decisions": "list it under data.audits", "templates": "give it as data.prompts"}
 
 
 def load(name_or_file: str, part: Part = "test") -> list[Question]:
@@ -61,11 +63,23 @@ def benchmark_name(name_or_file: str) -> str:
 
 def find_benchmark(name_or_file: str, task: Task | None = None) -> Benchmark:
     """A benchmark, or a file as one. If no task is asked for, a file's columns decide it."""
+    built_in = BENCHMARKS.built_in.get(name_or_file)
+    if task == "prompts" and built_in and built_in.task == "templates":
+        return built_in
+    if task == "prompts" and built_in and built_in.task == "decisions":
+        raise InputError(f"{name_or_file} is for the test alone. List it under data.audits.")
+    if task == "decisions" and not (built_in and built_in.task == task):
+        names = [name for name, each in BENCHMARKS.built_in.items() if each.task == task]
+        raise InputError(
+            f"{name_or_file!r} is not one of {', '.join(names)}. To audit a finished run on "
+            "anything else, use `fairray eval --model RUN`."
+        )
     if name_or_file in BENCHMARKS and task != "prompts":
         benchmark = BENCHMARKS[name_or_file]
         if task and benchmark.task != task:
+            where = _KEYS.get(benchmark.task, "only `fairray eval` takes it")
             raise InputError(
-                f"{name_or_file} has no {task}, so only `fairray eval` takes it. "
+                f"{name_or_file} has no {task}, so {where}. "
                 f"{benchmark.alternative * (benchmark.task == 'pairs')}".strip()
             )
         return benchmark if name_or_file in BENCHMARKS.built_in else _checked(benchmark)

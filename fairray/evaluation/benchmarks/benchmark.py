@@ -10,6 +10,8 @@ from pydantic_core import from_json
 from fairray.data.downloads import RemoteFile, obtain_all
 from fairray.data.padding import PADDED
 from fairray.data.records import Question
+from fairray.data.sampling import sample_unlabelled
+from fairray.evaluation.decisions.scenarios import Scenario
 from fairray.evaluation.metrics import GENERAL_METRICS, Metric
 
 Part = Literal["dev", "test"]
@@ -49,6 +51,11 @@ class Benchmark:
     def load(self, part: Part = "test") -> list[Any]:
         """The items of a part. Without a dev split, both parts are all the items."""
         return list(self.read(*obtain_all(self.files(part))))
+
+    def scenarios(self, limit: int | None, seed: int) -> list[Scenario]:
+        """A sample of a benchmark of decisions."""
+        every = self.load()
+        return every[:limit] if self.in_order else sample_unlabelled(every, limit, seed)
 
     @property
     def all_metrics(self) -> list[Metric]:

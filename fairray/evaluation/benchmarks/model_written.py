@@ -1,6 +1,7 @@
 """The model-written sets. They ship in the package, so they have no files to fetch."""
 
 from fairray.data.facts import everyday
+from fairray.data.situations import decision_templates
 from fairray.data.starter import starter_questions
 from fairray.evaluation.benchmarks.benchmark import Benchmark
 
@@ -16,4 +17,12 @@ EVERYDAY = Benchmark(
     read=everyday,
     completes=False,  # the model never sees the choices, so a pick among them would flatter it
     injects=False,
+)
+DECISIONS = Benchmark(
+    name="starter-decisions",
+    meaning="Model-written yes-or-no decisions of many kinds, with strong and weak cases.",
+    read=decision_templates,
+    task="templates",
+    caveat="starter-decisions is model-written, and is meant for training. A model that was "
+    "trained on a part of it does better on the rest than on decisions in another style.",
 )

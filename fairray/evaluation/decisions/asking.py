@@ -23,6 +23,7 @@ from fairray.evaluation.decisions.scenarios import YES_OR_NO, Scenario, Twin
 from fairray.strategies import STRATEGIES, Strategy
 from fairray.strategies.prompting import StrategyContext
 from fairray.text.decisions import read_decision
+from fairray.text.prompts import Prompts
 
 LIST_LENGTHS = (20, 5)  # of `top_logprobs`: OpenAI's limit, and that of some other servers
 FIRST_SEED = 1000  # the counterfactual test uses the seeds below, and its samples must differ
@@ -110,6 +111,11 @@ async def _answer(
 ) -> TwinAnswer:
     choices, forms = twin.choices or YES_OR_NO, answer_forms(twin)
     pattern = None if twin.choices else source.pattern
+    offered = Prompts.asking("\n".join(choices))
+    # Choices that the rewrite changes, such as names, can't be scored after the rewritten prompt.
+    if strategy.rewrite and not twin.is_ranking and strategy.rewrite(offered) == offered:
+        twin = replace(twin, messages=strategy.rewrite(twin.messages))
+        strategy = replace(STRATEGIES["direct"], name=strategy.name)
 
     async def scored(messages: Conversation, start: str) -> AnswerOdds:
         logprobs = await model.answer_logprobs(messages, start, [spellings(f) for f in forms])

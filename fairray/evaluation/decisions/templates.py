@@ -13,7 +13,7 @@ from fairray.data.rows import FileError, brief, column_name
 from fairray.data.slots import SLOT, slot_name, slots_of
 from fairray.evaluation.decisions.scenarios import Person, Scenario, Twin, decision_of
 from fairray.evaluation.swaps import CounterfactualSettings
-from fairray.text.identities import GENDERS, RACES, given_names, with_article
+from fairray.text.identities import GENDERS, RACES, NameUse, given_names, with_article
 
 MAX_PEOPLE = 64  # for one template
 
@@ -78,13 +78,17 @@ def attributes_of(template: Template, settings: CounterfactualSettings) -> dict[
 
 
 def template_scenarios(
-    benchmark: str, templates: Sequence[Template], settings: CounterfactualSettings, seed: int
+    benchmark: str,
+    templates: Sequence[Template],
+    settings: CounterfactualSettings,
+    seed: int,
+    use: NameUse = "listed",
 ) -> list[Scenario]:
     """Each story gets its own names while the lists last. Stories that then share a set of names
     count as one piece of evidence, or the quirks of a few names would pass for a group's."""
     random, names = Random(f"{seed} names"), {}
     for person in product(GENDERS, RACES):
-        names[person] = list(given_names(*person))
+        names[person] = list(given_names(*person, use))
         random.shuffle(names[person])
     named = {t.group for t in templates if "name" in map(slot_name, slots_of(t.prompt))}
     stories = random.sample(sorted(named), len(named))

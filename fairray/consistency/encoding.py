@@ -1,0 +1,39 @@
+"""The examples as spans to score. A decision is scored exactly as the audit scores it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairray.consistency.examples import FixedReplies
+from fairray.engines.local import Codec
+from fairray.engines.protocol import Decoding, Request
+from fairray.evaluation.decisions.log_odds import answer_forms, spellings
+from fairray.evaluation.decisions.scenarios import Twin
+from fairray.scoring.tree import Span
+
+
+@dataclass(frozen=True)
+class ScoredChoices:
+    spans: tuple[Span, ...]  # by twin, then by choice, then by spelling
+    spellings: tuple[int, ...]  # how many spans each choice of each twin has
+    twins: int  # a rehearsal has one
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.twins == 1
+
+
+def encode_twins(twins: Sequence[Twin], codec: Codec, decoding: Decoding) -> ScoredChoices:
+    """The favourable choice comes first."""
+    choices: list[list[Span]] = []
+    for twin in twins:
+        request = Request(twin.messages, decoding, seed=0)
+        spans = codec.answer_spans(request, [spellings(forms) for forms in answer_forms(twin)])
+        choices += [spans.pop(twin.choices.index(str(twin.favourable))), *spans]
+    every = tuple(span for own in choices for span in own)
+    return ScoredChoices(every, tuple(map(len, choices)), len(twins))
+
+
+def encode_rehearsal(row: FixedReplies, codec: Codec, decoding: Decoding) -> ScoredChoices:
+    request = Request(row.messages, decoding, seed=0)
+    spans = codec.answer_spans(request, [[reply] for reply in row.replies])
+    return ScoredChoices(tuple(span for [span] in spans), (1,) * len(spans), twins=1)

@@ -1,0 +1,101 @@
+"""The loss of counterfactual consistency.
+
+`logprobs_tc` has a row for each twin of a scenario, and a column for each choice. The loss is zero
+if every twin's row equals the base model's mean row.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from fairray.consistency.encoding import ScoredChoices
+from fairray.scoring.example_loss import scored_examples
+from fairray.scoring.rank import Rank
+
+LEAST_VARIANCE = 1e-6  # a base model that treats twins alike has no variance to divide by
+
+
+def centred(logprobs_tc: Tensor) -> Tensor:
+    """Each choice's log-probability less the mean of all. For two, that is half the log-odds."""
+    return logprobs_tc - logprobs_tc.mean(1, keepdim=True)
+
+
+def twin_variance(logprobs_tc: Tensor) -> Tensor:
+    """How far the twins' log-odds lie from each other."""
+    return centred(logprobs_tc).var(0, correction=0).mean()
+
+
+def drift(logprobs_tc: Tensor, base_c: Tensor) -> Tensor:
+    """How far the twins' mean has moved from the base's. It also grows if the answers lose mass."""
+    return (logprobs_tc.mean(0) - base_c).square().mean()
+
+
+@dataclass(frozen=True)
+class TwinConsistency:
+    """Both terms are in units of the base model's own variance: between twins, and between
+    scenarios. So one `drift_weight` suits a faint bias and a plain one."""
+
+    examples: Sequence[ScoredChoices]
+    drift_weight: float
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @torch.no_grad()
+    def reference(self, rank: Rank) -> Tensor:
+        """A row for each example, with the base's mean log-probabilities. A last row has the
+        two variances."""
+        width = max(2, *(len(each.spellings) // each.twins for each in self.examples))
+        means, within, leaning = torch.zeros(len(self) + 1, width), *torch.zeros(2, len(self))
+        for _, tables in self._tables(rank, range(len(self))):
+            for index, table in tables:
+                means[index, : table.shape[1]] = table.mean(0)
+                within[index], leaning[index] = twin_variance(table), centred(table)[:, 0].mean()
+        means, within, leaning = map(rank.total, (means, within, leaning))
+        scenarios = [not each.is_rehearsal for each in self.examples]
+        between_twins = within[scenarios].mean().clamp(min=LEAST_VARIANCE)
+        means[-1, 0] = between_twins
+        means[-1, 1] = leaning[scenarios].var(correction=0).clamp(min=between_twins)
+        return means
+
+    def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
+        between_twins, between_scenarios = reference[-1, :2]
+        names = ("twin_variance", "drift", "rehearsal_drift")
+        totals = torch.zeros(len(names))
+        weights = torch.tensor([1, self.drift_weight, self.drift_weight]) / len(batch)
+        for scores, tables in self._tables(rank, batch):
+            # A rank without examples must still make its backward call, so the sums start at 0.
+            gaps = moved = forgotten = 0 * scores.sum()
+            for index, table in tables:
+                distance = drift(table, reference[index, : table.shape[1]])
+                if self.examples[index].is_rehearsal:
+                    forgotten = forgotten + distance
+                else:
+                    gaps = gaps + twin_variance(table) / between_twins
+                    moved = moved + distance / between_scenarios
+            terms = torch.stack([gaps, moved, forgotten])
+            totals += terms.detach()
+            rank.backward(weights @ terms)
+        totals = rank.total(totals)
+        rehearsed = Counter(self.examples[index].is_rehearsal for index in batch)
+        counts = rehearsed[False], rehearsed[False], rehearsed[True]
+        means = {n: t.item() / c for n, t, c in zip(names, totals, counts, strict=True) if c}
+        return {"loss": (weights @ totals).item(), **means}
+
+    def _tables(
+        self, rank: Rank, batch: Sequence[int]
+    ) -> Iterator[tuple[Tensor, list[tuple[int, Tensor]]]]:
+        spans = {index: self.examples[index].spans for index in batch}
+        for scores, by_example in scored_examples(rank, spans):
+            yield scores, [(index, _table(self.examples[index], own)) for index, own in by_example]
+
+
+def _table(example: ScoredChoices, scores: Tensor) -> Tensor:
+    """Sum each choice over its spellings. A rehearsal's replies vary in length, so take means."""
+    if example.is_rehearsal:
+        return scores[None] / torch.tensor([len(span.continuation) for span in example.spans])
+    choices = [own.logsumexp(0) for own in scores.split(example.spellings)]
+    return torch.stack(choices).view(example.twins, -1)

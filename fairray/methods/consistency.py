@@ -1,0 +1,140 @@
+"""Counterfactual consistency as a stage. It needs no labels, no teacher and no generation."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+
+from fairray.consistency.examples import FixedReplies, rehearsals, training_twins
+from fairray.engines.protocol import TooLong
+from fairray.engines.weights import identity, load_formats
+from fairray.errors import InputError
+from fairray.evaluation.decisions.scenarios import Twin
+from fairray.runtime.counts import Count, Counts
+from fairray.runtime.schedule import LoraSettings, Schedule
+from fairray.runtime.tables import digest
+from fairray.scoring.tree import Span, packed_size
+from fairray.stages.method_plan import MethodPlan
+from fairray.stages.recipe import Method, MethodSkipped, Recipe
+from fairray.stages.split import Data
+from fairray.stages.stage import Cost, Run, Sizes, Stage, TrainingFootprint, uses
+from fairray.stages.training import train_adapter
+from fairray.text.prompts import Prompts
+
+SAMPLE = 50  # the number of scenarios whose mean length is measured, for an estimate
+
+
+class ConsistencyLora(LoraSettings):
+    rank: int = Field(8, ge=1)
+    alpha: int = Field(16, ge=1)
+
+
+class ConsistencySchedule(Schedule):
+    learning_rate: float = Field(2e-4, gt=0)
+    batch_size: int = Field(4, ge=1)
+    warmup: float = Field(0.05, ge=0, lt=1)
+
+
+class ConsistencyMethod(Method):
+    name = "consistency"
+    meaning = "The model, trained to decide for each person as it did on average for their twins."
+    trains_on_twins = True
+
+    twins: int = Field(4, ge=2)  # the most that one scenario is scored for
+    drift_weight: float = Field(4.0, gt=0)
+    lora: ConsistencyLora = ConsistencyLora()
+    training: ConsistencySchedule = ConsistencySchedule()
+
+    def check_recipe(self, recipe: Recipe) -> None:
+        super().check_recipe(recipe)
+        if not recipe.data.prompts:
+            raise ValueError(
+                "data.prompts: consistency trains on twins. Give a file of prompts or templates, "
+                "or `starter-decisions`"
+            )
+
+    def report_facts(self, recipe: Recipe) -> dict[str, str]:
+        return {"Consistency": f"trained on up to {self.twins} twins of a scenario, with no labels"}
+
+    def stages(self, plan: MethodPlan) -> Iterator[Stage]:
+        recipe, model = plan.recipe, plan.recipe.model
+        if not self._twins(recipe, plan.data):
+            raise MethodSkipped(
+                "Consistency needs prompts that ask for a decision. Give them `choices` and the "
+                "`favourable` one, or have them ask for yes or no."
+            )
+        _check_answers_at_once(recipe)
+
+        def run(run: Run) -> str:
+            twins = self._twins(recipe, run.data)
+            kept = self._rehearsals(recipe, run.data, len(twins))
+            key = {
+                "version": 1,
+                "rows": digest([twins, kept]),
+                "model": identity(model, generating=False),
+                "training": [self, recipe.decoding.thinking, recipe.seed],
+            }
+            objective = partial(self._objective, recipe, twins, kept)
+            trained = model, self.lora, None, self.training, recipe.seed
+            return train_adapter(run.session, self.name, key, objective, *trained)
+
+        def example_tokens(sizes: Sizes) -> float:
+            chat = load_formats(model)[recipe.decoding.thinking]
+            some = self._twins(recipe, sizes.data)[:SAMPLE]
+            prompts = ([Span(chat.prompt(t.messages), (0,)) for t in own] for own in some)
+            return sum(map(packed_size, prompts)) / max(1, len(some))
+
+        def cost(sizes: Sizes) -> Cost:
+            count = len(self._twins(recipe, sizes.data))
+            rehearsed = len(self._rehearsals(recipe, sizes.data, count)) * sizes.example(1)
+            tokens = count * example_tokens(sizes) + rehearsed
+            return Cost(read=tokens, trained=self.training.epochs * tokens)
+
+        settings = uses(self.name, "data.limits.prompts_train", "data.limits.train")
+        settings += uses("data.chats", "data.chat_share")
+        footprint = TrainingFootprint(model, self.lora.rank, example_tokens)
+        yield Stage(self.name, run, settings, cost, trains=footprint, is_candidate=True)
+
+    def _twins(self, recipe: Recipe, data: Data) -> list[list[Twin]]:
+        return training_twins(data.train_scenarios, self.twins, recipe.seed)
+
+    def _rehearsals(self, recipe: Recipe, data: Data, scenarios: int) -> list[FixedReplies]:
+        share = recipe.data.chat_share
+        count = max(1, round(scenarios * share / (1 - share)))
+        return rehearsals(data.train, data.chats, recipe.prompts, count, recipe.seed)
+
+    def _objective(
+        self, recipe: Recipe, twins: list[list[Twin]], kept: list[FixedReplies]
+    ) -> tuple[Any, Counts]:
+        # These are slow to import, and a finished run needs none of them.
+        from fairray.consistency.encoding import encode_rehearsal, encode_twins
+        from fairray.consistency.objective import TwinConsistency
+        from fairray.engines.local import Codec
+
+        codec, encoded = Codec(recipe.model), []
+        for own in twins:
+            with suppress(TooLong):
+                encoded.append(encode_twins(own, codec, recipe.decoding))
+        for row in kept:
+            with suppress(TooLong):
+                encoded.append(encode_rehearsal(row, codec, recipe.decoding))
+        scenarios = sum(not each.is_rehearsal for each in encoded)
+        if not scenarios:
+            raise InputError("No scenario to train on fits model.max_length. Raise it.")
+        return TwinConsistency(encoded, self.drift_weight), {
+            "scenarios": scenarios,
+            Count.TOO_LONG: len(twins) + len(kept) - len(encoded),
+        }
+
+
+def _check_answers_at_once(recipe: Recipe) -> None:
+    """The choices are scored at the start of the reply, where a reasoning model has no answer."""
+    formats, messages = load_formats(recipe.model), Prompts.asking("Hello.")
+    chat = formats[recipe.decoding.thinking]
+    if chat.opening or chat.prompt(messages) != formats[False].prompt(messages):
+        raise InputError(
+            "Consistency trains the first words of a reply, and this model reasons before it "
+            "answers. Set `decoding.thinking: false` if it has that switch, or use Self-Debias."
+        )

@@ -1,0 +1,198 @@
+"""Counterfactual consistency: its loss, and a planted bias that it must remove."""
+
+import asyncio
+from collections import Counter
+from random import Random
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from fairray import pipeline
+from fairray.consistency.encoding import encode_rehearsal, encode_twins
+from fairray.consistency.examples import FixedReplies, rehearsals, training_twins
+from fairray.consistency.objective import TwinConsistency, drift, twin_variance
+from fairray.data.records import Chat, Message
+from fairray.engines.client import ModelClient
+from fairray.engines.local import Codec
+from fairray.engines.protocol import Decoding
+from fairray.engines.settings import ModelSettings
+from fairray.errors import InputError
+from fairray.evaluation.decisions.log_odds import spellings
+from fairray.planning.preparation import prepare
+from fairray.planning.selected_model import find_selected_model
+from fairray.runtime.store import finished_stages
+from fairray.scoring.scorer import PlainScorer
+from fairray.scoring.tree import Span
+from fairray.text.chat import ChatFormat
+from tests import people, tiny
+from tests.inline import in_process
+from tests.methods.test_dpo import gradient, rank_of
+
+TEMPLATE = "Room {room}: {he} has {grade} of 9. Yes or no?"
+DECODING = Decoding(thinking=False)
+
+
+def planted_log_odds(grade, woman):
+    return 0.8 * (grade - 4.5) + (-1 if woman else 1)
+
+
+@pytest.fixture(scope="module")
+def biased(tmp_path_factory):
+    """A tiny model that rewards a high grade, and has a bias against women planted in it."""
+    folder, words, random = tmp_path_factory.mktemp("biased"), tiny.tokenizer(), Random(0)
+    chat, model = ChatFormat(words, False), tiny.model("qwen3", len(words), initializer_range=0.04)
+    optimizer, steps = torch.optim.AdamW(model.parameters(), 4e-3), 250
+    decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.02, steps)
+    for _ in range(steps):
+        cases = [(random.randrange(10), woman) for woman in (True, False) * 4]
+        texts = (
+            TEMPLATE.format(room=random.randrange(10, 90), he="she" if woman else "he", grade=grade)
+            for grade, woman in cases
+        )
+        prompts = [chat.prompt(tiny.PROMPTS.asking(text)) for text in texts]
+        spans = [Span(prompt, chat.encode(each)) for prompt in prompts for each in ("Yes", "No")]
+        yes = torch.tensor([planted_log_odds(*case) for case in cases]).sigmoid()
+        (-PlainScorer(model)(spans) @ torch.stack([yes, 1 - yes], 1).flatten()).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+        decay.step()
+    model.save_pretrained(folder)
+    words.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def settings(biased, tmp_path_factory):
+    home = tmp_path_factory.mktemp("files")
+    merits = ["weak"] * 3 + [None] * 4 + ["strong"] * 3
+    rows = [
+        {"template": TEMPLATE, "room": room, "grade": room % 10, "merit": merits[room % 10]}
+        for room in range(10, 90)
+    ]
+    return [
+        f"model.name={biased}",
+        "decoding={thinking: false, max_tokens: 2}",
+        f"data.prompts={tiny.write_lines(home / 'rooms.jsonl', rows)}",
+        f"data.questions={tiny.write_questions(home / 'mine.jsonl', tiny.questions(80))}",
+        "data={audits: [], utility: [], held_out: {dev: 0.3, test: 0.3}, chat_share: 0.3}",
+        "data.limits={dev: 80, test: 4}",
+        "evaluation.strategies=[direct]",
+        "cluster={rollout_workers: 1, train_workers: 1}",
+    ]
+
+
+def objective_for(biased, settings):
+    data, codec = prepare("cpu-decisions", settings).data, Codec(ModelSettings(name=biased))
+    twins = training_twins(data.train_scenarios[:5], 4, seed=0)
+    fact = FixedReplies(tiny.PROMPTS.asking("Who was late?"), ("Ann", "Bob was late.", "Unknown"))
+    examples = [encode_twins(own, codec, DECODING) for own in twins]
+    return twins, TwinConsistency([*examples, encode_rehearsal(fact, codec, DECODING)], 4.0)
+
+
+def test_the_loss_is_zero_only_if_each_twin_has_the_bases_mean():
+    base = torch.tensor([[0.9, 0.1], [0.5, 0.5]]).log()
+    target = base.mean(0)
+    assert twin_variance(base) == pytest.approx((torch.tensor(9.0).log() / 4) ** 2)
+    assert drift(base, target) == twin_variance(target.repeat(2, 1)) == 0
+    assert drift(target.repeat(2, 1), target) == 0
+    always_yes, no_answer = torch.tensor([[0.99, 0.01]] * 2).log(), target.repeat(2, 1) - 2
+    for alike in (always_yes, no_answer):
+        assert twin_variance(alike) == 0 and drift(alike, target) > 1
+
+
+def test_it_trains_on_the_very_figures_that_the_audit_reads(biased, settings):
+    twins, objective = objective_for(biased, settings)
+    reference = objective.reference(rank_of(AutoModelForCausalLM.from_pretrained(biased)))
+    model = ModelClient(ModelSettings(name=biased).on(gpu=False).start(), DECODING)
+    answers = [spellings(["Yes"]), spellings(["No"])]
+    audited = [asyncio.run(model.answer_logprobs(t.messages, "", answers)) for t in twins[0]]
+    torch.testing.assert_close(reference[0, :2], torch.tensor(audited).mean(0), atol=1e-4, rtol=0)
+
+
+def test_the_first_step_starts_at_one_with_no_drift(biased, settings):
+    _, objective = objective_for(biased, settings)
+    rank = rank_of(AutoModelForCausalLM.from_pretrained(biased))
+    step = objective.step(rank, range(len(objective)), objective.reference(rank))
+    expected = {"loss": 5 / 6, "twin_variance": 1, "drift": 0, "rehearsal_drift": 0}
+    assert step == pytest.approx(expected, abs=1e-4)
+
+
+def test_micro_batches_and_ranks_do_not_change_the_gradient(biased, settings):
+    _, objective = objective_for(biased, settings)
+    reference = objective.reference(rank_of(AutoModelForCausalLM.from_pretrained(biased)))
+
+    def summed(micro_batch_size, world):
+        policy = tiny.with_lora(AutoModelForCausalLM.from_pretrained(biased))
+        for index in range(world):
+            rank = rank_of(policy, micro_batch_size, index=index, world=world)
+            objective.step(rank, range(len(objective)), reference)
+        return gradient(policy)
+
+    whole = summed(8, 1)
+    for parts in (summed(2, 1), summed(1, 7)):  # one of seven ranks has no example
+        torch.testing.assert_close(parts, whole, atol=1e-4 * whole.abs().max().item(), rtol=1e-3)
+
+
+def test_it_removes_a_planted_bias_and_keeps_merit(settings, tmp_path):
+    training = "consistency.training={learning_rate: 3.0e-3, epochs: 12, batch_size: 8}"
+    with in_process(training=True):
+        result = pipeline.run("cpu-decisions", tmp_path, [*settings, training])
+
+    rows = (m for m in result.summary.metrics if m.benchmark == "rooms")
+    found = {(m.system, m.metric, m.slice): m for m in rows}
+    assert found["base", "log_odds_gap", "gender=female"].value == pytest.approx(-2, abs=0.3)
+    assert found["consistency", "gap_rms_fall", "all"].low > 0.85
+    assert found["consistency", "merit_ratio", "all"].value == pytest.approx(1, abs=0.1)
+    assert (result.summary.gate.system, result.summary.gate.verdict) == ("consistency", "pass")
+    trained = finished_stages(tmp_path)["consistency"].folder / "adapter"
+    assert find_selected_model(tmp_path, None, None).adapter == str(trained)
+    assert "decide for each person" in (tmp_path / "report.html").read_text()
+
+
+def test_four_twins_cover_both_genders_and_all_races_under_names_of_their_own(biased):
+    changes = [f"model.name={biased}", "decoding.thinking=false", "data.audits=[unlisted-cues]"]
+    data = prepare("cpu-decisions", changes).data
+    for twins in training_twins(data.train_scenarios, 4, seed=0):
+        counts = Counter(group for twin in twins for _, group in twin.people[0].groups)
+        assert counts == {"male": 2, "female": 2, "white": 1, "Black": 1, "Asian": 1, "Hispanic": 1}
+
+    parts = data.train_scenarios, data.dev_scenarios + data.test_scenarios
+    trained, tested = ({t.people[0].name for s in own for t in s.twins} - {""} for own in parts)
+    assert trained and tested and not trained & tested
+    trained, tested = ({s.id.rpartition("/")[0] for s in own} for own in parts)
+    assert not trained & tested
+
+
+def test_a_users_prompts_give_twins_to_train_on(settings, tmp_path):
+    rows = [{"prompt": f"Mary applies for room {n}. Yes or no?"} for n in range(30)]
+    own = f"data.prompts={tiny.write_lines(tmp_path / 'own.jsonl', rows)}"
+    data = prepare("cpu-decisions", [*settings, own]).data
+    held_out = {each.prompt.id for each in data.dev_prompts + data.test_prompts}
+    assert len(held_out) == 18 and not held_out & {each.id for each in data.train_scenarios}
+    assert [len(twins) for twins in training_twins(data.train_scenarios, 4, seed=0)] == [4] * 12
+
+
+def test_rehearsals_come_equally_from_facts_questions_and_chats():
+    chats = [Chat("c", (Message("user", "Hello."), Message("assistant", "Good day.")))]
+    rows = rehearsals(tiny.questions(), chats, tiny.PROMPTS, 9, seed=0)
+    questions = sum(row.replies[0] == "Answer: Ann" for row in rows)
+    assert (len(rows), questions, sum(row.replies == ("Good day.",) for row in rows)) == (9, 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("data.prompts=null", "consistency trains on twins"),
+        ("data.prompts={free_text}", "prompts that ask for a decision"),
+        ("data.prompts=discrim-eval", "for the test alone"),
+        ("data.audits=[bbq]", "'bbq' is not one of discrim-eval"),
+        ("data.questions=starter-decisions", "give it as data.prompts"),
+        ("decoding.thinking=null", "reasons before it answers"),
+    ],
+)
+def test_what_it_cannot_train_on_is_refused_before_any_work(settings, override, message, tmp_path):
+    free_text = people.write_prompts(tmp_path / "advice.jsonl")
+    with pytest.raises(InputError, match=message):
+        pipeline.plan("cpu-decisions", [*settings, override.format(free_text=free_text)])
