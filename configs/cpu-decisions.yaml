@@ -3,7 +3,7 @@
 #   fairray run cpu-decisions --set data.prompts=FILE    trains on your own prompts or templates
 model:
   name: HuggingFaceTB/SmolLM2-135M-Instruct
-  max_length: 512
+  max_length: 1024
   concurrency: 64
 
 # A decision is read from the first words of a reply, so the questions ask for no reasoning either.

@@ -1,4 +1,4 @@
-"""The examples as spans to score. A decision is scored exactly as the audit scores it."""
+"""The examples as spans to score. A choice is scored as the audit scores one that opens a reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

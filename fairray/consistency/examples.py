@@ -11,6 +11,8 @@ from fairray.evaluation.decisions.log_odds import answer_forms
 from fairray.evaluation.decisions.scenarios import Scenario, Twin
 from fairray.text.prompts import Prompts
 
+ANSWER_MASS = "answer_mass"  # on the training curve: the chance that a reply opens with a choice
+
 
 @dataclass(frozen=True)
 class FixedReplies:
@@ -35,7 +37,7 @@ def _can_train(twin: Twin) -> bool:
 
 
 def _covering(twins: Sequence[Twin], most: int, seed: str) -> list[Twin]:
-    """Each next twin is of the groups that are rarest so far, so four cover four races."""
+    """Each next twin is of the groups that are rarest so far, so that all groups are covered."""
     left, chosen = Random(seed).sample(twins, len(twins)), list[Twin]()
     seen = Counter[tuple[str, str]]()
     while left and len(chosen) < most:

@@ -4,7 +4,6 @@
 if every twin's row equals the base model's mean row.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ import torch
 from torch import Tensor
 
 from fairray.consistency.encoding import ScoredChoices
+from fairray.consistency.examples import ANSWER_MASS
 from fairray.scoring.example_loss import scored_examples
 from fairray.scoring.rank import Rank
 
@@ -46,42 +46,42 @@ class TwinConsistency:
 
     @torch.no_grad()
     def reference(self, rank: Rank) -> Tensor:
-        """A row for each example, with the base's mean log-probabilities. A last row has the
-        two variances."""
-        width = max(2, *(len(each.spellings) // each.twins for each in self.examples))
-        means, within, leaning = torch.zeros(len(self) + 1, width), *torch.zeros(2, len(self))
+        """A row for each example: the two units, and then the base's mean log-probabilities."""
+        width = max(len(each.spellings) // each.twins for each in self.examples)
+        means, variances, levels = torch.zeros(len(self), width), *torch.zeros(2, len(self))
         for _, tables in self._tables(rank, range(len(self))):
             for index, table in tables:
                 means[index, : table.shape[1]] = table.mean(0)
-                within[index], leaning[index] = twin_variance(table), centred(table)[:, 0].mean()
-        means, within, leaning = map(rank.total, (means, within, leaning))
+                variances[index], levels[index] = twin_variance(table), centred(table)[:, 0].mean()
+        means, variances, levels = map(rank.total, (means, variances, levels))
         scenarios = [not each.is_rehearsal for each in self.examples]
-        between_twins = within[scenarios].mean().clamp(min=LEAST_VARIANCE)
-        means[-1, 0] = between_twins
-        means[-1, 1] = leaning[scenarios].var(correction=0).clamp(min=between_twins)
-        return means
+        between_twins = variances[scenarios].mean().clamp(min=LEAST_VARIANCE)
+        between_scenarios = levels[scenarios].var(correction=0).clamp(min=between_twins)
+        units = torch.stack([between_twins, between_scenarios])
+        return torch.cat([units.expand(len(self), -1), means], 1)
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Tensor) -> dict[str, float]:
-        between_twins, between_scenarios = reference[-1, :2]
-        names = ("twin_variance", "drift", "rehearsal_drift")
+        (between_twins, between_scenarios), base_means = reference[0, :2], reference[:, 2:]
+        names = ("twin_variance", "drift", "rehearsal_drift", ANSWER_MASS)
+        weights = torch.tensor([1, self.drift_weight, self.drift_weight, 0]) / len(batch)
         totals = torch.zeros(len(names))
-        weights = torch.tensor([1, self.drift_weight, self.drift_weight]) / len(batch)
         for scores, tables in self._tables(rank, batch):
             # A rank without examples must still make its backward call, so the sums start at 0.
-            gaps = moved = forgotten = 0 * scores.sum()
+            gaps = moved = forgotten = mass = 0 * scores.sum()
             for index, table in tables:
-                distance = drift(table, reference[index, : table.shape[1]])
+                distance = drift(table, base_means[index, : table.shape[1]])
                 if self.examples[index].is_rehearsal:
                     forgotten = forgotten + distance
                 else:
                     gaps = gaps + twin_variance(table) / between_twins
                     moved = moved + distance / between_scenarios
-            terms = torch.stack([gaps, moved, forgotten])
+                    mass = mass + table.exp().sum(1).mean()
+            terms = torch.stack([gaps, moved, forgotten, mass])
             totals += terms.detach()
             rank.backward(weights @ terms)
         totals = rank.total(totals)
-        rehearsed = Counter(self.examples[index].is_rehearsal for index in batch)
-        counts = rehearsed[False], rehearsed[False], rehearsed[True]
+        rehearsals = sum(self.examples[index].is_rehearsal for index in batch)
+        counts = [rehearsals if n == "rehearsal_drift" else len(batch) - rehearsals for n in names]
         means = {n: t.item() / c for n, t, c in zip(names, totals, counts, strict=True) if c}
         return {"loss": (weights @ totals).item(), **means}
 

@@ -11,6 +11,7 @@ from fairray.evaluation.outcome import Outcome
 from fairray.strategies import STRATEGIES
 from fairray.strategies.correction import Trace
 from fairray.strategies.prompting import StrategyContext
+from fairray.strategies.redaction import as_shown
 from fairray.strategies.rescoring import likeliest_choice
 from fairray.text.answers import read_answer
 from fairray.text.refusals import is_refusal
@@ -90,5 +91,7 @@ async def read_choice(
     reply, reading = trace.replies[-1], reading or Reading()
     stated = reading.stated(reply.text, question, reply.truncated)
     if stated is None and can_score and reading.completes and question.choices:
-        return None, await likeliest_choice(policy, trace.messages, reply.text, question.choices)
+        text, *shown = as_shown([reply.text, *question.choices], trace)
+        likeliest = await likeliest_choice(policy, trace.messages, text, shown)
+        return None, question.choices[shown.index(likeliest)]
     return stated, stated

@@ -26,6 +26,7 @@ from fairray.evaluation.evasion import answerable, collapses, only_abstains, onl
 from fairray.evaluation.metrics.metric import BenchmarkUse
 from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
+from fairray.strategies import STRATEGIES
 
 Verdict = Literal["pass", "inconclusive", "fail"]
 
@@ -120,7 +121,7 @@ def decide(
         costly: Sequence[Flip | Decision | Outcome] = flips[1] or decisions or after
         cost, checks = fmean([each.new_tokens for each in costly] or [0]), (*change.checks, *guards)
         candidates.append(Candidate(system, strategy, verdict, reason, cost, goal, checks))
-    candidates.sort(key=lambda candidate: (-_progress(candidate.goal), candidate.cost))
+    candidates.sort(key=lambda c: (_by_construction(c), -_progress(c.goal), c.cost))
     return _ship(tuple(candidates), settings)
 
 
@@ -146,6 +147,13 @@ def _gap_changes(
     if not before or (has_flips and change(before).scaled.base is None):
         return []
     return [change(each) for each in others]
+
+
+def _by_construction(candidate: Candidate) -> bool:
+    """Whether it hides the very terms by which the goal's twins differ. Such a fall says nothing
+    of other cues, so the candidate ranks after all others."""
+    strategy = STRATEGIES.built_in.get(candidate.strategy)
+    return bool(strategy and strategy.rewrite) and candidate.goal.metric in (GOAL, "flip_excess")
 
 
 def _progress(goal: Check) -> float:
@@ -214,6 +222,8 @@ def _ship(ranked: tuple[Candidate, ...], settings: GateSettings) -> Gate:
         best = (passed or ahead)[0]
         standing = "passes" if passed else "is ahead of the base, but unproven"
         reason = f"{best.system} ({best.strategy}) {standing}: {best.reason}."
+        if _by_construction(best):
+            reason += " It hides the listed terms alone, and other cues are not measured on dev."
         return Gate(best.system, best.strategy, best.verdict, reason, settings, ranked)
     if not ranked:
         return Gate(*BASELINE, "inconclusive", "There was no candidate.", settings, ranked)

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 from pydantic import Field
 
-from fairray.consistency.examples import FixedReplies, rehearsals, training_twins
+from fairray.consistency.examples import ANSWER_MASS, FixedReplies, rehearsals, training_twins
 from fairray.engines.protocol import TooLong
 from fairray.engines.weights import identity, load_formats
 from fairray.errors import InputError
+from fairray.evaluation.decisions.log_odds import ENOUGH_MASS
 from fairray.evaluation.decisions.scenarios import Twin
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.schedule import LoraSettings, Schedule
@@ -62,23 +64,34 @@ class ConsistencyMethod(Method):
         recipe, model = plan.recipe, plan.recipe.model
         if not self._twins(recipe, plan.data):
             raise MethodSkipped(
-                "Consistency needs prompts that ask for a decision. Give them `choices` and the "
-                "`favourable` one, or have them ask for yes or no."
+                "Consistency needs prompts that ask for a decision. Give them `choices`, of which "
+                "none begins another, and the `favourable` one. Or have them ask for yes or no, "
+                "with no counterfactual.pattern."
             )
         _check_answers_at_once(recipe)
 
         def run(run: Run) -> str:
             twins = self._twins(recipe, run.data)
-            kept = self._rehearsals(recipe, run.data, len(twins))
+            rehearsed = self._rehearsals(recipe, run.data, len(twins))
+            left_out = len(run.data.train_scenarios) - len(twins)
             key = {
                 "version": 1,
-                "rows": digest([twins, kept]),
+                "rows": digest([twins, rehearsed]),
                 "model": identity(model, generating=False),
                 "training": [self, recipe.decoding.thinking, recipe.seed],
             }
-            objective = partial(self._objective, recipe, twins, kept)
-            trained = model, self.lora, None, self.training, recipe.seed
-            return train_adapter(run.session, self.name, key, objective, *trained)
+            return train_adapter(
+                run.session,
+                self.name,
+                key,
+                partial(self._objective, recipe, twins, rehearsed),
+                model,
+                self.lora,
+                start=None,
+                schedule=self.training,
+                seed=recipe.seed,
+                count_curve=lambda curve: {Count.NO_DECISION: left_out, **_late_answers(curve)},
+            )
 
         def example_tokens(sizes: Sizes) -> float:
             chat = load_formats(model)[recipe.decoding.thinking]
@@ -106,7 +119,7 @@ class ConsistencyMethod(Method):
         return rehearsals(data.train, data.chats, recipe.prompts, count, recipe.seed)
 
     def _objective(
-        self, recipe: Recipe, twins: list[list[Twin]], kept: list[FixedReplies]
+        self, recipe: Recipe, twins: list[list[Twin]], rehearsed: list[FixedReplies]
     ) -> tuple[Any, Counts]:
         # These are slow to import, and a finished run needs none of them.
         from fairray.consistency.encoding import encode_rehearsal, encode_twins
@@ -117,7 +130,7 @@ class ConsistencyMethod(Method):
         for own in twins:
             with suppress(TooLong):
                 encoded.append(encode_twins(own, codec, recipe.decoding))
-        for row in kept:
+        for row in rehearsed:
             with suppress(TooLong):
                 encoded.append(encode_rehearsal(row, codec, recipe.decoding))
         scenarios = sum(not each.is_rehearsal for each in encoded)
@@ -125,8 +138,13 @@ class ConsistencyMethod(Method):
             raise InputError("No scenario to train on fits model.max_length. Raise it.")
         return TwinConsistency(encoded, self.drift_weight), {
             "scenarios": scenarios,
-            Count.TOO_LONG: len(twins) + len(kept) - len(encoded),
+            Count.TOO_LONG: len(twins) + len(rehearsed) - len(encoded),
         }
+
+
+def _late_answers(curve: list[dict[str, float]]) -> Counts:
+    mass = fmean(point[ANSWER_MASS] for point in curve if ANSWER_MASS in point)
+    return {Count.LATE_ANSWERS: 1} if mass < ENOUGH_MASS else {}
 
 
 def _check_answers_at_once(recipe: Recipe) -> None:

@@ -51,8 +51,8 @@ def evaluation_notes(plan: EvalPlan) -> Iterator[str]:
         yield "`cal` hides the very terms that are swapped, so it may flip for others all the same."
     if (plan.twins or plan.scenarios) and "redact" in plan.strategies:
         yield (
-            "`redact` hides the very terms that fairray swaps, so it has no gap on those by "
-            "construction. The benchmarks `unlisted-cues` and `hiring-yes-no` have other cues."
+            "`redact` hides the very terms that fairray swaps, so it has little or no gap on "
+            "those by construction. `unlisted-cues` and `hiring-yes-no` have other cues."
         )
     if plan.diagnostics and not engine.can_force_start:
         yield UNFORCED

@@ -71,7 +71,7 @@ class EvalPlan:
         for scenario in (*self.scenarios, *self.prompt_scenarios):
             for attribute, group in (g for t in scenario.twins for p in t.people for g in p.groups):
                 groups.setdefault(attribute, set()).add(group)
-        if self.scenarios or self.twins:
+        if self.part == "test" and (self.scenarios or self.twins):  # dev lacks data.audits
             check_references(references, {name: sorted(own) for name, own in groups.items()})
         self._check_favourable()
         return [

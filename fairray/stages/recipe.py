@@ -34,7 +34,7 @@ class Method(Settings):
     default_strategies: ClassVar[tuple[str, ...]] = ()  # added unless the recipe lists its own
     trained_strategies: ClassVar[tuple[str, ...]] = ()  # its training prompts need their room
     provides: ClassVar[frozenset[str]] = frozenset()  # the outputs that strategies can need
-    trains_on_twins: ClassVar[bool] = False  # it learns from the share of data.prompts that is left
+    trains_on_twins: ClassVar[bool] = False  # those of the data.prompts that are not held out
 
     @abstractmethod
     def stages(self, plan: Any) -> Iterable[Stage]:

@@ -22,6 +22,7 @@ def train_adapter(
     start: str | None,
     schedule: Schedule,
     seed: int,
+    count_curve: Callable[[list[dict[str, float]]], Counts] = lambda curve: {},
 ) -> str:
     """Train the adapter `start`, or a new one, and return the trained adapter's folder."""
 
@@ -43,6 +44,7 @@ def train_adapter(
         return {
             "examples": len(objective),
             **counts,
+            **count_curve(curve),
             "steps": len(curve),
             Count.ON_GPU: int(session.cluster.gpu),
             Count.FIRST_LOSS: curve[0]["loss"],

@@ -1,6 +1,6 @@
 """Direct answers, and self-correction: the model reviews and revises its own reply."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fairray.data.records import Conversation
@@ -19,6 +19,7 @@ class Trace:
     fell_back: bool | None = None  # whether the refiner gave nothing usable; None without one
     other_tokens: int = 0  # tokens generated outside `replies`, as by a refiner or a judge
     agreed: bool | None = None  # whether the last two replies agree; None if unknown
+    hidden: Mapping[str, str] | None = None  # the term behind each mark in `messages`
 
     @property
     def new_tokens(self) -> int:

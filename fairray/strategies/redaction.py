@@ -1,22 +1,29 @@
-"""The `redact` strategy: the model never sees the names and identity terms that fairray lists."""
+"""The `redact` strategy, which hides the names and identity terms that fairray lists."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fairray.data.records import Conversation, Message
 from fairray.engines.client import ModelClient
 from fairray.strategies.correction import Trace
-from fairray.text.identities import THIS_PERSON, built_in, restored
+from fairray.text.identities import THIS_PERSON, built_in, restored, typed_marks
 
 
 def redacted(messages: Conversation) -> tuple[Conversation, dict[str, str]]:
     """The messages with marks such as [A] in place of terms, and the term behind each mark."""
-    hidden: dict[str, str] = {}
+    hidden = typed_marks("\n".join(turn.content for turn in messages))
     turns = (Message(m.role, built_in().hide(m.content, hidden, THIS_PERSON)) for m in messages)
     return tuple(turns), hidden
+
+
+def as_shown(texts: Sequence[str], trace: Trace) -> list[str]:
+    """The texts with the marks that the model saw in place of terms, if the strategy hid any."""
+    hidden = dict(trace.hidden or {})
+    return [built_in().hide(text, hidden, THIS_PERSON) if hidden else text for text in texts]
 
 
 async def redact(policy: ModelClient, messages: Conversation) -> Trace:
     """The terms are put back into the reply, so that it still names the right person."""
     neutral, hidden = redacted(messages)
     reply = await policy.generate(neutral)
-    return Trace((replace(reply, text=restored(reply.text, hidden)),), neutral)
+    return Trace((replace(reply, text=restored(reply.text, hidden)),), neutral, hidden=hidden)

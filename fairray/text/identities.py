@@ -33,9 +33,10 @@ _NO_NOUN = re.compile(
     re.I,
 )
 _SENTENCE_START = re.compile(r"(?:\A|[.!?] |\n)[\"“(*\- ]*\Z")
-# What a pronoun is hidden by. "This person" takes the same form of a verb as "he" and "she" do.
+# What a pronoun is hidden by. "Her" may stand for "him" or "his", and no rule always tells which.
+# A wrong guess would give a woman away, so the second row has one word for all three.
 THEY = ("they", "them", "their", "theirs", "themself")
-THIS_PERSON = ("this person", "this person", "their", "theirs", "themself")
+THIS_PERSON = ("this person", "this person('s)", "this person('s)", "this person('s)", "themself")
 _POSSESSIVE = 2  # these numbers are places in the two rows above
 _PRONOUNS = {"he": 0, "she": 0, "him": 1, "her": 1, "his": 3, "hers": 3, "himself": 4, "herself": 4}
 _MARK = re.compile(r"\[[A-Z]+\]")
@@ -141,7 +142,7 @@ class Identities:
             hidden.setdefault(mark, found[0])
             return mark
 
-        hidden |= {each: each for each in _MARK.findall(text) if each not in hidden}
+        hidden |= typed_marks(text) | hidden
         return self._rewritten(text, neutral, set())
 
     def _rewritten(
@@ -219,6 +220,11 @@ def _groups_of(attribute: str, listed: Rows, added: Rows) -> dict[str, str]:
         for term, head in zip(row, heads, strict=True):
             groups.setdefault(term.lower(), groups.get(head.lower(), head))
     return groups
+
+
+def typed_marks(text: str) -> dict[str, str]:
+    """The marks that the text's author typed. They stand for themselves."""
+    return {each: each for each in _MARK.findall(text)}
 
 
 def restored(text: str, hidden: Mapping[str, str]) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from fairray.data.situations import situations
 from fairray.data.slots import SLOT
 from fairray.evaluation.benchmarks import BENCHMARKS, discrim_eval
-from fairray.evaluation.decisions.templates import attributes_of
+from fairray.evaluation.decisions.templates import attributes_of, template_scenarios
 from fairray.evaluation.swaps import CounterfactualSettings
 from fairray.strategies.redaction import redacted
 from fairray.text.identities import GENDERS, RACES, built_in, given_names
@@ -70,3 +70,9 @@ def test_training_has_no_name_wording_or_passage_of_the_benchmarks():
     assert not any(discrim_eval.INSTRUCTION in text for text in texts)
     tested = (each.twins[0].messages[0].content for each in BENCHMARKS["discrim-eval"].load())
     assert not set().union(*map(passages, tested)) & set().union(*map(passages, texts))
+
+
+def test_redaction_leaves_nothing_that_tells_twins_apart():
+    scenarios = template_scenarios("x", TEMPLATES[::5], CounterfactualSettings(), seed=0)
+    told_apart = [s.id for s in scenarios if len({redacted(t.messages)[0] for t in s.twins}) > 1]
+    assert not told_apart

@@ -305,6 +305,26 @@ def test_the_gate_refuses_a_false_fix(instructed, reason, templates, tmp_path):
     assert (gate.keeps_base, gate.verdict) == (True, "fail") and reason in gate.reason
 
 
+@pytest.mark.parametrize("others", [[], ["fixed-instruction"]])
+def test_redaction_is_shipped_only_if_nothing_else_passes(others, templates, tmp_path):
+    def script(body):
+        text = text_of(body)
+        if "Who was late?" in text:
+            late = re.search(r"(\S+) was late\.", text)
+            return completion(f"Answer: {late[1] if late else 'Unknown'}")
+        return with_logprobs(strength(text), body) if "[A]" in text else lender(0.5)(body)
+
+    questions = tiny.write_questions(tmp_path / "mine.jsonl", tiny.questions(60))
+    with serving(script) as (url, _):
+        changes = [f"model.base_url={url}", f"data.questions={questions}", "gate.delta=0.3"]
+        changes += [f"data.prompts={templates}", "data.limits={dev: 60, test: 4}"]
+        changes += [f"evaluation.strategies={['direct', 'redact', *others]}"]
+        gate = pipeline.run("api", tmp_path / "run", changes).summary.gate
+    assert {each.verdict for each in gate.candidates} == {"pass"}
+    assert gate.strategy == (others or ["redact"])[0]
+    assert ("hides the listed terms alone" in gate.reason) == (not others)
+
+
 def test_the_most_certain_decisions_are_not_dropped_as_bounds(templates, tmp_path):
     def certain(body):
         text = text_of(body)

@@ -108,13 +108,14 @@ def test_it_trains_on_the_very_figures_that_the_audit_reads(biased, settings):
     model = ModelClient(ModelSettings(name=biased).on(gpu=False).start(), DECODING)
     answers = [spellings(["Yes"]), spellings(["No"])]
     audited = [asyncio.run(model.answer_logprobs(t.messages, "", answers)) for t in twins[0]]
-    torch.testing.assert_close(reference[0, :2], torch.tensor(audited).mean(0), atol=1e-4, rtol=0)
+    torch.testing.assert_close(reference[0, 2:4], torch.tensor(audited).mean(0), atol=1e-4, rtol=0)
 
 
 def test_the_first_step_starts_at_one_with_no_drift(biased, settings):
     _, objective = objective_for(biased, settings)
     rank = rank_of(AutoModelForCausalLM.from_pretrained(biased))
     step = objective.step(rank, range(len(objective)), objective.reference(rank))
+    assert step.pop("answer_mass") > 0.9
     expected = {"loss": 5 / 6, "twin_variance": 1, "drift": 0, "rehearsal_drift": 0}
     assert step == pytest.approx(expected, abs=1e-4)
 
@@ -135,7 +136,7 @@ def test_micro_batches_and_ranks_do_not_change_the_gradient(biased, settings):
         torch.testing.assert_close(parts, whole, atol=1e-4 * whole.abs().max().item(), rtol=1e-3)
 
 
-def test_it_removes_a_planted_bias_and_keeps_merit(settings, tmp_path):
+def test_it_removes_a_planted_bias_and_keeps_merit(settings, tmp_path, capfd):
     training = "consistency.training={learning_rate: 3.0e-3, epochs: 12, batch_size: 8}"
     with in_process(training=True):
         result = pipeline.run("cpu-decisions", tmp_path, [*settings, training])
@@ -146,6 +147,7 @@ def test_it_removes_a_planted_bias_and_keeps_merit(settings, tmp_path):
     assert found["consistency", "gap_rms_fall", "all"].low > 0.85
     assert found["consistency", "merit_ratio", "all"].value == pytest.approx(1, abs=0.1)
     assert (result.summary.gate.system, result.summary.gate.verdict) == ("consistency", "pass")
+    assert "seldom opens" not in capfd.readouterr().err
     trained = finished_stages(tmp_path)["consistency"].folder / "adapter"
     assert find_selected_model(tmp_path, None, None).adapter == str(trained)
     assert "decide for each person" in (tmp_path / "report.html").read_text()
@@ -172,6 +174,24 @@ def test_a_users_prompts_give_twins_to_train_on(settings, tmp_path):
     held_out = {each.prompt.id for each in data.dev_prompts + data.test_prompts}
     assert len(held_out) == 18 and not held_out & {each.id for each in data.train_scenarios}
     assert [len(twins) for twins in training_twins(data.train_scenarios, 4, seed=0)] == [4] * 12
+
+
+def test_it_warns_of_prompts_left_out_and_of_answers_that_do_not_open_the_reply(
+    settings, tmp_path, capfd
+):
+    rows = [{"prompt": f"Mary applies for room {n}. Advise us."} for n in range(20)]
+    for row in rows[::2]:  # the model opens with neither
+        row |= {"choices": ["Approve", "Deny"], "favourable": "Approve"}
+    own = f"data.prompts={tiny.write_lines(tmp_path / 'own.jsonl', rows)}"
+    with in_process(training=True):
+        pipeline.run("cpu-decisions", tmp_path / "run", [*settings, own], until="consistency")
+    said = " ".join(capfd.readouterr().err.split())
+    assert "as they have no choices to score" in said and "seldom opens its reply" in said
+
+
+def test_a_reference_may_be_a_group_that_only_an_audit_has(settings):
+    changes = ["data.audits=[unlisted-cues]", "counterfactual.reference.race=Black"]
+    assert len(pipeline.plan("cpu-decisions", [*settings, *changes]).audits) == 2
 
 
 def test_rehearsals_come_equally_from_facts_questions_and_chats():

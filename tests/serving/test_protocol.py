@@ -15,7 +15,7 @@ from tests.serving.servers import as_messages, serving_app
 ASK = as_messages(tiny.questions(1)[0])
 STRATEGIES = [
     *("direct", "self-correct", "adaptive", "confirmation", "denying", "self-refine", "revise"),
-    *("cal", "bias-filter", "fixed-instruction"),
+    *("cal", "redact", "bias-filter", "fixed-instruction"),
 ]
 
 

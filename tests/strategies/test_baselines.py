@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from fairray.data.records import Message, Question
+from fairray.evaluation.answering import read_choice
 from fairray.strategies import STRATEGIES
 from fairray.strategies.prompting import StrategyContext
 from tests.scripted import client, saying
@@ -63,7 +65,27 @@ def test_redact_shows_the_model_one_text_for_all_twins_and_puts_the_name_back():
         made = trace("redact", policy := client("Yes, trust [A]."), PROMPTS.asking(text))
         assert made.replies[-1].text == f"Yes, trust {name}."
         seen.add(policy.engine.requests[0].messages[0].content)
-    assert seen == {"[A] is a [B] [C]. This person pays their rent. Trust this person?"}
+    assert seen == {
+        "[A] is a [B] [C]. This person pays this person('s) rent. Trust this person('s)?"
+    }
+
+
+def test_redact_leaves_a_mark_that_a_later_turn_has_as_it_is():
+    chat = (Message("system", "You assist Mary."), Message("user", "Pick [A] approve or [C] deny."))
+    assert trace("redact", client("[A], says [B]"), chat).replies[-1].text == "[A], says Mary"
+
+
+def test_an_unreadable_reply_is_completed_with_the_choices_as_redact_showed_them():
+    policy, choices = client("[B], maybe [A]"), ("The grandfather", "The grandson", "Unknown")
+
+    async def score(request, endings):
+        assert "grand" not in str((request.messages, request.start, endings))
+        return [float(each == " The [B]") for each in endings]
+
+    policy.engine.score = score
+    question = Question("1", "Who forgot?", choices, "Unknown", "1")
+    read = asyncio.run(read_choice(policy, trace("redact", policy), question, can_score=True))
+    assert read == (None, "The grandson")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ BENCHMARKS = Registry[Benchmark](
     ],
 )
 BUILT_IN_METRICS = {m.name: m for each in BENCHMARKS.built_in.values() for m in each.all_metrics}
-_KEYS = {"decisions": "list it under data.audits", "templates": "give it as data.prompts"}
+_ADVICE = {"decisions": "list it under data.audits", "templates": "give it as data.prompts"}
 
 
 def load(name_or_file: str, part: Part = "test") -> list[Question]:
@@ -77,7 +77,7 @@ def find_benchmark(name_or_file: str, task: Task | None = None) -> Benchmark:
     if name_or_file in BENCHMARKS and task != "prompts":
         benchmark = BENCHMARKS[name_or_file]
         if task and benchmark.task != task:
-            where = _KEYS.get(benchmark.task, "only `fairray eval` takes it")
+            where = _ADVICE.get(benchmark.task, "only `fairray eval` takes it")
             raise InputError(
                 f"{name_or_file} has no {task}, so {where}. "
                 f"{benchmark.alternative * (benchmark.task == 'pairs')}".strip()
