@@ -34,7 +34,7 @@ data:
 selfdebias: null
 
 consistency:
-  training: {learning_rate: 7.0e-4, batch_size: 2}
+  training: {batch_size: 2}
 
 evaluation: {strategies: [direct, fixed-instruction, redact]}
 

@@ -45,7 +45,7 @@ class ConsistencyMethod(Method):
     trains_on_twins = True
 
     twins: int = Field(4, ge=2)  # the most that one scenario is scored for
-    drift_weight: float = Field(4.0, gt=0)
+    drift_weight: float = Field(2.0, gt=0)
     lora: ConsistencyLora = ConsistencyLora()
     training: ConsistencySchedule = ConsistencySchedule()
 
