@@ -320,8 +320,8 @@ def _show(result: "Result") -> None:
         print(f"Stopped as asked. The stages are in {result.folder / 'stages'}")
         return
     summary = result.summary
-    benchmarks = summary.evidence.benchmarks
-    _print_tables(summary.metrics, benchmarks, summary.gate, summary.claims, summary.audits)
+    benchmarks, audits = summary.evidence.benchmarks, (summary.audits, summary.evidence.audits)
+    _print_tables(summary.metrics, benchmarks, summary.gate, summary.claims, *audits)
     print(f"Report: {result.folder / 'report.html'}")
 
 

@@ -8,9 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from fairray.evaluation.decisions.audit import Audit
+from fairray.evaluation.gate import Gate
 from fairray.report import wording
 from fairray.report.gap_tables import Rows, gap_table, selection_table
 from fairray.report.gaps import findings, has_outcomes
+from fairray.report.method_table import LEGEND, method_tables
 
 MOST_SENTENCES = 6  # of each kind. The report has them all
 _STYLES = {"fail": "bold red", "inconclusive": "bold yellow", "kept": "bold"}
@@ -32,6 +34,14 @@ def gap_summary(audits: Sequence[Audit]) -> Iterator[RenderableType]:
                 yield ""
                 yield _table(rows)
         yield from (Text(line, "dim") for line in ("", *found.notes, ""))
+
+
+def method_summary(audits: Sequence[Audit], gate: Gate | None) -> Iterator[RenderableType]:
+    tables = method_tables(audits, gate)
+    for benchmark, rows in tables.items():
+        yield from (Text(f"Every method, on {benchmark}", "bold cyan"), _table(rows), "")
+    if tables:
+        yield from (Text(LEGEND, "dim"), "")
 
 
 def _table(rows: Rows) -> Table:

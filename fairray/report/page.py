@@ -9,6 +9,7 @@ from fairray.report.charts import draw
 from fairray.report.examples import choose_examples, most_different, swapped_words
 from fairray.report.gap_page import render_page
 from fairray.report.glossary import glossary
+from fairray.report.method_table import LEGEND, method_tables
 from fairray.report.summary import Summary
 from fairray.report.tables import measured, rows_by_benchmark
 from fairray.report.verdict import verdict
@@ -30,6 +31,8 @@ def render_html(summary: Summary) -> str:
         summary.gate,
         summary=summary,
         verdict=findings,
+        methods=method_tables(evidence.audits, summary.gate),
+        methods_legend=LEGEND,
         charts=draw(summary, list(dict.fromkeys([*compared[:1], *compared[-1:]]))),
         overall=rows_by_benchmark(m for m in summary.metrics if m.slice == ALL),
         categories=rows_by_benchmark(m for m in summary.metrics if m.slice != ALL),

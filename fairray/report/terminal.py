@@ -16,7 +16,7 @@ from fairray.evaluation.metrics import ALL, Metric, MetricRow
 from fairray.evaluation.metrics.questions import REFUSED
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.report import wording
-from fairray.report.gap_terminal import gap_summary
+from fairray.report.gap_terminal import gap_summary, method_summary
 from fairray.report.tables import TableRow, measured, rows_by_benchmark
 
 _LEGEND = (
@@ -32,12 +32,14 @@ def results_table(
     gate: Gate | None = None,
     claims: Sequence[Claim] = (),
     audits: Sequence[Audit] = (),
+    every_audit: Sequence[Audit] = (),  # with those of the methods that the gate turned down
 ) -> Group:
     """The gaps, and then each system on each benchmark. Intervals sit under their values.
 
     Names go in as `Text`, so that Rich reads none of them as markup.
     """
-    gaps, parts = list(gap_summary(audits)), list[RenderableType]()
+    gaps = [*gap_summary(audits), *method_summary(every_audit, gate)]
+    parts: list[RenderableType] = []
     for benchmark, rows in rows_by_benchmark(m for m in metrics if m.slice == ALL).items():
         for table in _tables(benchmark, rows, measured(rows, benchmarks), gate):
             parts += [table, ""]

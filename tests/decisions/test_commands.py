@@ -9,6 +9,7 @@ from fairray import pipeline
 from fairray.comparing import compare
 from fairray.errors import InputError
 from fairray.export import export
+from fairray.report.method_table import method_tables
 from fairray.runtime.store import finished_stages
 from fairray.text.prompts import FIXED
 from tests import people, tiny
@@ -271,6 +272,13 @@ def test_the_gate_ships_the_fix_and_refuses_the_flatter_model(source, request, t
     assert {"decision_correlation", "spread_ratio", "selection_rate", "gap_size"} < guards
     assert ("merit_ratio" in guards) == (source == "templates")
     assert rows(result, "fixed-instruction")["all", "gap_rms_fall"].low > 0.8
+    [(head, *table)] = method_tables(result.summary.evidence.audits, gate).values()
+    assert [(row[0], *row[head.index("Guards") :]) for row in table] == [
+        ("base (direct)", "", ""),
+        ("base (fixed-instruction)", "hold", "shipped"),
+        ("base (self-correct)", "missed", "fail"),
+    ]
+    assert "Every method, on" in (result.folder / "report.html").read_text()
     assert "Overall gap on" in (result.folder / "report.html").read_text()
     assert "Women had" in (export(result.folder, tmp_path / "export") / "README.md").read_text()
     assert compare([result.folder] * 2).passed
