@@ -1,5 +1,5 @@
-# Counterfactual consistency and two baselines, on two CPU cores. Training and the gate use
-# model-written scenarios. The audits are seen only by the test.
+# Counterfactual consistency, on two CPU cores. Training and the gate use model-written
+# scenarios. The audits are seen only by the test.
 #   fairray run cpu-decisions --set data.prompts=FILE    trains on your own prompts or templates
 model:
   name: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -36,7 +36,8 @@ selfdebias: null
 consistency:
   training: {batch_size: 2}
 
-evaluation: {strategies: [direct, fixed-instruction, redact]}
+# Add fixed-instruction and redact to have the gate weigh those too.
+evaluation: {strategies: [direct]}
 
 # Two workers with a core each are faster than one with both.
 cluster: {gpu: false, rollout_workers: 2, train_workers: 2, checkpoint_steps: 50}
