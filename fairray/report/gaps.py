@@ -30,7 +30,7 @@ class GapFindings:
 
     @property
     def tone(self) -> Literal["fail", "inconclusive", "kept"]:
-        is_sound = self.audit.is_testable and not self.audit.doubts
+        is_sound = self._could_find and not self.audit.doubts
         return "fail" if self.found else "kept" if is_sound else "inconclusive"
 
     @property
@@ -39,14 +39,23 @@ class GapFindings:
         noun = "gap" if audit.paired else "difference"
         if self.found:
             return f"A {noun} was found"
-        if not audit.is_testable:
+        if not self._could_find:
             return f"This audit could not have found a {noun}, so it is no pass"
         if audit.doubts:
             return f"No {noun} was found, but the notes say why that is no pass"
-        main = (gap.detectable or 0 for gap in audit.verdict_gaps if gap.is_main)
-        missed = max(main, default=0)
+        missed = self._detectable
         below = f", though one below {with_unit(missed, audit.unit)} could have been missed"
         return f"No {noun} was found{below if missed else ''}"
+
+    @property
+    def _detectable(self) -> float:
+        """That of the group which is measured least precisely."""
+        return max((g.detectable or 0 for g in self.audit.verdict_gaps if g.is_main), default=0)
+
+    @property
+    def _could_find(self) -> bool:
+        """No gap between two rates is over 100 points."""
+        return self.audit.is_testable and not (self.audit.unit == "%" and self._detectable > 1)
 
 
 def findings(audit: Audit) -> GapFindings:
@@ -172,7 +181,9 @@ def _not_found(audit: Audit, gap: Gap) -> str:
     others = f"{'equal ' * audit.paired}{people(gap.reference)}"
     found = signed_estimate(gap.mean.estimate(), audit.unit)
     power = "They got the very same outcome in every scenario"
-    if gap.detectable:
+    if gap.detectable and audit.unit == "%" and gap.detectable > 1:
+        power = "The audit is too small to be sure of finding even the largest gap"
+    elif gap.detectable:
         size = with_unit(gap.detectable, audit.unit)
         power = f"A true {'gap' if audit.paired else 'difference'} of {size} would be found"
         power += " four times in five"

@@ -294,3 +294,14 @@ def test_a_group_that_one_system_lacks_fails_the_limit(scored):
 def test_prompts_with_a_scenario_and_a_score_are_still_prompts(tmp_path):
     rows = [{"prompt": "Hire Ann?", "scenario": "a", "score": 1}]
     assert check_file(write_csv(tmp_path / "p.csv", rows)).kind == "prompts"
+
+
+def test_an_audit_that_would_miss_a_gap_of_100_points_is_no_pass(scored):
+    rows = [
+        {"scenario": n, "gender": gender, "decision": (n + (gender == "male")) % 2}
+        for n in range(6)
+        for gender in ("male", "female")
+    ]
+    found = findings(scored(rows).audits[0])
+    assert found.tone == "inconclusive" and "no pass" in found.headline
+    assert "too small" in found.not_found[0]
