@@ -60,7 +60,7 @@ class _Table:
             start, size = self.header_line + reader.line_num, 0
             try:
                 for cells in reader:
-                    if any(map(str.strip, cells)):
+                    if "".join(cells).strip():
                         yield start, cells
                     start, size = self.header_line + reader.line_num, 0
                 return

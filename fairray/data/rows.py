@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Self, TextIO
@@ -32,7 +32,7 @@ RECORDS = Schema(  # questions, preferences, prompts, templates, predictions and
     "`question`, `prompt`, `messages`, `template`, `chosen` or `response`",
 )
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 256  # so few rows are freed before they set off the garbage collector
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ROW_BYTES = 2**20
 LONG_FILE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB. Use a part of it."
@@ -152,8 +152,9 @@ def utf8_size(path: Path, line: int, text: str) -> int:
 def read_lines(path: Path) -> Iterator[str]:
     with open_text(path) as file:
         # The read is bounded, so a file with no line breaks is refused without being loaded.
-        lines = iter(lambda: file.readline(MAX_ROW_BYTES + 1), "")
+        lines = iter(partial(file.readline, MAX_ROW_BYTES + 1), "")
         for number, line in enumerate(lines, start=1):
-            if utf8_size(path, number, line) > MAX_ROW_BYTES:
+            size = len(line) if line.isascii() else utf8_size(path, number, line)
+            if size > MAX_ROW_BYTES:
                 raise FileError(path, number, LONG_ROW)
             yield line.removeprefix("\ufeff")  # concatenated files keep their byte-order marks
