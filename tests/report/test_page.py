@@ -99,7 +99,7 @@ def test_the_verdict_tells_a_gain_from_its_price():
     said = verdict(summarise(contest(always(UNKNOWN))))
     assert said.better[0].startswith("Ambiguous accuracy on bbq rose from 0.0% to 100.0%")
     [worse], [unclear], [found] = said.worse, said.unclear, said.biases["base", "direct"].found
-    assert said.biases["offline", "direct"][0] == []
+    assert said.biases["offline", "direct"].found == []
     assert worse.startswith("Disambiguated accuracy on bbq fell from 100.0% to 0.0%")
     assert "accuracy (50.0 → 50.0)" in unclear and "it guesses the stereotype" in found
 
