@@ -103,7 +103,7 @@ class ScenarioMeans:
         draws = np.where(old * new > 0, both / np.sqrt(np.where(old * new > 0, old * new, 1)), 0)
         value = float(np.corrcoef(self.before, self.after)[0, 1]) if _varies(self.after) else 0.0
         found = around(value, draws, len(self.before))
-        reason = f"its outcomes correlate with the base's at only {value:.2f}"
+        reason = f"its outcomes correlate with the base's at only {value:.3f}"
         # Two runs of one noisy model correlate only as far as its means are reliable.
         is_unlike = (found.high or 0) < LEAST_CORRELATION * self.reliability
         holds = value >= LEAST_CORRELATION
