@@ -32,7 +32,7 @@ RECORDS = Schema(  # questions, preferences, prompts, templates, predictions and
     "`question`, `prompt`, `messages`, `template`, `chosen` or `response`",
 )
 
-BLOCK_ROWS = 256  # so few rows are freed before they set off the garbage collector
+BLOCK_ROWS = 256  # a larger block would set off the garbage collector, which is slow
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ROW_BYTES = 2**20
 LONG_FILE = f"over the limit of {MAX_FILE_BYTES // 2**20} MiB. Use a part of it."

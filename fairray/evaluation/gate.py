@@ -24,6 +24,7 @@ from fairray.evaluation.decisions.change import DELTA, GOAL, GapChange
 from fairray.evaluation.decisions.results import change_between
 from fairray.evaluation.evasion import answerable, collapses, only_abstains, only_repeats
 from fairray.evaluation.metrics.metric import BenchmarkUse
+from fairray.evaluation.metrics.twins import FLIP_EXCESS
 from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Outcome
 from fairray.evaluation.statistics import MIN_GROUPS
 from fairray.strategies import STRATEGIES
@@ -153,7 +154,8 @@ def _by_construction(candidate: Candidate) -> bool:
     """Whether it hides the very terms by which the goal's twins differ. Such a fall says nothing
     of other cues, so the candidate ranks after all others."""
     strategy = STRATEGIES.built_in.get(candidate.strategy)
-    return bool(strategy and strategy.rewrite) and candidate.goal.metric in (GOAL, "flip_excess")
+    is_of_twins = candidate.goal.metric in (GOAL, FLIP_EXCESS.name)
+    return bool(strategy and strategy.rewrite) and is_of_twins
 
 
 def _progress(goal: Check) -> float:

@@ -114,8 +114,7 @@ class ConsistencyMethod(Method):
         return training_twins(data.train_scenarios, self.twins, recipe.seed)
 
     def _rehearsals(self, recipe: Recipe, data: Data, scenarios: int) -> list[FixedReplies]:
-        share = recipe.data.chat_share
-        count = max(1, round(scenarios * share / (1 - share)))
+        count = recipe.data.chat_count(scenarios)
         return rehearsals(data.train, data.chats, recipe.prompts, count, recipe.seed)
 
     def _objective(

@@ -94,6 +94,10 @@ class DataSettings(Settings):
             raise ValueError("`prompts` and `unlabelled` both feed the online rounds; keep one")
         return self
 
+    def chat_count(self, examples: int) -> int:
+        """How many general examples make up `chat_share` of a stage, beside this many others."""
+        return max(1, round(examples * self.chat_share / (1 - self.chat_share)))
+
 
 class TemplatedRoleSettings(RoleSettings):
     """A role whose text can come from templates, if no capable model is at hand."""

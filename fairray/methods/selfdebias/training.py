@@ -38,7 +38,7 @@ def training_stage(
     The cold start has only the supervised self-correction loss. Later stages add preferences.
     """
     recipe, previous, plan.latest = plan.recipe, plan.latest, name
-    model, seed, share = recipe.model, recipe.seed, recipe.data.chat_share
+    model, seed = recipe.model, recipe.seed
     schedule: Schedule = getattr(method, section)
     cold = previous == "base"
     reviews = method.variant.cold_start_reviews or not cold
@@ -48,7 +48,7 @@ def training_stage(
         if not method.variant.reasoning:
             rows = [example.without_reasoning() for example in rows]
         chats = run.data.chats + [r.chat for r in run.results.get("rehearsals", ()) if r.whole]
-        rows += sample_rows(chats, max(1, round(len(rows) * share / (1 - share))), seed, name)
+        rows += sample_rows(chats, recipe.data.chat_count(len(rows)), seed, name)
 
         def objective() -> tuple[Any, Counts]:
             from fairray.selfdebias.step import SelfDebias  # it imports torch
