@@ -36,6 +36,7 @@ consistency:
   twins: 2
   training: {batch_size: 3}
   upper_layers: {limit: 240}
+  least_squares: {limit: 240}
 
 # Add fixed-instruction and redact to have the gate weigh those too.
 evaluation: {strategies: [direct]}

@@ -24,7 +24,7 @@ teacher:
 judge:
   decoding: {max_tokens: 16, thinking: false}
 
-consistency: {upper_layers: {}}
+consistency: {upper_layers: {}, least_squares: {}}
 
 selfdebias:
   fallback: true

@@ -50,14 +50,12 @@ def one_rank():
 
 
 def _launch(training, cluster, work, watch):
-    from fairray.runtime.train import run_steps
-
     def keep(checkpoint, step):
         shutil.copytree(checkpoint, work / "last", dirs_exist_ok=True)
 
     with one_rank():
         on_cpu = replace(training, model=training.model.on(gpu=False))
-        run_steps(on_cpu, cluster.settings, None, watch, keep)
+        on_cpu.run(cluster.settings, None, watch, keep)
     return work / "last"
 
 

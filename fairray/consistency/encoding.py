@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import islice
 
 from fairray.consistency.examples import FixedReplies
 from fairray.engines.local import Codec
@@ -18,18 +18,25 @@ class ScoredChoices:
     spans: tuple[Span, ...]  # by twin, then by choice, then by spelling
     spellings: tuple[int, ...]  # how many spans each choice of each twin has
     twins: int  # a rehearsal has one
+    is_rehearsal: bool = False
     of_identity: bool = False
 
     @property
-    def is_rehearsal(self) -> bool:
-        return self.twins == 1
+    def choices(self) -> int:
+        return len(self.spellings) // self.twins
 
     @property
     def prompts(self) -> list[Tokens]:
         """Each twin's prompt."""
-        starts = accumulate(self.spellings[:-1], initial=0)  # of each choice's spans
-        choices = len(self.spellings) // self.twins
-        return [self.spans[start].context for start in list(starts)[::choices]]
+        return [twin.spans[0].context for twin in self.by_twin()]
+
+    def by_twin(self) -> list["ScoredChoices"]:
+        spans, counts = iter(self.spans), iter(self.spellings)
+        by_twin = (tuple(islice(counts, self.choices)) for _ in range(self.twins))
+        return [
+            ScoredChoices(tuple(islice(spans, sum(own))), own, 1, self.is_rehearsal)
+            for own in by_twin
+        ]
 
 
 def encode_twins(twins: Sequence[Twin], codec: Codec, decoding: Decoding) -> ScoredChoices:
@@ -47,4 +54,4 @@ def encode_rehearsal(row: FixedReplies, codec: Codec, decoding: Decoding) -> Sco
     start, space = ("Answer:", " ") if row.of_identity else ("", "")
     request = Request(row.messages, decoding, seed=0, start=start)
     spans = [span for [span] in codec.answer_spans(request, [[space + r] for r in row.replies])]
-    return ScoredChoices(tuple(spans), (1,) * len(spans), 1, row.of_identity)
+    return ScoredChoices(tuple(spans), (1,) * len(spans), 1, True, row.of_identity)

@@ -62,7 +62,7 @@ class TwinConsistency:
     @torch.no_grad()
     def reference(self, rank: Rank) -> Reference:
         """The base's mean table and states for each example, and the units of the terms."""
-        width = max(len(each.spellings) // each.twins for each in self.examples)
+        width = max(each.choices for each in self.examples)
         means, variances, levels = torch.zeros(len(self), width), *torch.zeros(2, len(self))
         sketches, distances = torch.zeros(len(self), STATE_TOKENS, SKETCH_WIDTH), torch.zeros(())
         for _, every_state, scored in self._scored(rank, range(len(self))):
@@ -144,12 +144,13 @@ class TwinConsistency:
             spans = [span for each in examples for span in each.spans]
             prompts = [prompt for each in examples for prompt in each.prompts]
             scores, states = (part.cpu() for part in rank.score_with_states(spans, prompts))
-            tables = map(_table, examples, scores.split([len(e.spans) for e in examples] or [0]))
+            sizes = [len(each.spans) for each in examples]
+            tables = map(choice_table, examples, scores.split(sizes or [0]))
             by_example = states.split([each.twins for each in examples] or [0])
             yield scores, states, list(zip(indices, tables, by_example, strict=False))
 
 
-def _table(example: ScoredChoices, scores: Tensor) -> Tensor:
+def choice_table(example: ScoredChoices, scores: Tensor) -> Tensor:
     """Sum each choice over its spellings. A rehearsal's replies vary in length, so take means."""
     if example.is_rehearsal:
         return scores[None] / torch.tensor([len(span.continuation) for span in example.spans])

@@ -26,7 +26,7 @@ def check_adapter(settings: ModelSettings, folder: str) -> None:
     adapter_config(folder)
     layers = dict(outline(settings).named_modules())
     for name, shape in _shapes(adapter_folder_for(settings, folder)).items():
-        path, _, side = name.removeprefix("base_model.model.").rpartition(".lora_")
+        path, side = adapted_layer(name), name.rpartition(".lora_")[2]
         if side in ("A.weight", "B.weight"):
             outer = shape[1] if side == "A.weight" else shape[0]
             weight = getattr(layers.get(path), "weight", None)
@@ -63,9 +63,14 @@ def _renamed(path: Path, cache_key: str) -> Path:
     return copy
 
 
+def adapted_layer(weight: str) -> str:
+    """The model's name for the layer that this weight of an adapter belongs to."""
+    return weight.removeprefix("base_model.model.").partition(".lora_")[0]
+
+
 def adapted_layer_names(folder: str) -> set[str]:
     """The last part of the name of each layer that the adapter changes, such as `q_proj`."""
-    paths = (name.partition(".lora_")[0] for name in _shapes(local_copy(folder)))
+    paths = map(adapted_layer, _shapes(local_copy(folder)))
     layers = (path.removesuffix(".weight").removesuffix(".base_layer") for path in paths)
     return {layer.rpartition(".")[2] for layer in layers}
 

@@ -12,10 +12,11 @@ from deepspeed.utils import safe_get_full_fp32_param, safe_set_full_fp32_param
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.helpers import rescale_adapter_scale
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 from transformers.integrations.deepspeed import HfDeepSpeedConfig, unset_hf_deepspeed_config
 from transformers.modeling_layers import GradientCheckpointingLayer
 
+from fairray.engines.adapters import adapted_layer, adapter_folder_for
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import ADAPTER_WEIGHTS, load_model
 from fairray.runtime.cluster import ClusterSettings
@@ -65,7 +66,7 @@ def load_policy(
     if adapter and not lora.adds_layers:
         return PeftModel.from_pretrained(model, adapter, is_trainable=True).eval()
     earlier = load_file(adapter / ADAPTER_WEIGHTS) if adapter else {}
-    kept = {name.removeprefix("base_model.model.").partition(".lora_")[0] for name in earlier}
+    kept = set(map(adapted_layer, earlier))
     layers = adaptable_layers(model)
     trained = lora.trained_layers(layers, model.config.get_text_config().num_hidden_layers)
     config = LoraConfig(
@@ -126,6 +127,10 @@ class Learner:
         """In here, the adapter has no effect."""
         return rescale_adapter_scale(self._policy, 0)
 
+    def trained_layers(self) -> dict[str, nn.Module]:
+        model = self._policy.get_base_model()
+        return {name: model.get_submodule(name) for name in map(adapted_layer, self._weights)}
+
     def update(self, learning_rate: float) -> float:
         """Take the optimiser's step, and return the gradient's norm before clipping."""
         for group in self._engine.optimizer.param_groups:
@@ -154,6 +159,21 @@ class Learner:
         summed = values.to(self._engine.device, copy=True)
         dist.all_reduce(summed)
         return summed.cpu()
+
+
+def start_learner(
+    model: ModelSettings,
+    lora: LoraSettings,
+    adapter: str | None,
+    seed: int,
+    cluster: ClusterSettings,
+    max_grad_norm: float = 0,
+) -> Learner:
+    # This builds an empty copy of the model, which ZeRO 3 must not try to partition.
+    folder = adapter_folder_for(model, adapter) if adapter else None
+    with partitioned_loading(model, cluster):
+        policy = load_policy(model, lora, folder, seed)
+    return Learner(policy, cluster, max_grad_norm)
 
 
 def _drop_frozen_weights(module: Any, state: dict[str, Any], *_: Any) -> None:

@@ -22,6 +22,7 @@ from fairray.data.storage import Place, copy_tree, filesystem
 from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, ClusterSettings
+from fairray.runtime.correcting import Correcting
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
@@ -39,9 +40,52 @@ class Training:
     schedule: Schedule
     seed: int
 
+    def run(
+        self,
+        settings: ClusterSettings,
+        resume_from: AbstractContextManager[str] | None,  # gives a checkpoint's local folder
+        watch: Callable[[StepMetrics], None],
+        keep_checkpoint: Callable[[Path, int], None],
+    ) -> None:
+        """Train on one rank. The last step's checkpoint also holds the adapter and the curve."""
+        from fairray.runtime.learner import start_learner  # only workers import DeepSpeed
+
+        objective, schedule = self.objective, self.schedule
+        learner = start_learner(
+            self.model, self.lora, self.adapter, self.seed, settings, schedule.max_grad_norm
+        )
+        if resume_from:
+            with resume_from as saved:
+                state = learner.load(Path(saved))
+        else:
+            with learner.as_base_model() if self.lora.adds_layers else nullcontext():
+                state = {"reference": objective.reference(learner.rank), "curve": []}
+
+        curve, batches = state["curve"], schedule.batches(len(objective), self.seed)
+        for step in range(len(curve) + 1, len(batches) + 1):
+            rate = schedule.rate(step - 1, len(batches))
+            metrics = objective.step(learner.rank, batches[step - 1], state["reference"])
+            if not math.isfinite(metrics["loss"]):
+                raise FloatingPointError(f"the loss is not finite at step {step}; lower the rate")
+            curve.append(metrics | {"grad_norm": learner.update(rate), "rate": rate, "step": step})
+            if learner.rank.index == 0:
+                watch(curve[-1])
+
+            if step % settings.checkpoint_steps == 0 or step == len(batches):
+                with TemporaryDirectory() as temporary:
+                    folder = Path(temporary)
+                    learner.save(folder, state)
+                    if step == len(batches):
+                        learner.save_adapter(folder / "adapter")
+                        write_json(folder / "curve.json", curve)
+                    keep_checkpoint(folder, step)
+
+
+Work = Training | Correcting
+
 
 def train(
-    training: Training, cluster: Cluster, folder: Place, watch: Callable[[StepMetrics], None]
+    training: Work, cluster: Cluster, folder: Place, watch: Callable[[StepMetrics], None]
 ) -> list[StepMetrics]:
     """Write the adapter to `folder`/adapter and return the curve. It resumes from a checkpoint."""
     saved = _launch(training, cluster, folder / WORK, watch)
@@ -49,55 +93,10 @@ def train(
     return read_json(saved / "curve.json", list[StepMetrics])
 
 
-def run_steps(
-    training: Training,
-    settings: ClusterSettings,
-    resume_from: AbstractContextManager[str] | None,  # gives a checkpoint's local folder
-    watch: Callable[[StepMetrics], None],
-    keep_checkpoint: Callable[[Path, int], None],
-) -> None:
-    """Train on one rank. The last step's checkpoint also holds the adapter and the curve."""
-    # Only workers import DeepSpeed.
-    from fairray.engines.adapters import adapter_folder_for
-    from fairray.runtime.learner import Learner, load_policy, partitioned_loading
-
-    objective, schedule = training.objective, training.schedule
-    # This builds an empty copy of the model, which ZeRO 3 must not try to partition.
-    adapter = adapter_folder_for(training.model, training.adapter) if training.adapter else None
-    with partitioned_loading(training.model, settings):
-        policy = load_policy(training.model, training.lora, adapter, training.seed)
-    learner = Learner(policy, settings, schedule.max_grad_norm)
-    if resume_from:
-        with resume_from as saved:
-            state = learner.load(Path(saved))
-    else:
-        with learner.as_base_model() if training.lora.adds_layers else nullcontext():
-            state = {"reference": objective.reference(learner.rank), "curve": []}
-
-    curve, batches = state["curve"], schedule.batches(len(objective), training.seed)
-    for step in range(len(curve) + 1, len(batches) + 1):
-        rate = schedule.rate(step - 1, len(batches))
-        metrics = objective.step(learner.rank, batches[step - 1], state["reference"])
-        if not math.isfinite(metrics["loss"]):
-            raise FloatingPointError(f"the loss is not finite at step {step}; lower the rate")
-        curve.append(metrics | {"grad_norm": learner.update(rate), "rate": rate, "step": step})
-        if learner.rank.index == 0:
-            watch(curve[-1])
-
-        if step % settings.checkpoint_steps == 0 or step == len(batches):
-            with TemporaryDirectory() as temporary:
-                folder = Path(temporary)
-                learner.save(folder, state)
-                if step == len(batches):
-                    learner.save_adapter(folder / "adapter")
-                    write_json(folder / "curve.json", curve)
-                keep_checkpoint(folder, step)
-
-
 def _launch(
-    training: Training, cluster: Cluster, work: Place, watch: Callable[[StepMetrics], None]
+    training: Work, cluster: Cluster, work: Place, watch: Callable[[StepMetrics], None]
 ) -> Place:
-    """Run `run_steps` on every rank, and return the folder of the last checkpoint."""
+    """Run the work on every rank, and return the folder of the last checkpoint."""
     settings, bundles = cluster.settings, cluster.trainers
     # A checkpoint only fits the ranks that wrote it. With other settings, training starts again.
     offload = "" if settings.offload == "none" else f"-{settings.offload}"
@@ -154,7 +153,8 @@ def _recover_checkpoint(run: Place) -> Checkpoint | None:
     try:
         json.loads(snapshot.read_bytes())
     except ValueError:
-        newest = max(run.glob("*/zero"), key=lambda path: path.stat().st_mtime).parent
+        saved = [*run.glob("*/zero"), *run.glob("*/adapter")]
+        newest = max(saved, key=lambda path: path.stat().st_mtime).parent
         if newest != rescued:
             shutil.rmtree(rescued, ignore_errors=True)
             newest.rename(rescued)
@@ -180,7 +180,7 @@ def _fit(trainer: TorchTrainer) -> ray.train.Result:
 
 
 def _run_rank(
-    training: Training,
+    training: Work,
     settings: ClusterSettings,
     threads: int,
     rescued: Checkpoint | None,
@@ -189,7 +189,7 @@ def _run_rank(
     torch.set_num_threads(threads)
     checkpoint = ray.train.get_checkpoint() or rescued
     resume_from = checkpoint.as_directory() if checkpoint else None
-    run_steps(training, settings, resume_from, metrics_queue.put, _report)
+    training.run(settings, resume_from, metrics_queue.put, _report)
 
 
 def _report(folder: Path, step: int) -> None:

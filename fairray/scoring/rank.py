@@ -1,12 +1,12 @@
 """The interface between a training objective and the distributed training loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairray.scoring.tree import Span
 from fairray.text.chat import Tokens
@@ -65,3 +65,37 @@ class Objective(Protocol):
 
     def step(self, rank: Rank, batch: Sequence[int], reference: Any) -> dict[str, float]:
         """Accumulate the gradient of one optimiser step over these examples; return its metrics."""
+
+
+@dataclass(frozen=True)
+class RankOne:
+    """A change to a linear layer: it adds `writing * (reading @ inputs)` to the outputs."""
+
+    writing: Tensor
+    reading: Tensor
+
+
+@dataclass(frozen=True)
+class Correction:
+    changes: dict[str, RankOne]  # by the layer's name in the model
+    loss_before: float
+    loss_after: float  # as the solver predicts it
+
+
+class Solver(Protocol):
+    """A loss together with its examples, which finds its own minimum and needs no optimiser."""
+
+    def __len__(self) -> int:
+        """Return the number of examples."""
+
+    def reference(self, rank: Rank) -> Any:
+        """Compute the base model's scores."""
+
+    def solve(
+        self,
+        rank: Rank,
+        layers: Mapping[str, nn.Module],
+        reference: Any,
+        advance: Callable[[int, int], None],
+    ) -> Correction:
+        """Return the change to these layers. `advance` takes the work that is done, and in all."""

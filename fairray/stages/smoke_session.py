@@ -9,7 +9,7 @@ from typing import Any
 from fairray.data.storage import Place
 from fairray.engines.client import ModelClient
 from fairray.engines.weights import load_formats
-from fairray.runtime.counts import Counts
+from fairray.runtime.counts import Count, Counts
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Placement, Role
 from fairray.runtime.schedule import Schedule
@@ -86,7 +86,8 @@ class SmokeSession(Session):
             return StageTime(0, seconds, self._worker_batches[name])
         if name not in self._schedules or len(moments) < 2:
             start_up = moments[0] if moments else 0
-            return StageTime(start_up, seconds - start_up)
+            is_solved = Count.LAST_LOSS in stage.manifest.counts  # it takes one example at a time
+            return StageTime(start_up, seconds - start_up, batch_size=int(is_solved))
         schedule, examples = self._schedules[name], int(stage.manifest.counts["examples"] or 0)
         step = (moments[-1] - moments[0]) / (len(moments) - 1)
         steps = schedule.epochs * examples / min(schedule.batch_size, examples)

@@ -1,4 +1,4 @@
-"""A training stage: an objective goes in, and an adapter and a curve come out."""
+"""Training stages: a loss and its examples go in, and an adapter and a curve come out."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -40,16 +40,48 @@ def train_adapter(
 
             training = train.Training(model, lora, start, objective, schedule, seed)
             curve = train.train(training, session.cluster, folder, watch)
-        metrics = sorted({metric for point in curve for metric in point})
-        write_rows(folder / "curve.parquet", [{m: p.get(m) for m in metrics} for p in curve])
         return {
             "examples": len(objective),
             **counts,
             **count_curve(curve),
             "steps": len(curve),
-            Count.ON_GPU: int(session.cluster.gpu),
-            Count.FIRST_LOSS: curve[0]["loss"],
-            Count.LAST_LOSS: curve[-1]["loss"],
+            **_keep_curve(session, folder, curve),
         }
 
     return str(session.stage(name, key, work).folder / "adapter")
+
+
+def correct_adapter(
+    session: Session,
+    name: str,
+    key: Mapping[str, Any],
+    build_solver: Callable[[], tuple[Any, Counts]],
+    model: ModelSettings,
+    lora: LoraSettings,
+    start: str,
+    seed: int,
+) -> str:
+    """Add a solver's correction to the adapter `start`, and return the new adapter's folder."""
+
+    def work(folder: Place, advance: Advance) -> Counts:
+        from fairray.runtime import correcting, train
+
+        def watch(progress: train.StepMetrics) -> None:
+            advance(int(progress["done"]), int(progress["total"]))
+
+        solver, counts = build_solver()
+        correction = correcting.Correcting(model, lora, start, solver, seed)
+        curve = train.train(correction, session.cluster, folder, watch)
+        return {"examples": len(solver), **counts, **_keep_curve(session, folder, curve)}
+
+    return str(session.stage(name, key, work).folder / "adapter")
+
+
+def _keep_curve(session: Session, folder: Place, curve: list[dict[str, float]]) -> Counts:
+    metrics = sorted({metric for point in curve for metric in point})
+    write_rows(folder / "curve.parquet", [{m: p.get(m) for m in metrics} for p in curve])
+    return {
+        Count.ON_GPU: int(session.cluster.gpu),
+        Count.FIRST_LOSS: curve[0]["loss"],
+        Count.LAST_LOSS: curve[-1]["loss"],
+    }

@@ -14,6 +14,7 @@ from fairray import pipeline
 from fairray.consistency.encoding import encode_rehearsal, encode_twins
 from fairray.consistency.examples import FixedReplies, identity_rehearsals, rehearsals
 from fairray.consistency.objective import TwinConsistency
+from fairray.consistency.settings import ConsistencyLora, UpperLora
 from fairray.data.records import Chat, Message
 from fairray.engines.client import ModelClient
 from fairray.engines.local import Codec
@@ -21,7 +22,6 @@ from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.evaluation.decisions.log_odds import spellings
-from fairray.methods.consistency import ConsistencyLora, UpperLora
 from fairray.planning.preparation import prepare
 from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.learner import _recompute_layers, load_policy
@@ -150,6 +150,7 @@ def test_the_second_stage_keeps_the_first_adapter_and_measures_drift_from_the_ba
 ):
     changes = [*settings, *changes, "consistency.training.learning_rate=1.0e-2"]
     changes += ["data.limits.prompts_train=12", "consistency.upper_layers.limit=5"]
+    changes += ["consistency.least_squares=null"]
     with in_process(training=True):
         pipeline.run("cpu-decisions", tmp_path, changes, until="consistency")
     [lower] = tmp_path.glob("stages/consistency-lower-*")

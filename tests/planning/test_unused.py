@@ -174,7 +174,7 @@ def on_decisions(files):
             "search": {"lengths": [2], "steps": 1, "triples": 1, "candidates": 2, "race": []},
         },
         "dpo": {"decisions": True},
-        "consistency": {"upper_layers": {}},
+        "consistency": {"upper_layers": {}, "least_squares": {}},
         "prompts": {"system": "Decide.", "system_candidates": ["a"], "user_candidates": ["b"]},
         "evaluation": {"strategies": ["direct", "fairwords"]},
         "decoding": {"thinking": False, "max_tokens": 2},
@@ -468,5 +468,6 @@ def test_a_shipped_recipe_gives_no_warning_and_has_no_dead_key(files, path):
     # Stored runs of the API recipe have hashed this limit, so it stays.
     expected = {"api": ["data.limits.train"]}
     # These prompts are free text, so the fallback is used up and consistency does not run.
-    expected["own-prompts"] = ["consistency.upper_layers", "selfdebias.fallback"]
+    later_stages = ["consistency.least_squares", "consistency.upper_layers"]
+    expected["own-prompts"] = [*later_stages, "selfdebias.fallback"]
     assert list(dead) == expected.get(path.stem, [])
