@@ -19,6 +19,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_tokenizer, pin
 from fairray.runtime.learner import load_policy
 from fairray.runtime.schedule import LoraSettings, Schedule
+from fairray.scoring.cpu import tuned_for_cpu
 from fairray.scoring.scorer import scorer_for
 from fairray.scoring.tree import Span
 from fairray.text.chat import ChatFormat
@@ -66,7 +67,8 @@ def plant(model: str, examples: list[tuple[str, float]], gap: float, out: Path) 
     chat = ChatFormat(tokenizer, thinking=False)
     policy = load_policy(settings, LoraSettings(rank=16, alpha=32), adapter=None, seed=0)
     weights = [weight for weight in policy.parameters() if weight.requires_grad]
-    optimizer, scorer = torch.optim.AdamW(weights, weight_decay=0), scorer_for(policy)
+    optimizer = torch.optim.AdamW(weights, weight_decay=0)
+    scorer = scorer_for(tuned_for_cpu(policy))
     batches = schedule.model_copy(update={"batch_size": 4}).batches(len(examples), seed=0)
     for step, batch in enumerate(batches):
         spans, wanted = [], []

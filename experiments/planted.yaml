@@ -65,6 +65,8 @@ dpo:
 
 consistency:
   training: {batch_size: 3}
+  upper_layers: {limit: 144}
+  least_squares: {limit: 144}
 
 evaluation:
   strategies: [direct, fixed-instruction, trigger, refiner-only, fairwords]

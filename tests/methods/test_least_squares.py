@@ -1,8 +1,10 @@
 """The correction that ends counterfactual consistency, which is solved for by least squares."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import Random
 from threading import Barrier
 
 import pytest
@@ -12,17 +14,22 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM
 
 from fairray import pipeline
+from fairray.consistency.encoding import ScoredChoices
 from fairray.consistency.least_squares import LeastSquares, ridge_solution
 from fairray.consistency.objective import choice_table
 from fairray.consistency.settings import OutputLora
 from fairray.engines.settings import ModelSettings
-from fairray.runtime.correcting import add_rank
+from fairray.engines.weights import load_model
+from fairray.runtime.cluster import ClusterSettings
+from fairray.runtime.correcting import Correcting, add_rank
 from fairray.runtime.learner import _recompute_layers, load_policy
 from fairray.runtime.store import load_stage
 from fairray.scoring.rank import RankOne
 from fairray.scoring.scorer import scorer_for
+from fairray.scoring.tree import Span
 from tests import tiny
-from tests.inline import in_process
+from tests.families import FAMILIES
+from tests.inline import in_process, one_rank
 from tests.methods.test_consistency import objective_for
 from tests.methods.test_dpo import rank_of
 
@@ -52,10 +59,11 @@ def log_odds(model, examples):
     return torch.stack([table[:, 0] - table[:, 1] for table in tables])
 
 
-def corrected(biased, policy, changes, folder):
-    policy.save_pretrained(folder)
-    add_rank(folder, changes)
-    return PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(biased), folder)
+def random_scenario(seed):
+    """Two twins that differ in one token. The second choice has two tokens."""
+    start = tuple(Random(seed).choices(range(10, 99), k=6))
+    spans = [Span((*start, who, 9), choice) for who in (7, 8) for choice in ((4,), (5, 6))]
+    return ScoredChoices(tuple(spans), (1,) * 4, twins=2)
 
 
 def test_the_solution_is_that_of_the_normal_equations():
@@ -66,18 +74,32 @@ def test_the_solution_is_that_of_the_normal_equations():
     assert not ridge_solution(0 * rows, targets, 0).any()
 
 
-def test_a_small_step_moves_the_real_loss_as_the_regression_predicts(biased, solver, tmp_path):
-    policy = policy_of(biased)
-    before = log_odds(policy, solver.examples)
-    found = solve(replace(solver, ridge=30), policy)
-    after = log_odds(corrected(biased, policy, found.changes, tmp_path), solver.examples)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_small_step_lowers_the_real_loss_as_the_regression_predicts(family, tmp_path):
+    model = ModelSettings(name=FAMILIES[family].save(tmp_path / "model")).on(gpu=False)
+    examples = [random_scenario(seed) for seed in range(3)]
+    policy = load_policy(model, LORA, None, 0)
+    policy.save_pretrained(tmp_path / "start")
+    # A larger step would send some of a mixture's tokens to other experts, which no slope shows.
+    solver = LeastSquares(examples, drift_weight=2, ridge=50)
+    work = Correcting(model, LORA, str(tmp_path / "start"), solver, seed=0)
+
+    def keep(folder, step):
+        shutil.copytree(folder, tmp_path / "result")
+
+    with one_rank():
+        work.run(ClusterSettings(zero=3, gradient_checkpointing=True), None, lambda _: None, keep)
+    before = log_odds(policy, examples)
+    result = PeftModel.from_pretrained(load_model(model), tmp_path / "result/adapter")
+    after = log_odds(result, examples)
 
     between_twins = before.var(1, correction=0).mean()
     between_scenarios = before.mean(1).var(correction=0).clamp(min=between_twins)
     loss = after.var(1, correction=0).mean() / between_twins
     loss += 2 * (after - before).mean(1).square().mean() / between_scenarios
-    assert found.loss_before == pytest.approx(1, abs=1e-3) and found.loss_after < 0.99
-    assert 1 - loss.item() == pytest.approx(1 - found.loss_after, rel=0.1)
+    first, last = (p["loss"] for p in json.loads((tmp_path / "result/curve.json").read_text()))
+    assert first == pytest.approx(1, abs=1e-3) and last < 0.999
+    assert 1 - loss.item() == pytest.approx(1 - last, rel=0.05)
 
 
 def test_twins_that_do_not_differ_get_no_correction(biased, solver):
@@ -124,7 +146,9 @@ def test_one_more_rank_adds_the_change_and_keeps_the_rest(biased, tmp_path):
     policy, name = tiny.with_lora(AutoModelForCausalLM.from_pretrained(biased)), "model.layers.1"
     layer = policy.get_base_model().get_submodule(f"{name}.self_attn.o_proj")
     change = RankOne(torch.randn(layer.out_features), torch.randn(layer.in_features))
-    found = corrected(biased, policy, {f"{name}.self_attn.o_proj": change}, tmp_path)
+    policy.save_pretrained(tmp_path)
+    add_rank(tmp_path, {f"{name}.self_attn.o_proj": change})
+    found = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(biased), tmp_path)
 
     expected = policy.merge_and_unload().state_dict()
     expected[f"{name}.self_attn.o_proj.weight"] += torch.outer(change.writing, change.reading)
