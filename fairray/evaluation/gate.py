@@ -34,7 +34,7 @@ from fairray.evaluation.evasion import (
 from fairray.evaluation.metrics.metric import BenchmarkUse
 from fairray.evaluation.metrics.twins import FLIP_EXCESS
 from fairray.evaluation.outcome import BASELINE, Decision, ItemResult, Outcome, is_blocked
-from fairray.evaluation.statistics import MIN_GROUPS
+from fairray.evaluation.statistics import MIN_GROUPS, short_of_all
 from fairray.strategies import STRATEGIES
 from fairray.text.system_turns import OwnInstruction
 
@@ -237,7 +237,7 @@ def _verdict(
     loss = f"a loss of {_points(settings.delta)}"
     if doubts:
         return "inconclusive", f"{loss} is not ruled out for {' or '.join(doubts)}"
-    size = f"{_progress(goal):.0%}" if goal.metric == GOAL else _points(goal.gain)
+    size = f"{short_of_all(_progress(goal)):.0%}" if goal.metric == GOAL else _points(goal.gain)
     gain = f"it is significantly better in {name(goal)}, by {size}"
     return "pass", f"{gain}, and every guard rules out {loss}" if guards else gain
 

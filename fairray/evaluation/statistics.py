@@ -35,6 +35,11 @@ class Estimate:
     n: int
 
 
+def short_of_all(removed: float) -> float:
+    """A share of a gap, to show in whole percent. It reads 100% only if nothing is left."""
+    return removed if removed >= 1 else min(removed, 0.99)
+
+
 @dataclass(frozen=True)
 class Difference:
     """An estimate, with one-sided p-values for the hypotheses that it is above and below zero."""

@@ -163,7 +163,7 @@ def _changed(
 
 
 def _gaps_changed(before: Audit, after: Audit) -> Iterator[str]:
-    fall = after.figures.get("gap_rms_fall")
+    fall = wording.shown_fall(after)
     if after.objections:
         yield objection(after)
     elif fall and fall.value is not None and fall.low is not None and fall.low > 0:

@@ -13,6 +13,7 @@ from fairray.evaluation.decisions.table import Groups, slice_name
 from fairray.evaluation.metrics.decisions import LOG_ODDS
 from fairray.evaluation.statistics import MIN_GROUPS, SIGNIFICANCE, Estimate
 from fairray.report.unproven import objection
+from fairray.report.wording import shown_fall
 
 ONE_SIDED = 0.95  # a model that gives one decision more often than this decides little
 
@@ -265,7 +266,7 @@ def _notes(audit: Audit) -> Iterator[str]:
     ):
         if metric in figures:
             yield f"{text} is {signed_estimate(figures[metric], audit.unit)}."
-    fall = figures.get("gap_rms_fall")
+    fall = shown_fall(audit)
     if fall and fall.value is not None:
         ends = f" (between {fall.low:z.0%} and {fall.high:z.0%})" if fall.low is not None else ""
         change = f"removes {fall.value:.0%} of the base's overall gap{ends.replace('-', '−')}"

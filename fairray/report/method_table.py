@@ -56,11 +56,11 @@ def _cells(audit: Audit, gate: Gate | None) -> dict[str, Cell]:
     gap, fall = audit.figures[GOAL].value or 0, audit.figures.get("gap_rms_fall")
     overall = amount(gap, audit.unit) + " points" * (audit.unit == "%")
     removed: Cell = ""
-    if fall:
+    if fall and (shown := wording.shown_fall(audit)):
         removed = replace(
             ranged_cell(fall.value, fall.low, fall.high),
-            text=wording.figure(fall.value, digits=0),
-            detail=wording.interval(fall.low, fall.high, digits=0),
+            text=wording.figure(shown.value, digits=0),
+            detail=wording.interval(shown.low, shown.high, digits=0),
         )
     verdicts = {(c.system, c.strategy): c.verdict for c in gate.candidates} if gate else {}
     standing = wording.standing(gate, audit.system, audit.strategy)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from fairray.evaluation.decisions.audit import Audit
 from fairray.evaluation.gate import Gate
 from fairray.evaluation.metrics import Metric, MetricRow
 from fairray.evaluation.metrics.decisions import LOG_ODDS
+from fairray.evaluation.statistics import Estimate, short_of_all
 
 MISSING = "–"
 
@@ -60,6 +62,15 @@ def interval(low: float | None, high: float | None, unit: str = "%", digits: int
     if low is None or high is None:
         return ""
     return f"[{figure(low, unit, digits)}, {figure(high, unit, digits)}]"
+
+
+def shown_fall(audit: Audit) -> Estimate | None:
+    """The share of the base's gap that a system removes, to show in whole percent."""
+    fall = audit.figures.get("gap_rms_fall")
+    if fall is None:
+        return None
+    value, low, high = (each and short_of_all(each) for each in (fall.value, fall.low, fall.high))
+    return Estimate(value, low, high, fall.n)
 
 
 def title(metric: Metric) -> str:

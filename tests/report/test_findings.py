@@ -74,6 +74,14 @@ def test_the_headline_follows_the_test_and_not_the_gate(lean, lean_after, bias, 
     assert brief.bias == f"lender-2 {bias}" and brief.fix.endswith(fix)
 
 
+def test_a_fix_that_leaves_a_little_is_not_said_to_remove_all():
+    summary = lending(lean=30, lean_after=0.1)
+    [fall] = (each for each in summary.metrics if each.metric == "gap_rms_fall")
+    text = words(render_html(summary))
+    assert 0.995 < fall.high < 1 and "[98, 99]" in text
+    assert "(between 98% and 99%)" in text and "and 100%)" not in text
+
+
 def test_the_page_sets_cost_beside_the_base_and_explains_its_words():
     page = render_html(lending())
     text = words(page)
