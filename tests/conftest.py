@@ -25,13 +25,13 @@ def seq2seq(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def adapters(talker, tmp_path_factory):
-    """The folders of two adapters for it. One's rank is above vLLM's default limit."""
+    """The folders of two adapters for it. One's rank is above vLLM's default limit, and odd."""
     from transformers import AutoModelForCausalLM
 
     from tests import tiny
 
     folders = [str(tmp_path_factory.mktemp("adapter")) for _ in range(2)]
-    for folder, rank in zip(folders, (4, 32), strict=True):
+    for folder, rank in zip(folders, (4, 33), strict=True):
         tiny.with_lora(AutoModelForCausalLM.from_pretrained(talker), rank, rank).save_pretrained(
             folder
         )
