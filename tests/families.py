@@ -52,7 +52,7 @@ class Family:
     def save(self, folder, **changes):
         words = tokenizer(self.template)
         words.save_pretrained(folder)
-        self.model(len(words), tie_word_embeddings=False, **changes).save_pretrained(folder)
+        self.model(len(words), **{"tie_word_embeddings": False} | changes).save_pretrained(folder)
         GenerationConfig(eos_token_id=words.eos_token_id).save_pretrained(folder)
         return str(folder)
 
@@ -104,10 +104,10 @@ FAMILIES = {
 }
 
 
-def check_engine(family, backend, folder, tolerance, dtype="float32"):
+def check_engine(family, backend, folder, tolerance, dtype="float32", **changes):
     """With an adapter, an engine's greedy tokens and its scores are those of the plain model.
     The model allows no more than `max_length` positions, and one span has just that many."""
-    name = FAMILIES[family].save(folder / "model", max_position_embeddings=128)
+    name = FAMILIES[family].save(folder / "model", max_position_embeddings=128, **changes)
     settings = ModelSettings(name=name, backend=backend, dtype=dtype, max_length=128, concurrency=2)
     plain, codec, adapter = tiny.with_lora(load_model(settings)), Codec(settings), str(folder / "a")
     plain.save_pretrained(adapter)

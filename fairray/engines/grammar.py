@@ -18,6 +18,12 @@ def grammar_of(schema: Any) -> str:
     return LLMatcher.grammar_from_json_schema(json.dumps(schema), overrides=_LAYOUT)
 
 
+def lark_grammar_of(schema: Any) -> str:
+    """The same grammar in Lark's syntax. vLLM takes that, and not llguidance's own format."""
+    [grammar] = json.loads(grammar_of(schema))["grammars"]
+    return f"start: %json {json.dumps(grammar['json_schema'])}"
+
+
 def schema_fault(schema: Any) -> str:
     """Why a schema can't be enforced. It is empty if it can."""
     return _fault(json.dumps(schema))

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from fairray.engines.adapters import PROBE, adapted_layer_names, adapter_folder_for, check_effect
-from fairray.engines.grammar import grammar_of
+from fairray.engines.grammar import lark_grammar_of
 from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Answers, LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
@@ -164,7 +164,7 @@ class VllmEngine(LoadedEngine):
         keys = ("max_tokens", "temperature", "top_p", "top_k", "seed")
         parameters = {key: getattr(sampling, key) for key in keys}
         if sampling.schema:
-            grammar = grammar_of(sampling.schema)
+            grammar = lark_grammar_of(sampling.schema)
             parameters["structured_outputs"] = StructuredOutputsParams(grammar=grammar)
         return parameters | {"stop_token_ids": sorted(self._codec.stops)}
 

@@ -2,6 +2,7 @@ import shutil
 
 import psutil
 import pytest
+import torch
 
 from fairray import pipeline
 from fairray.planning.selected_model import SelectedModel
@@ -12,6 +13,13 @@ from tests.cluster.rig import until
 from tests.engines.contract import LocalEngineContract
 from tests.families import FAMILIES, check_engine
 from tests.serving.servers import as_messages, serving_command
+
+# vLLM takes these families only in the forms that their published models have.
+AS_PUBLISHED = {
+    "qwen2": {"use_sliding_window": False, "layer_types": None},
+    "gemma2": {"tie_word_embeddings": True},
+    "phi4": {"head_dim": 128, "hidden_size": 512, "initializer_range": 0.04},
+}
 
 
 @pytest.mark.vllm
@@ -24,7 +32,9 @@ class TestVllm(LocalEngineContract):
 def test_each_family_runs_with_its_adapter(family, tmp_path):
     if FAMILIES[family].with_vision:
         pytest.importorskip("torchvision")  # the CPU build of vLLM must go without it
-    check_engine(family, "vllm", tmp_path, tolerance=0.25, dtype="bfloat16")
+    if family in ("qwen3-moe", "gpt-oss") and not torch.cuda.is_available():
+        pytest.skip("with an adapter, vLLM runs experts on Triton, which needs a GPU")
+    check_engine(family, "vllm", tmp_path, 0.25, "bfloat16", **AS_PUBLISHED.get(family, {}))
 
 
 def vllm_processes():
