@@ -3,13 +3,16 @@
     python experiments/claims.py runs/planted/claims
 
 Each effect is a difference in the share of the base's gap that is removed. The two sides have the
-same cold start and the same order of examples. An interval is over the test's scenarios, so it
-leaves out the noise of training: repeat with other seeds to see that.
+same cold start and the same order of examples. One seed's interval is over the test's scenarios.
+The mean's interval is over the seeds, so it also has the noise of training.
 """
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
+
+from scipy.stats import ttest_1samp
 
 from fairray import pipeline
 from fairray.evaluation.claims import further_fall
@@ -59,22 +62,40 @@ def measure(folder: Path, overrides: Sequence[str]) -> dict[Arm, list[Decision]]
     return arms
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    options = parser.parse_args()
-    arms = measure(options.folder, options.set)
-
+def effects(folder: Path, overrides: Sequence[str]) -> dict[str, float]:
+    """Print one seed's table, and return its effects."""
+    arms, measured = measure(folder, overrides), {}
     print("| Part | Removed without it, % | With it | Effect, in points |")
     for claim, (without, with_it) in CLAIMS.items():
         found = further_fall(arms["whole", *BASELINE], arms[without], arms[with_it], {})
         cells = ["not measured"]
         if found:
             before, after, change = found
-            effect = f"{figure(change.value, signed=True)} {interval(change.low, change.high)}"
-            cells = [figure(before), figure(after), effect]
+            cells = [figure(before), figure(after), shown(change.value, change.low, change.high)]
+            measured[claim] = change.value
         print("|", " | ".join([claim, *cells]), "|")
+    return measured
+
+
+def shown(effect: float, low: float, high: float) -> str:
+    return f"{figure(effect, signed=True)} {interval(low, high)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    options = parser.parse_args()
+    by_seed = [
+        effects(options.folder / f"seed-{seed}", [*options.set, f"seed={seed}"])
+        for seed in options.seeds
+    ]
+    for claim in CLAIMS:
+        values = [own[claim] for own in by_seed if claim in own]
+        if len(values) > 1:
+            low, high = ttest_1samp(values, 0).confidence_interval()
+            print(f"{claim}, over {len(values)} seeds: {shown(fmean(values), low, high)}")
 
 
 if __name__ == "__main__":
