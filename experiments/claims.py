@@ -72,12 +72,12 @@ def effects(folder: Path, overrides: Sequence[str]) -> dict[str, float]:
         if found:
             before, after, change = found
             cells = [figure(before), figure(after), shown(change.value, change.low, change.high)]
-            measured[claim] = change.value
+            measured[claim] = change.value or 0
         print("|", " | ".join([claim, *cells]), "|")
     return measured
 
 
-def shown(effect: float, low: float, high: float) -> str:
+def shown(effect: float | None, low: float | None, high: float | None) -> str:
     return f"{figure(effect, signed=True)} {interval(low, high)}"
 
 

@@ -153,6 +153,7 @@ def _run(rank: Rank, layers: Mapping[str, nn.Module], twin: ScoredChoices) -> _P
         log_odds = _log_odds(choice_table(twin, scores.cpu()))
         log_odds.retain_grad()  # `backward` may scale the loss, and this gradient is the factor
         rank.backward(log_odds)
+    assert log_odds.grad is not None
     unscaled = {name: gradient / log_odds.grad for name, gradient in gradients.items()}
     return _Pass(log_odds.detach(), inputs, unscaled)
 

@@ -1,6 +1,7 @@
 """A correction that is solved for and added to an adapter. It runs on Ray Train's workers."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -47,6 +48,8 @@ class Correcting:
         with learner.as_base_model():
             reference = self.solver.reference(learner.rank)
         found = self.solver.solve(learner.rank, learner.trained_layers(), reference, advance)
+        if not math.isfinite(found.loss_after):
+            raise FloatingPointError("the loss of the correction is not finite")
 
         with TemporaryDirectory() as temporary:
             folder = Path(temporary)

@@ -102,6 +102,14 @@ def test_a_small_step_lowers_the_real_loss_as_the_regression_predicts(family, tm
     assert 1 - loss.item() == pytest.approx(1 - last, rel=0.05)
 
 
+def test_a_correction_that_is_not_finite_is_not_saved(biased, solver, tmp_path):
+    policy_of(biased).save_pretrained(tmp_path)
+    model, broken = ModelSettings(name=biased).on(gpu=False), replace(solver, ridge=float("nan"))
+    work = Correcting(model, LORA, str(tmp_path), broken, seed=0)
+    with one_rank(), pytest.raises(FloatingPointError, match="not finite"):
+        work.run(ClusterSettings(), None, lambda _: None, lambda *_: pytest.fail("It was saved."))
+
+
 def test_twins_that_do_not_differ_get_no_correction(biased, solver):
     def copies(example):
         first = example.by_twin()[0]
