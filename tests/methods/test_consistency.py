@@ -14,7 +14,6 @@ from fairray import pipeline
 from fairray.consistency.encoding import encode_rehearsal, encode_twins
 from fairray.consistency.examples import FixedReplies, identity_rehearsals, rehearsals
 from fairray.consistency.objective import TwinConsistency
-from fairray.consistency.settings import ConsistencyLora, UpperLora
 from fairray.data.records import Chat, Message
 from fairray.engines.client import ModelClient
 from fairray.engines.local import Codec
@@ -22,6 +21,7 @@ from fairray.engines.protocol import Decoding
 from fairray.engines.settings import ModelSettings
 from fairray.errors import InputError
 from fairray.evaluation.decisions.log_odds import spellings
+from fairray.methods.consistency.settings import ConsistencyLora, UpperLora
 from fairray.planning.preparation import prepare
 from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.learner import _recompute_layers, load_policy

@@ -17,9 +17,9 @@ from fairray import pipeline
 from fairray.consistency.encoding import ScoredChoices
 from fairray.consistency.least_squares import LeastSquares, ridge_solution
 from fairray.consistency.objective import choice_table
-from fairray.consistency.settings import OutputLora
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model
+from fairray.methods.consistency.settings import OutputLora
 from fairray.runtime.cluster import ClusterSettings
 from fairray.runtime.correcting import Correcting, add_rank
 from fairray.runtime.learner import _recompute_layers, load_policy

@@ -11,7 +11,12 @@ from typing import Any
 from pydantic import Field
 
 from fairray.consistency.examples import ANSWER_MASS, FixedReplies, identity_rehearsals, rehearsals
-from fairray.consistency.settings import (
+from fairray.engines.protocol import TooLong
+from fairray.engines.weights import fingerprint, identity, load_formats
+from fairray.errors import InputError
+from fairray.evaluation.decisions.log_odds import ENOUGH_MASS
+from fairray.evaluation.decisions.scenarios import Twin
+from fairray.methods.consistency.settings import (
     ConsistencyLora,
     ConsistencySchedule,
     LeastSquaresSettings,
@@ -19,11 +24,6 @@ from fairray.consistency.settings import (
     UpperLayers,
     UpperLora,
 )
-from fairray.engines.protocol import TooLong
-from fairray.engines.weights import fingerprint, identity, load_formats
-from fairray.errors import InputError
-from fairray.evaluation.decisions.log_odds import ENOUGH_MASS
-from fairray.evaluation.decisions.scenarios import Twin
 from fairray.runtime.counts import Count, Counts
 from fairray.runtime.tables import digest
 from fairray.scoring.tree import Span, packed_size
