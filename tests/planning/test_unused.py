@@ -468,6 +468,6 @@ def test_a_shipped_recipe_gives_no_warning_and_has_no_dead_key(files, path):
     # Stored runs of the API recipe have hashed this limit, so it stays.
     expected = {"api": ["data.limits.train"]}
     # These prompts are free text, so the fallback is used up and consistency does not run.
-    later_stages = ["consistency.least_squares", "consistency.upper_layers"]
+    later_stages = ["consistency.upper_layers", "consistency.least_squares"]
     expected["own-prompts"] = [*later_stages, "selfdebias.fallback"]
     assert list(dead) == expected.get(path.stem, [])
