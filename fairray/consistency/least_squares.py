@@ -7,9 +7,8 @@ loss on the answers is a ridge regression, and one pass over the twins gives its
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import torch
@@ -83,17 +82,16 @@ class LeastSquares:
         There is a row for each twin's distance from its scenario's mean, and one for each mean's
         distance from the base model's.
         """
-        table, between_twins, between_models = torch.cat([log_odds[:, None], slopes], 1), [], []
-        starts = accumulate((each.twins for each in self.examples), initial=0)
-        for example, start, means in zip(self.examples, starts, base["means"], strict=False):
-            own = table[start : start + example.twins]
+        table, between_twins, drifts = torch.cat([log_odds[:, None], slopes], 1), [], []
+        by_scenario = table.split([each.twins for each in self.examples])
+        for example, own, means in zip(self.examples, by_scenario, base["means"], strict=True):
             mean = own.mean(0)
             between_twins.append((own - mean) / (example.twins * base["between_twins"]).sqrt())
             mean[0] -= _log_odds(means[None, : example.choices])
-            between_models.append(mean * (self.drift_weight / base["between_scenarios"]).sqrt())
+            drifts.append(mean * (self.drift_weight / base["between_scenarios"]).sqrt())
         scale = len(self) ** -0.5
         twin_rows = torch.cat(between_twins) * scale
-        rows = torch.cat([twin_rows, torch.stack(between_models) * scale])
+        rows = torch.cat([twin_rows, torch.stack(drifts) * scale])
         return rows[:, 1:], rows[:, 0], self.ridge * twin_rows[:, 1:].square().sum().item()
 
 
@@ -126,11 +124,10 @@ def _passes(
     rank: Rank, layers: Mapping[str, nn.Module], twins: Sequence[ScoredChoices]
 ) -> Iterator[tuple[int, _Pass]]:
     """This rank's twins, each with its index. Twins that shared a pass would share a gradient."""
-    by_length = sorted(range(len(twins)), key=lambda index: packed_size(twins[index].spans))
-    for start in range(0, len(twins), rank.world):
-        own = by_length[start : start + rank.world][rank.index :]
+    costs = [packed_size(twin.spans) for twin in twins]
+    for own in replace(rank, micro_batch_size=1).micro_batches(range(len(twins)), costs):
         # All ranks must make the same calls, so one with no twin left repeats another's.
-        found = _run(rank, layers, twins[own[0] if own else by_length[0]])
+        found = _run(rank, layers, twins[own[0] if own else 0])
         if own:
             yield own[0], found
 
