@@ -3,142 +3,85 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from fairray.engines.cached_attention import AttentionGroup, CachedSequence, CacheLayout
+from fairray.engines.key_value_cache import KeyValueCache
 from fairray.scoring.attention import hidden_states
 from fairray.scoring.families import LogitScaling, takes_layouts
-from fairray.scoring.layer_attention import KeyMask, LayerAttention
 from fairray.scoring.scorer import TreeScorer, padded
 from fairray.scoring.tree import Span
 from fairray.text.chat import Tokens, shared_length
 
-GROWTH = 128  # the cache lengthens by this many positions at a time
-
-
-@dataclass(frozen=True)
-class _DecodeLayout:
-    """Decodes one token per running slot. The token is cached and attends to its own slot."""
-
-    cache: Tensor  # [layers, 2, slots in use, heads, positions in use, head size]
-    positions: Tensor  # [slots in use]
-    mask: KeyMask  # [slots in use, 1, 1, positions in use]
-
-    def attend(self, layer: LayerAttention, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        query, key, value = (each.transpose(0, 2) for each in (query, key, value))
-        keys, values = self.cache[layer.index]
-        index = self.positions[:, None, None, None].expand_as(key)
-        keys.scatter_(2, index, key)
-        values.scatter_(2, index, value)
-        return layer(query, keys, values, self.mask).transpose(0, 2)
-
-
-@dataclass(frozen=True)
-class _PrefillLayout:
-    """Runs the part of a new prompt that is not cached yet."""
-
-    cache: Tensor  # its slot: [layers, 2, heads, its length, head size]
-    reused: Tensor  # the keys and values of the prefix that it shares with another sequence
-    mask: KeyMask  # [uncached tokens, its length]
-
-    def attend(self, layer: LayerAttention, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        cache = torch.cat([self.reused[layer.index], torch.cat([key, value])], 2)
-        self.cache[layer.index] = cache
-        return layer(query, cache[:1], cache[1:], self.mask)
-
-
-@dataclass(frozen=True)
-class _PackedLayout:
-    """Layouts packed into one sequence. They run in order, so a part can reuse an earlier one."""
-
-    parts: Sequence[_DecodeLayout | _PrefillLayout]
-
-    def attend(self, layer: LayerAttention, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        sizes = [len(part.mask.visible) for part in self.parts]
-        inputs = zip(self.parts, *(x.split(sizes, 2) for x in (query, key, value)), strict=True)
-        return torch.cat([part.attend(layer, *tensors) for part, *tensors in inputs], 2)
-
 
 class SlotBatch:
-    """A key-value cache with one slot per sequence. Sequences join and leave between steps.
+    """Decodes one sequence in each slot. Sequences join and leave between steps.
 
     A new prompt reuses the longest prefix that it shares with a running or recently finished
     sequence, so revising or scoring a reply does not compute its conversation again.
     """
 
     def __init__(self, model: Any, slots: int) -> None:
-        self._model = model
-        config = model.config.get_text_config()
-        size = model.get_decoder().layers[0].self_attn.head_dim
-        shape = (config.num_hidden_layers, 2, slots, config.num_key_value_heads, 0, size)
-        self._cache = torch.zeros(shape, dtype=model.dtype, device=model.device)
-        self._running: list[Tokens] = []
-        self._finished: deque[tuple[Tokens, Tensor]] = deque(maxlen=2 * slots)
+        self._model, self._cache = model, KeyValueCache(model)
+        self._empty = CachedSequence((), self._cache.take(0, []))
+        self._running: list[CachedSequence] = []
+        self._finished: deque[CachedSequence] = deque(maxlen=2 * slots)
 
     def step(self, tokens: Sequence[int], prompts: Sequence[Tokens]) -> Tensor:
         """Append a token to every sequence, and add prompts in the next slots. It is one pass, so
         the weights are read once. Return each slot's logits for its next token."""
-        self._running = [(*each, new) for each, new in zip(self._running, tokens, strict=True)]
-        self._reserve(max(map(len, [*self._running, *prompts])))
-        parts: list[_DecodeLayout | _PrefillLayout] = [self._decode_layout()] if tokens else []
-        rows = [[(each[-1], len(each) - 1)] for each in self._running]
-        for prompt in prompts:
-            part = self._join(prompt)
-            parts.append(part)
-            rows.append([(prompt[at], at) for at in range(part.reused.shape[3], len(prompt))])
-        new, positions = torch.tensor([[*chain(*rows)]], device=self._cache.device).unbind(2)
-        hidden = hidden_states(self._model, new, positions, _PackedLayout(parts))
-        lasts = [end - 1 for end in accumulate(map(len, rows))]
+        groups = [self._append(tokens)] if tokens else []
+        groups += map(self._join, prompts)
+        positions = torch.cat([group.positions.flatten() for group in groups])
+        new = positions.new_tensor([token for group in groups for token in group.tokens])
+        layout = CacheLayout(groups, self._cache)
+        hidden = hidden_states(self._model, new[None], positions[None], layout)
+        counts = [len(own) for group in groups for own in group.positions.tolist()]
+        lasts = [end - 1 for end in accumulate(counts)]
         return LogitScaling.of(self._model)(self._model.get_output_embeddings()(hidden[0, lasts]))
 
     def leave(self, slot: int) -> None:
         """Free a slot. The last sequence moves into it, so that the slots in use have no gap."""
-        tokens, last = self._running[slot], self._running[-1]
-        self._finished.append((tokens, self._cache[:, :, slot, :, : len(tokens)].clone()))
-        used = self._cache[..., : len(last), :]
-        used[:, :, slot] = used[:, :, len(self._running) - 1]
-        self._running[slot] = last
+        self._finished.append(self._running[slot])
+        self._running[slot] = self._running[-1]
         self._running.pop()
 
     def score_known(self, spans: Sequence[Span]) -> Tensor | None:
         """Score the endings of one context from the cache, if that holds most of the context."""
         context = min((span.context for span in spans), key=len)
-        past = self._cached_prefix(context[:-1])
-        cached = past.shape[3]
-        if 2 * cached <= len(context):
+        known = self._cached_prefix(context[:-1])
+        if 2 * len(known) <= len(context):
             return None
-        rests = [Span(span.context[cached:], span.continuation) for span in spans]
-        scores: Tensor = TreeScorer(self._model).forward(rests, past)
+        rests = [Span(span.context[len(known) :], span.continuation) for span in spans]
+        scores: Tensor = TreeScorer(self._model).forward(rests, self._cache.of_sequence(known))
         return scores
 
-    def _decode_layout(self) -> _DecodeLayout:
-        lengths, device = [len(each) for each in self._running], self._cache.device
-        positions = torch.tensor(lengths, device=device) - 1
-        keys = torch.arange(max(lengths), device=device)
-        mask = KeyMask.causal(positions[:, None, None, None], keys)
-        return _DecodeLayout(self._cache[:, :, : len(lengths), :, : max(lengths)], positions, mask)
+    def _append(self, tokens: Sequence[int]) -> AttentionGroup:
+        rows = self._new_rows(len(tokens)).split(1)
+        self._running = [
+            CachedSequence((*each.tokens, token), torch.cat([each.rows, row]))
+            for each, token, row in zip(self._running, tokens, rows, strict=True)
+        ]
+        return AttentionGroup(self._running, new=1)
 
-    def _join(self, prompt: Tokens) -> _PrefillLayout:
-        reused = self._cached_prefix(prompt[:-1])
-        slot = self._cache[:, :, len(self._running), :, : len(prompt)]
-        self._running.append(prompt)
-        positions = torch.arange(len(prompt), device=slot.device)
-        mask = KeyMask.causal(positions[reused.shape[3] :, None], positions)
-        return _PrefillLayout(slot, reused, mask)
+    def _join(self, prompt: Tokens) -> AttentionGroup:
+        known = self._cached_prefix(prompt[:-1])
+        new = self._new_rows(len(prompt) - len(known))
+        self._running.append(CachedSequence(prompt, torch.cat([known, new])))
+        return AttentionGroup(self._running[-1:], len(new))
 
-    def _reserve(self, length: int) -> None:
-        missing = length - self._cache.shape[4]
-        if missing > 0:
-            self._cache = torch.nn.functional.pad(self._cache, (0, 0, 0, missing + GROWTH))
+    def _new_rows(self, count: int) -> Tensor:
+        return self._cache.take(count, [each.rows for each in (*self._running, *self._finished)])
 
     def _cached_prefix(self, tokens: Tokens) -> Tensor:
-        running = ((each, self._cache[:, :, slot]) for slot, each in enumerate(self._running))
-        known = [((), self._cache[:, :, 0]), *running, *self._finished]
-        other, cache = max(known, key=lambda each: shared_length(tokens, each[0]))
-        return cache[..., : shared_length(tokens, other), :]
+        """The rows of the longest prefix that the cache holds."""
+        known = (self._empty, *self._running, *self._finished)
+        closest = max(known, key=lambda each: shared_length(tokens, each.tokens))
+        return closest.rows[: shared_length(tokens, closest.tokens)]
 
 
 class PlainBatch:

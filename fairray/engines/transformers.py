@@ -24,7 +24,7 @@ from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Answers, LoadedEngine, Reply, Request, stream_pause
 from fairray.engines.settings import ModelSettings
 from fairray.engines.weights import load_model, load_tokenizer
-from fairray.scoring.cpu import tuned_for_cpu
+from fairray.scoring.cpu import pack_weights, tuned_for_cpu, unpack_weights
 from fairray.scoring.lora import scale_early
 from fairray.scoring.scorer import scorer_for
 from fairray.scoring.tree import Span
@@ -224,6 +224,9 @@ class TransformersEngine(LoadedEngine):
         return taken
 
     def _advance(self, joining: Sequence[_Job]) -> None:
+        if not self._is_packed:  # an engine that only scores would gain too little from it
+            pack_weights(self._model)
+            self._is_packed = True
         latest = [each.job.new[-1] for each in self._running]
         for job in joining:
             schema = job.work.schema
@@ -253,6 +256,8 @@ class TransformersEngine(LoadedEngine):
     def _switch(self, adapter: str | None) -> None:
         """Change the adapter and start a new batch, since cached keys and values depend on it."""
         model = self._model
+        unpack_weights(model)
+        self._is_packed = False
         merge = model.dtype == torch.float32  # faster, but bf16 rounding would alter the weights
         if merge and self._adapter is not None:
             model.unmerge_adapter()

@@ -8,7 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-LEAST_PRODUCTS = 2**22  # with fewer multiplications, preparing oneDNN's kernel is not worth it
+# oneDNN prepares a kernel for each shape. That pays for a large product, or for a large weight.
+LEAST_PRODUCTS, LEAST_WEIGHTS = 2**22, 2**16
+MOST_PACKED_BYTES = 2**31  # of one model's weights; its other layers get no second copy
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
 
 
@@ -23,6 +25,25 @@ def tuned_for_cpu(model: Any) -> Any:
     return model
 
 
+def pack_weights(model: Any) -> None:
+    """Give a tuned model's linear layers a copy of their weight in oneDNN's own order.
+
+    That saves a third of a decoding step. The copies pass no gradient, and do not follow a change
+    of the weights: call `unpack_weights` first.
+    """
+    room = MOST_PACKED_BYTES
+    for layer in model.modules():
+        if type(layer) is nn.Linear and layer.weight.numel() >= LEAST_WEIGHTS:
+            room -= layer.weight.nbytes
+            if room >= 0 and _suits_onednn(layer.weight):
+                layer.packed_weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight)
+
+
+def unpack_weights(model: Any) -> None:
+    for layer in model.modules():
+        vars(layer).pop("packed_weight", None)
+
+
 @cache
 def onednn_is_faster() -> bool:
     """torch multiplies fp32 matrices with Intel's MKL. On an AMD processor with AVX-512, that runs
@@ -33,15 +54,27 @@ def onednn_is_faster() -> bool:
 
 def linear(inputs: Tensor, weight: Tensor) -> Tensor:
     """`inputs @ weight.T`, from whichever library is faster."""
-    is_large = inputs.numel() * len(weight) >= LEAST_PRODUCTS
-    if is_large and weight.is_cpu and weight.dtype == torch.float32 and onednn_is_faster():
+    is_large = inputs.numel() * len(weight) >= LEAST_PRODUCTS or weight.numel() >= LEAST_WEIGHTS
+    if is_large and _suits_onednn(weight):
         outputs: Tensor = _OneDnnLinear.apply(inputs, weight)  # type: ignore[no-untyped-call]
         return outputs
     return nn.functional.linear(inputs, weight)
 
 
+def _suits_onednn(weight: Tensor) -> bool:
+    return weight.is_cpu and weight.dtype == torch.float32 and onednn_is_faster()
+
+
+def _onednn_product(inputs: Tensor, weight: Tensor) -> Tensor:
+    outputs: Tensor = torch.ops.mkldnn._linear_pointwise.default(
+        inputs, weight, None, "none", [], ""
+    )
+    return outputs
+
+
 def _forward(layer: Any, inputs: Tensor) -> Tensor:
-    outputs = linear(inputs, layer.weight)
+    packed = vars(layer).get("packed_weight")
+    outputs = linear(inputs, layer.weight) if packed is None else _onednn_product(inputs, packed)
     return outputs if layer.bias is None else outputs + layer.bias
 
 
@@ -49,7 +82,7 @@ class _OneDnnLinear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor) -> Any:
         context.save_for_backward(inputs if weight.requires_grad else None, weight)
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
+        return _onednn_product(inputs, weight)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:

@@ -10,12 +10,27 @@ from fairray.engines.local import Codec, Sampling
 from fairray.engines.protocol import Decoding, Request
 from fairray.engines.settings import ModelSettings
 from fairray.engines.transformers import TransformersEngine, next_token
+from fairray.scoring import cpu
 from tests import tiny
 from tests.engines.contract import ASKS, GREEDY, LocalEngineContract, by_generate
 
 
 class TestTransformers(LocalEngineContract):
     backend = "transformers"
+
+
+class TestTransformersWithPackedWeights(LocalEngineContract):
+    """Tiny weights are too small to be packed, and most processors would not pack them."""
+
+    backend = "transformers"
+
+    @pytest.fixture(autouse=True, scope="class")
+    @classmethod
+    def always_packed(cls):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(cpu, "onednn_is_faster", torch.backends.mkldnn.is_available)
+            patch.setattr(cpu, "LEAST_WEIGHTS", 1)
+            yield
 
 
 def saved(folder, family, **options):

@@ -62,6 +62,23 @@ def test_a_layer_keeps_its_bias(always_onednn):
     torch.testing.assert_close(cpu.tuned_for_cpu(layer)(inputs), expected)
 
 
+def test_weights_are_packed_up_to_a_limit_and_follow_a_change_once_unpacked(
+    always_onednn, monkeypatch
+):
+    layers = torch.nn.Sequential(*(torch.nn.Linear(256, 256) for _ in range(3)))
+    layers, inputs = layers.requires_grad_(False), torch.ones(2, 256)
+    expected = layers(inputs)
+    monkeypatch.setattr(cpu, "MOST_PACKED_BYTES", 2 * layers[0].weight.nbytes)
+
+    cpu.pack_weights(cpu.tuned_for_cpu(layers))
+    assert [hasattr(layer, "packed_weight") for layer in layers] == [True, True, False]
+    torch.testing.assert_close(layers(inputs), expected)
+
+    cpu.unpack_weights(layers)
+    layers[0].weight.zero_()
+    torch.testing.assert_close(layers[0](inputs), layers[0].bias.expand(2, -1))
+
+
 PASSES = """
 import resource, threading, torch
 from fairray.scoring.cpu import tuned_for_cpu
