@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -114,17 +114,29 @@ def adapter_config(folder: str) -> dict[str, Any]:
 def load_tokenizer(settings: ModelSettings) -> Any:
     """Load the tokenizer, which must have a chat template."""
     # Mistral's own tokenizer, which transformers prefers once vLLM is installed, has no template.
-    tokenizer = _load("AutoTokenizer", settings, mistral_format=False)
+    tokenizer = _tokenizer(settings, mistral_format=False)
     if not tokenizer.chat_template:
         raise InputError(f"{settings.name} has no chat template. Use an instruction-tuned model.")
     return tokenizer
+
+
+def _tokenizer(settings: ModelSettings, **options: Any) -> Any:
+    """Many stages need the tokenizer. A hub commit's is loaded once, but a folder may change."""
+    if settings.revision:
+        return _hub_tokenizer(settings.name, settings.revision, **options)
+    return _load("AutoTokenizer", settings, **options)
+
+
+@lru_cache(maxsize=4)
+def _hub_tokenizer(name: str, revision: str, **options: Any) -> Any:
+    return _load("AutoTokenizer", ModelSettings(name=name, revision=revision), **options)
 
 
 def load_formats(settings: ModelSettings) -> dict[bool | None, ChatFormat]:
     """The chat format for each thinking mode. An encoder-decoder model gets plain text."""
     modes = (None, True, False)
     if is_encoder_decoder(settings):
-        return dict.fromkeys(modes, PlainFormat(_load("AutoTokenizer", settings)))
+        return dict.fromkeys(modes, PlainFormat(_tokenizer(settings)))
     tokenizer = load_tokenizer(settings)
     return {mode: ChatFormat(tokenizer, mode) for mode in modes}
 

@@ -21,10 +21,21 @@ from select import select
 from tempfile import TemporaryDirectory
 
 from fairray.runtime import fork_client
-from fairray.runtime.ray_internals import default_launcher, launching_with, prepare_worker
+from fairray.runtime.ray_internals import (
+    LATE_IMPORTS,
+    default_launcher,
+    launching_with,
+    prepare_worker,
+)
 
 IMPORTS = "FAIRRAY_WORKER_IMPORTS"
-COMMON_IMPORTS = ("ray.data", "fairray.runtime.worker")
+COMMON_IMPORTS = (
+    "ray.data",
+    "ray.train",
+    *LATE_IMPORTS,
+    "fairray.methods",
+    "fairray.runtime.worker",
+)
 
 
 def preloading(modules: Sequence[str]) -> dict[str, str]:
@@ -96,8 +107,8 @@ def _import_all(modules: Sequence[str]) -> None:
     gc.disable()  # imports make many objects and little garbage
     # An import may run a program and need its exit code.
     reaping = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    with suppress(Exception):  # the worker meets the same error, and reports it to the driver
-        for module in modules:
+    for module in modules:
+        with suppress(Exception):  # a worker that needs it meets the same error, and reports it
             import_module(module)
     signal.signal(signal.SIGCHLD, reaping)
     with suppress(ChildProcessError):  # reap the workers that have ended meanwhile

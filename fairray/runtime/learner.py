@@ -28,8 +28,9 @@ from fairray.scoring.scorer import scorer_for
 
 OFFLOADED = {"none": (), "optimizer": ("optimizer",), "parameters": ("optimizer", "param")}
 
-# Skip this op: compiling it takes a minute, and Ray's process group never calls it.
-deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+# DeepSpeed reads this table only to decide whether to build its shared-memory collectives. That
+# takes a minute, and Ray's process group never calls them. Filling in the table takes seconds too.
+deepspeed.ops.__compatible_ops__ = {}
 
 
 def _deepspeed_config(cluster: ClusterSettings, bf16: bool) -> dict[str, Any]:

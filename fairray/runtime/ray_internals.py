@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from typing import Any
 
 LOOPBACK = "127.0.0.1"
+# What Ray imports in a worker only after that worker has started.
+LATE_IMPORTS = ("pydantic.v1", "starlette.datastructures", "ray.data._internal.issue_detection")
 
 
 def job_environment() -> dict[str, Any]:

@@ -30,6 +30,13 @@ from fairray.scoring.rank import Objective
 
 StepMetrics = dict[str, float]
 
+# DeepSpeed imports Muon, and with it torch's compiler, when it sets up any optimiser.
+TRAINING_IMPORTS = (
+    __name__,
+    "fairray.runtime.learner",
+    "deepspeed.runtime.zero.muon.original_muon",
+)
+
 
 @dataclass(frozen=True)
 class Training:
@@ -103,11 +110,11 @@ def _launch(
     run_name = f"zero{settings.zero}-{settings.train_workers}-{cluster.device}{offload}"
     files, storage = filesystem(work)
     rescued = _recover_checkpoint(work / run_name)
-    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.5")  # each report waits for it
+    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")  # each report waits for it
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # the driver's node
     metrics_queue = Queue(actor_options={"num_cpus": 0, "label_selector": here})
     stored = ray.put(replace(training, model=training.model.on(cluster.gpu)))
-    environment = cluster.runtime_env(bundles[0], (__name__, "fairray.runtime.learner"))
+    environment = cluster.runtime_env(bundles[0], TRAINING_IMPORTS)
     trainer = TorchTrainer(
         lambda: _run_rank(ray.get(stored), settings, bundles[0].cpus, rescued, metrics_queue),
         scaling_config=ScalingConfig(
