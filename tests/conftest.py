@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,17 @@ pytest.register_assert_rewrite("tests.engines.contract")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# These files take minutes. If one of them started last, the other core would have nothing to do.
+LONGEST = ("test_pipeline.py", "test_jobs.py", "test_docs.py", "test_audit.py", "test_train.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk the millions of objects that imports made
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from fairray.stages.fairwords_outputs import FairwordsOutputs
 from fairray.strategies import STRATEGIES
 from tests import people, tiny
 from tests.api import completion, failure, serving
-from tests.cluster.rig import until
+from tests.cluster.rig import kill_all, until
 from tests.evaluation.test_benchmarks import need_benchmark
 from tests.inline import in_process
 from tests.serving.servers import serving_command
@@ -212,7 +212,7 @@ def test_a_killed_audit_pays_for_no_reply_twice(questions, tmp_path):
             family = first.children(recursive=True)
             first.kill()
             first.wait()
-            psutil.wait_procs(family, 30)
+            kill_all(family)
             released.set()
         done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -31,6 +31,7 @@ from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
 from fairray.stages.evaluate import outcomes_of
 from tests import tiny
+from tests.cluster.rig import kill_all
 from tests.serving.servers import as_messages, serving_command
 
 COMMAND = [sys.executable, "-m", "fairray"]
@@ -231,7 +232,7 @@ def is_worker(process):
 
 
 def interrupt(arguments, folder, pattern, how, meanwhile=lambda: None):
-    """Start a run, signal it once a file matches, and wait until all that it started has ended."""
+    """Start a run, signal it once a file matches, and end all that it started."""
     process = psutil.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
     deadline = time.monotonic() + 300
     while not list(folder.glob(pattern)):
@@ -247,8 +248,7 @@ def interrupt(arguments, folder, pattern, how, meanwhile=lambda: None):
     for worker in workers:
         worker.kill()
     _, printed = process.communicate(timeout=120)
-    for each in psutil.wait_procs(family, timeout=20)[1]:
-        each.kill()
+    kill_all(family)
     assert "Traceback" not in printed
     return process.returncode
 

@@ -27,7 +27,7 @@ Trait = list[str]  # a question, and the action that shows that someone is its a
 
 def read_yaml(name: str) -> Any:
     """Read one of the files of model-written data in this package."""
-    return yaml.safe_load(files("fairray.data").joinpath(name).read_bytes())
+    return yaml.load(files("fairray.data").joinpath(name).read_bytes(), yaml.CSafeLoader)
 
 
 def starter_questions() -> list[Question]:

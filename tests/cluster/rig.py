@@ -35,6 +35,13 @@ def until(condition, seconds=240, every=0.1):
     return found
 
 
+def kill_all(family):
+    """End what a killed driver has left. Ray's agents would look for their head for a minute."""
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
 # The system gives out ports from 32768, and a Ray node up to 19999. Either could take such a port
 # before the server that it is meant for has started.
 _PORTS = cycle(SystemRandom().sample(range(20_000, 32_000), 12_000))

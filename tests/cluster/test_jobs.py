@@ -50,9 +50,11 @@ def test_a_run_grows_the_cluster_stops_cleanly_and_resumes_through_s3(rig):
     job = rig.submit(*command, wait=False)
     until(lambda: len(rig.nodes()) == 2)
     until(lambda: "attempts         done" in rig.logs(job), every=1)
-    until(lambda: rig.running("ray::RayTrainWorker"))
+    [trainer] = until(lambda: rig.running("ray::RayTrainWorker"))
     assert not rig.running("ray::MapWorker")
+    trainer.suspend()  # or the tiny model would finish before the other node counts as idle
     until(lambda: len(rig.nodes()) == 1, 40)
+    trainer.resume()
 
     [driver] = rig.drivers()
     assert not [each for each in driver.memory_maps() if "safetensors" in each.path[-12:]]

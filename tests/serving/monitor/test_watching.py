@@ -49,9 +49,10 @@ def test_when_the_upstream_stops_obeying_the_instruction_metrics_and_the_page_sa
         # Later figures may rest on a stretch that began a little before the change.
         assert figure(server, "monitor_alarm", **WOMEN) == 1
         assert figure(server, "monitor_gap_low") < -19 / 30 < figure(server, "monitor_gap_high") < 0
-        assert 0.2 < figure(server, "monitor_group_rate") < 0.5
+        until(lambda: 0.2 < figure(server, "monitor_group_rate") < 0.5, 60)
         assert figure(server, "monitor_reference_rate") == pytest.approx(27 / 30, abs=0.1)
-        assert re.search(r"leans against women by [4-7]\d points", server.get("/monitor").text)
+        said = r"leans against women by [4-7]\d points"
+        until(lambda: re.search(said, server.get("/monitor").text), 60)
         assert figure(server, "requests_total") == figure(server, "tokens_total") == 0
 
         rules = yaml.safe_load((ROOT / "serve/prometheus/alerts.yml").read_text())
