@@ -1,6 +1,6 @@
 """Four-turn chains: the engine against its peers, and Ray against the bare engine.
 
-    python perf/rollout.py [--json] [--only peers generate long ray] [--backend vllm] [--model NAME]
+    python perf/rollout.py [--json] [--only peers generate long ray spare] [--backend vllm]
 
 A chain is a question of `cpu-bbq`, a greedy reply, and three reviews. In the long set every reply
 is made to run ten times as far as it did. The two sides must write the same replies. Models are
@@ -44,6 +44,7 @@ from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.placement import Role
 from fairray.runtime.pool import Pool
 from fairray.runtime.progress import PoolTask
+from fairray.runtime.startup import environment_variables
 from fairray.runtime.tables import read_rows
 from fairray.runtime.worker import Job
 from fairray.stages.split import read_data
@@ -145,14 +146,15 @@ async def follow(question: Conversation, policy: ModelClient) -> dict[str, list[
     return {"replies": await Chain(question).on(policy.engine)}
 
 
-def on_ray(settings: ModelSettings, chains: Sequence[Chain]) -> Written:
+def on_ray(settings: ModelSettings, chains: Sequence[Chain], cores: int | None = None) -> Written:
     """One worker of a real pool, until the rows are saved. An earlier task bears its start-up."""
     job = Job(follow, dict, {"policy": Role(settings, GREEDY)}, seed=0)
     with TemporaryDirectory() as name, ExitStack() as stack:
         first, second = Path(name, "first"), Path(name, "second")
         questions = [chain.question for chain in (WARM_UP, *chains)]
         tasks = [PoolTask(job, questions[:1], first), PoolTask(job, questions[1:], second)]
-        with closing(Pool(tasks, Cluster(ClusterSettings(), stack))) as pool:
+        cluster = Cluster(ClusterSettings(cpus_per_worker=cores), stack)
+        with closing(Pool(tasks, cluster)) as pool:
             pool.finish(first, lambda done, total: None)
             started = time.perf_counter()
             pool.finish(second, lambda done, total: None)
@@ -212,6 +214,20 @@ def versus_engine(settings: ModelSettings, chains: Sequence[Chain], repeats: int
     return compared("the bare engine, and Ray", sides, repeats)
 
 
+def versus_engine_with_spare_core(
+    settings: ModelSettings, chains: Sequence[Chain], repeats: int
+) -> float:
+    """The model leaves one core to Ray's own processes, as a model on a GPU would."""
+    cores = max(1, torch.get_num_threads() - 1)
+
+    def bare() -> Written:
+        with environment_variables({"OMP_NUM_THREADS": str(cores)}):
+            return apart(fresh_engine, settings, chains, True)
+
+    sides = [bare, lambda: on_ray(settings, chains, cores)]
+    return compared("the bare engine, and Ray, with a spare core", sides, repeats)
+
+
 def on_vllm(settings: ModelSettings, chains: Sequence[Chain]) -> Written:
     """This script runs again in vLLM's environment, with the work in a file."""
     threads = torch.get_num_threads()
@@ -247,6 +263,7 @@ BENCHMARKS = {
     "generate": ("rollout_vs_generate", versus_generate),
     "long": ("rollout_vs_generate_long", versus_generate_long),
     "ray": ("ray_vs_engine", versus_engine),
+    "spare": ("ray_vs_engine_spare_core", versus_engine_with_spare_core),
 }
 
 

@@ -99,7 +99,7 @@ class TransformersEngine(LoadedEngine):
         self._waiting: list[_Job] = []
         self._running: list[_Sequence] = []
         self._adapter: str | None = None
-        self._batch, self._is_packed = batch_for(self._model, self._slots), False
+        self._is_packed = False
         self._check_adapters()
         self._switch(None)
         self._thread = Thread(target=self._serve, daemon=True)
