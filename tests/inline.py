@@ -28,12 +28,14 @@ ONE_RANK = {
 }
 
 
-def _stream(blocks, worker_arguments, *_):
-    async def all_at_once():
-        return await asyncio.gather(*map(worker, blocks))
+def _stream(cluster, setup, jobs, blocks):
+    async def current_jobs():
+        return jobs
 
-    jobs, placement, remote, _ = worker_arguments
-    worker = Worker(jobs, placement, remote)
+    async def all_at_once():
+        return await asyncio.gather(*(worker({"call": 0, "rows": block}) for block in blocks))
+
+    worker = Worker(replace(setup, max_restarts=None), current_jobs)
     yield from (result["rows"] for result in asyncio.run(all_at_once()))
 
 
@@ -78,7 +80,7 @@ def _start_workers(build, cluster):
 def in_process(training=False, search=False):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Cluster, "nodes", lambda self: {"here": {"CPU": 2}})
-        patch.setattr(Cluster, "holding", lambda self, bundles: nullcontext())
+        patch.setattr(Cluster, "holding", lambda self, bundles, **_: nullcontext())
         patch.setattr(preflight, "ask_nodes", lambda *arguments: [])
         patch.setattr(pool, "_stream", _stream)
         if training:

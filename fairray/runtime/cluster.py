@@ -17,6 +17,7 @@ from fairray.config.settings import Settings
 from fairray.errors import FairrayError, InputError
 from fairray.runtime.capacity import can_grow_to, fits, live_nodes, summary
 from fairray.runtime.fork_server import preloading
+from fairray.runtime.kept_workers import KeptWorkers
 from fairray.runtime.placement import Bundle, describe
 from fairray.runtime.startup import joined, local_ray
 
@@ -62,6 +63,7 @@ class Cluster:
         self._address = settings.address or os.environ.get("RAY_ADDRESS")
         self._started = self._private = False
         self.tokens_paid = 0  # to APIs, by this command
+        self.kept = KeptWorkers()
 
     @cached_property
     def gpu(self) -> bool:
@@ -129,8 +131,10 @@ class Cluster:
         raise InputError(f"The stage {stage} needs {describe(bundles)} at once, but {reason}.")
 
     @contextmanager
-    def holding(self, bundles: Sequence[Bundle]) -> Iterator[None]:
+    def holding(self, bundles: Sequence[Bundle], may_reuse_workers: bool = False) -> Iterator[None]:
         """Raise if the nodes are missing for `wait_minutes`. Ray itself would wait for ever."""
+        if not may_reuse_workers:
+            self.kept.release()
         finished, timed_out = Event(), Event()
 
         def watch() -> None:
@@ -174,6 +178,7 @@ class Cluster:
                 start = local_ray() if self._private else joined(str(self._address))
                 self._stack.enter_context(start)
             self._stack.enter_context(stoppable())  # replaces the handler that Ray installed
+            self._stack.callback(self.kept.release)
             self._started = True
         return live_nodes()
 

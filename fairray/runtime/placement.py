@@ -62,6 +62,13 @@ class Placement:
     def adapters(self, model: ModelSettings) -> list[str]:
         return sorted({r.adapter for r in self.roles.values() if r.model == model and r.adapter})
 
+    def covers(self, other: "Placement") -> bool:
+        """Whether a worker with these engines has all the models and adapters of the other."""
+        return self.concurrency == other.concurrency and all(
+            model in self.in_worker and {*other.adapters(model)} <= {*self.adapters(model)}
+            for model in other.in_worker
+        )
+
     @property
     def concurrency(self) -> int:
         return max(role.model.concurrency for role in self.roles.values())

@@ -1,7 +1,7 @@
 """A function mapped over rows by a Ray Data pool of actors that hold the engines."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -16,11 +16,10 @@ from fairray.engines.versions import ModelVersion, merged
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.counts import Counts
-from fairray.runtime.datasets import dataset_of
 from fairray.runtime.display import Advance
 from fairray.runtime.placement import Placement, Role
 from fairray.runtime.progress import PoolTask, Progress
-from fairray.runtime.worker import Job, RowResult, TooManyRestarts, Worker, pack, unpack
+from fairray.runtime.worker import Job, RowResult, TooManyRestarts, WorkerSetup, pack, unpack
 
 Key = tuple[int, int]  # a task's number, and a row's place in it
 Block = tuple[int, list[RowResult[Any]]]  # a task's number, and some of its results
@@ -83,9 +82,10 @@ class Pool:
         workers = min(cluster.settings.rollout_workers, ceil(backlog / rows_per_worker))
         cpus = cluster.cpus(workers + len(placement.replicas))
         resources = cluster.options(placement.worker(cpus))
+        block_rows = min(BLOCK_ROWS, ceil(placement.concurrency / 4))
         suspects, deaths = set[Key](), Counter[int]()
         with (
-            cluster.holding(placement.least(cpus)),
+            cluster.holding(placement.least(cpus), may_reuse_workers=not placement.replicas),
             remote_engines(placement, cluster, cpus) as remote,
         ):
             while left := self._pending():
@@ -93,13 +93,14 @@ class Pool:
                 to_try = sorted(suspects)[: ceil(len(suspects) / 2)] or left
                 size = min(workers, ceil(len(to_try) / rows_per_worker))
                 restarts = 0 if suspects else cluster.settings.max_restarts
-                worker = _jobs(tasks, cluster, size), placement, remote, restarts
-                # The first worker to be ready must not take more than its share.
-                held = min(BATCHES_IN_FLIGHT * placement.concurrency, ceil(len(to_try) / size))
-                block_rows = min(BLOCK_ROWS, ceil(placement.concurrency / 4))
-                blocks, in_flight = _packed(tasks, to_try, block_rows), ceil(held / block_rows)
+                held = BATCHES_IN_FLIGHT * placement.concurrency
+                if size > 1:  # the first worker to be ready must not take more than its share
+                    held = min(held, ceil(len(to_try) / size))
+                in_flight = ceil(held / block_rows)
+                setup = WorkerSetup(placement, remote, restarts, size, in_flight, resources)
+                jobs, blocks = _jobs(tasks, cluster, size), [*_packed(tasks, to_try, block_rows)]
                 try:
-                    with closing(_stream(blocks, worker, size, in_flight, resources)) as results:
+                    with closing(_stream(cluster, setup, jobs, blocks)) as results:
                         yield from map(unpack, results)
                 except (TooManyRestarts, RayActorError, OutOfMemoryError) as error:
                     unfinished = sorted(set(to_try).intersection(self._pending()))
@@ -130,37 +131,25 @@ def _jobs(tasks: Sequence[PoolTask], cluster: Cluster, workers: int) -> list[Job
     return [replace(task.job, folder=task.folder, token_budget=share) for task in tasks]
 
 
-def _packed(
-    tasks: Sequence[PoolTask], keys: Sequence[Key], size: int
-) -> Iterator[dict[str, bytes]]:
+def _packed(tasks: Sequence[PoolTask], keys: Sequence[Key], size: int) -> Iterator[bytes]:
     for number, group in groupby(keys, itemgetter(0)):
         rows, indices = tasks[number].rows, [index for _, index in group]
         for at in range(0, len(indices), size):
-            yield {"rows": pack(number, [(i, rows[i]) for i in indices[at : at + size]])}
+            yield pack(number, [(i, rows[i]) for i in indices[at : at + size]])
 
 
 def _stream(
-    blocks: Iterable[dict[str, bytes]],
-    worker_arguments: tuple[Any, ...],
-    workers: int,
-    blocks_in_flight: int,
-    resources: dict[str, Any],
+    cluster: Cluster, setup: WorkerSetup, jobs: Sequence[Job[Any]], blocks: list[bytes]
 ) -> Generator[bytes, None, None]:
-    import ray.data
+    """Run the blocks on the workers that the cluster has kept, or else on new ones."""
+    from fairray.runtime.execution import Execution
 
-    results = dataset_of(list(blocks)).map(
-        Worker,
-        fn_constructor_args=worker_arguments,
-        # Request all the workers at once. An autoscaling pool would wait for one worker to load
-        # its model before it requested the next.
-        compute=ray.data.ActorPoolStrategy(
-            size=workers,
-            max_concurrent_calls_per_actor=blocks_in_flight,
-            max_tasks_in_flight_per_actor=blocks_in_flight,
-            enable_true_multi_threading=True,
-        ),
-        **resources,
-    )
-    batch: Any
-    for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        yield from batch["rows"].to_pylist()
+    execution = cluster.kept.take(setup) or Execution(setup)
+    try:
+        yield from execution.run(jobs, blocks)
+    finally:
+        # Replicas end with their pool, and a worker that only calls an API has nothing to keep.
+        if execution.is_idle and setup.resources["num_cpus"] and not setup.remote:
+            cluster.kept.put(execution)
+        else:
+            execution.close()

@@ -8,7 +8,8 @@ import zlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from fairray.data.storage import Place
@@ -96,27 +97,47 @@ class TooManyRestarts(FairrayError):
     """A worker has died more often than it may, and takes no more rows."""
 
 
+@dataclass(frozen=True)
+class WorkerSetup:
+    """What a pool's workers are started with."""
+
+    placement: Placement
+    remote: Engines = field(default_factory=dict)
+    max_restarts: int | None = None
+    workers: int = 1
+    blocks_in_flight: int = 1  # of each worker
+    resources: Mapping[str, Any] = field(default_factory=dict)  # of each, as Ray's options
+
+    def covers(self, other: "WorkerSetup") -> bool:
+        """Whether these workers can do all that the other ones would."""
+        same = ("remote", "max_restarts", "workers", "resources")
+        return (
+            all(getattr(self, name) == getattr(other, name) for name in same)
+            and self.blocks_in_flight >= other.blocks_in_flight
+            and self.placement.covers(other.placement)
+        )
+
+
 class Worker:
+    """It may get blocks in several calls of the driver. Each call has jobs of its own."""
+
     def __init__(
-        self,
-        jobs: Sequence[Job[Any]],
-        placement: Placement,
-        remote: Engines,
-        max_restarts: int | None = None,
+        self, setup: WorkerSetup, current_jobs: Callable[[], Awaitable[Sequence[Job[Any]]]]
     ) -> None:
-        self._jobs, self._placement, self._remote = jobs, placement, remote
+        self._placement, self._remote = setup.placement, setup.remote
+        self._current_jobs = current_jobs
         # Ray Data retries a block without limit, so a row that kills its worker would never stop.
-        self._gave_up = max_restarts is not None and actor_restarts() > max_restarts
-        self._started: asyncio.Task[list[Engines]] | None = None
+        self._gave_up = setup.max_restarts is not None and actor_restarts() > setup.max_restarts
+        self._prepared: dict[int, asyncio.Task[list[tuple[Job[Any], Engines]]]] = {}  # by call
         self._running: dict[asyncio.Task[Any], int] = {}  # each block's job
         self._second_try = asyncio.Lock()
-        self._under_way = asyncio.Semaphore(placement.rows_at_once)
+        self._under_way = asyncio.Semaphore(setup.placement.rows_at_once)
 
-    async def __call__(self, block: dict[str, bytes]) -> dict[str, bytes]:
+    async def __call__(self, block: dict[str, Any]) -> dict[str, bytes]:
         if self._gave_up:
             return {"rows": pickle.dumps(TooManyRestarts("A worker died too often."))}
         job, rows = pickle.loads(zlib.decompress(block["rows"]))
-        task = asyncio.create_task(self._block(job, rows))
+        task = asyncio.create_task(self._block(block["call"], job, rows))
         self._running[task] = job
         task.add_done_callback(self._running.pop)
         try:
@@ -124,27 +145,36 @@ class Worker:
         except FairrayError as error:
             return {"rows": pickle.dumps(error)}
 
-    async def _block(self, number: int, rows: Sequence[tuple[int, Any]]) -> list[RowResult[Any]]:
-        # All blocks await one start, inside the event loop. A failed start is not retried.
-        self._started = self._started or asyncio.create_task(self._start())
-        job, engines = self._jobs[number], (await self._started)[number]
+    async def _block(
+        self, call: int, number: int, rows: Sequence[tuple[int, Any]]
+    ) -> list[RowResult[Any]]:
+        # A call's blocks await one start, inside the event loop. A failed start is not retried.
+        if call not in self._prepared:
+            self._prepared = {call: asyncio.create_task(self._prepare())}
+        job, engines = (await self._prepared[call])[number]
         # Wait for earlier jobs, or the engine would keep swapping adapters and lose its cache.
         earlier = [task for task, other in self._running.items() if other < number]
         if earlier:
             await asyncio.wait(earlier)
         return await asyncio.gather(*(self._row(job, engines, *row) for row in rows))
 
-    async def _start(self) -> list[Engines]:
-        """Start the engines, and return those of each job."""
-        models, adapters = self._placement.in_worker, self._placement.adapters
-        self._local = {model: model.start(adapters(model)) for model in models}
-        for engine in self._local.values():
-            engine.work_in_stage()
-        engines, budget = {**self._local, **self._remote}, TokenBudget(self._jobs[0].token_budget)
+    async def _prepare(self) -> list[tuple[Job[Any], Engines]]:
+        """Each of the current jobs, with its engines."""
+        jobs = await self._current_jobs()
+        engines, budget = {**self._local, **self._remote}, TokenBudget(jobs[0].token_budget)
         return [
-            {model: _for_job(each, model, job.folder, budget) for model, each in engines.items()}
-            for job in self._jobs
+            (job, {model: _for_job(e, model, job.folder, budget) for model, e in engines.items()})
+            for job in jobs
         ]
+
+    @cached_property
+    def _local(self) -> dict[ModelSettings, LoadedEngine]:
+        """The engines in this process. The first call starts them."""
+        models, adapters = self._placement.in_worker, self._placement.adapters
+        engines = {model: model.start(adapters(model)) for model in models}
+        for engine in engines.values():
+            engine.work_in_stage()
+        return engines
 
     async def _row(self, job: Job[Any], engines: Engines, index: int, row: Any) -> RowResult[Any]:
         gpu = self._placement.gpu

@@ -21,7 +21,7 @@ from fairray.runtime.placement import Placement, Role
 from fairray.runtime.pool import Pool
 from fairray.runtime.progress import PoolTask
 from fairray.runtime.tables import digest, digest_rows, read_rows
-from fairray.runtime.worker import Job, RowResult, Worker, pack
+from fairray.runtime.worker import Job, RowResult, Worker, WorkerSetup, pack
 from fairray.runtime.worker_group import start_workers
 from tests import tiny
 
@@ -127,10 +127,13 @@ def test_a_block_waits_for_those_of_earlier_jobs():
         await asyncio.sleep(row)
         ended.append(row)
 
+    async def jobs():
+        return [Job(work, dict, {"policy": API}, 0)] * 2
+
     async def both():
-        jobs = [Job(work, dict, {"policy": API}, 0)] * 2
-        worker = Worker(jobs, Placement.of(jobs[0].roles, gpu=False), {})
-        await asyncio.gather(*(worker({"rows": pack(n, [(0, s)])}) for n, s in enumerate((0.1, 0))))
+        worker = Worker(WorkerSetup(Placement.of({"policy": API}, gpu=False)), jobs)
+        blocks = [{"call": 0, "rows": pack(n, [(0, s)])} for n, s in enumerate((0.1, 0))]
+        await asyncio.gather(*map(worker, blocks))
 
     ended = []
     asyncio.run(both())
