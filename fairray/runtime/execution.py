@@ -14,8 +14,12 @@ import ray
 import ray.data
 from ray import cloudpickle
 
+from fairray.errors import FairrayError
 from fairray.runtime.datasets import dataset_of
+from fairray.runtime.ray_internals import let_tasks_run_ahead
 from fairray.runtime.worker import Job, Worker, WorkerSetup
+
+FEEDER_DIED = "The task that hands rows to the workers has died."
 
 
 class Inbox:
@@ -31,7 +35,7 @@ class Inbox:
 
     async def blocks(self, call: int) -> list[bytes]:
         if call != next(self._calls):  # Ray would drop the first blocks of a task that it retries
-            raise RuntimeError("The task that hands rows to the workers has died.")
+            raise RuntimeError(FEEDER_DIED)
         return await self._waiting.get()
 
     async def jobs(self) -> bytes:
@@ -48,6 +52,7 @@ class Execution:
 
         source = dataset_of([{"start": True}])
         source.context.target_max_block_size = 1  # or Ray would hold rows back to fill a block
+        let_tasks_run_ahead(source.context)
         blocks = source.flat_map(partial(_feed, inbox=self._inbox), num_cpus=0, label_selector=here)
         results = blocks.map(
             Worker,
@@ -91,3 +96,4 @@ async def _current_jobs(inbox: Any) -> Sequence[Job[Any]]:
 def _rows_of(results: Any) -> Generator[bytes, None, None]:
     for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from batch["rows"].to_pylist()
+    raise FairrayError(f"{FEEDER_DIED} Give the same command to resume.")

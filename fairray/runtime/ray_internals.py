@@ -113,6 +113,12 @@ def actor_restarts() -> int:
     return int(actors(ray.get_runtime_context().get_actor_id())["NumRestarts"])
 
 
+def let_tasks_run_ahead(context: Any) -> None:
+    """Lift a Ray Data context's limit on the blocks that a task has made and the driver has not
+    read. With that limit, a task hands over only two blocks in a tenth of a second."""
+    context._max_num_blocks_in_streaming_gen_buffer = None
+
+
 def has_autoscaler_v2() -> bool:
     from ray.autoscaler.v2.utils import is_autoscaler_v2
 

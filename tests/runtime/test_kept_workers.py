@@ -89,6 +89,6 @@ def test_the_death_of_the_task_that_hands_out_rows_is_an_error_and_not_a_wait(st
     family = psutil.Process(stage()["pid"]).parent().children()
     [feeder] = [each for each in family if "_feed" in " ".join(each.cmdline())]
     feeder.kill()
-    with pytest.raises(RuntimeError, match="hands rows to the workers has died"):
+    with pytest.raises((FairrayError, RuntimeError), match="hands rows to the workers has died"):
         stage()
     assert stage(seed=1)["seed"] == 1
