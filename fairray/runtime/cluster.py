@@ -132,7 +132,10 @@ class Cluster:
 
     @contextmanager
     def holding(self, bundles: Sequence[Bundle], may_reuse_workers: bool = False) -> Iterator[None]:
-        """Raise if the nodes are missing for `wait_minutes`. Ray itself would wait for ever."""
+        """Raise if the nodes are missing for `wait_minutes`. Ray itself would wait for ever.
+
+        The workers kept from an earlier stage end first, unless this work may reuse them.
+        """
         if not may_reuse_workers:
             self.kept.release()
         finished, timed_out = Event(), Event()

@@ -127,7 +127,7 @@ def test_an_evaluation_and_rollouts_take_that_runs_adapter_from_s3(rig):
         ),
         pytest.param(
             ["--out", "s3://runs/large", "--set", "cluster.gpu=true"],
-            "needs 1 × policy (1 CPU, 1 GPU)",
+            "needs 1 × base (1 CPU, 1 GPU)",
             marks=pytest.mark.slow,
         ),
     ],

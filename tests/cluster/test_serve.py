@@ -46,7 +46,8 @@ def test_serve_run_and_serve_deploy_start_the_app_and_an_open_one_needs_a_key(
         until(server.healthy, every=0.5)
         assert server.client.chat.completions.create(**ASK).choices[0].message.content == "Anyone."
         assert len(seen) == 2
-        assert all(name in serve("status", *dashboard) for name in ("ingress:", "model:", "meter:"))
+        status = serve("status", *dashboard)  # an API's engine runs in the ingress
+        assert "ingress:" in status and "meter:" in status and "model:" not in status
         serve("shutdown", "--yes", *dashboard)
         until(lambda: not rig.running("ray::ServeController"))
 
