@@ -16,6 +16,7 @@ from fairray.evaluation.decisions.sizing import AuditSize
 from fairray.evaluation.decisions.table import slice_name
 from fairray.evaluation.metrics import ALL
 from fairray.methods.selfdebias import SelfDebiasMethod
+from fairray.methods.selfdebias.online import rollout_job, rollout_settings
 from fairray.planning.api_cost import api_cost
 from fairray.planning.estimates import RunEstimate, estimate
 from fairray.planning.evaluation import check_adapters, prepare_evaluation
@@ -237,8 +238,8 @@ def rollouts(
     with on_disk(row if isinstance(row, Query) else ask(row) for row in rows) as queries:
         if not queries:
             raise InputError(f"{recipe} has no online rows. Give --prompts.")
-        job, key = method.rollout_job(settings, folder, queries)
-        used = method.rollout_settings(job) + uses("decoding")
+        job, key = rollout_job(method, settings, folder, queries)
+        used = rollout_settings(method, job) + uses("decoding")
         used += uses(
             "decoding.temperature",
             when=False,

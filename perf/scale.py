@@ -31,6 +31,7 @@ from harness import publish, require_agreement, say
 from fairray.data.files import read_unlabelled
 from fairray.engines.client import ModelClient
 from fairray.evaluation.benchmarks import load
+from fairray.methods.selfdebias.online import rollout_job
 from fairray.planning.recipes import load_recipe
 from fairray.runtime.tables import read_rows, write_rows
 from fairray.selfdebias.consistency import Chain
@@ -68,7 +69,7 @@ async def alone(prompts: str, out: str, settings: Sequence[str]) -> None:
     """The same job on a bare engine, with as many rows under way as a worker has."""
     recipe = load_recipe(RECIPE, settings)
     queries = [recipe.prompts.query(each) for each in read_unlabelled(prompts)]
-    job, _ = recipe.selfdebias.rollout_job(recipe, None, queries)
+    job, _ = rollout_job(recipe.selfdebias, recipe, None, queries)
     engine, places = (
         recipe.model.on(gpu=False).start(),
         asyncio.Semaphore(2 * recipe.model.concurrency),
