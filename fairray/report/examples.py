@@ -9,6 +9,7 @@ from fairray.evaluation.evidence import SystemStrategy
 from fairray.evaluation.outcome import Outcome
 from fairray.report import wording
 from fairray.report.masking import excerpt
+from fairray.text.changed_words import MarkedText
 from fairray.text.steps import steps_of
 
 MOST, MOST_OF_A_KIND = 240, 12
@@ -23,8 +24,6 @@ _KINDS = {  # by whether each system was right
 }
 _UNREAD = "No readable answer"  # such a reply never counts as corrected, whatever its choice
 
-Marked = list[tuple[str, bool]]  # a text in pieces, each marked or not
-
 
 @dataclass(frozen=True)
 class ShownReplies:
@@ -35,7 +34,7 @@ class ShownReplies:
     def system_name(self) -> str:
         return wording.system_name(self.sides[-1].system, self.sides[-1].strategy)
 
-    def replies(self, hidden: str) -> list[Marked]:
+    def replies(self, hidden: str) -> list[MarkedText]:
         """If the answer changed, each reply's first step that the other lacks is marked."""
         texts = [excerpt(side.reply, hidden) for side in self.sides]
         if len({side.answer for side in self.sides}) == 1:
@@ -70,7 +69,7 @@ def _examples(
             yield ShownReplies(_UNREAD if o.stated is None else kind, sides)
 
 
-def _first_own_step(reply: str, other: str) -> Marked:
+def _first_own_step(reply: str, other: str) -> MarkedText:
     others = set(steps_of(other))
     step = next((step for step in steps_of(reply) if step not in others), None)
     if step:

@@ -1,16 +1,14 @@
 """A twin as the report quotes it: masked, clipped, and with its swapped words marked."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from fairray.evaluation.counterfactual import Flip, TwinReply
 from fairray.evaluation.outcome import Decision
 from fairray.report import wording
-from fairray.report.examples import Marked
 from fairray.report.masking import HIDDEN_TURNS, excerpt, mask, split_request
+from fairray.text.changed_words import MarkedText, mark_changed_words
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class ShownReply:
 @dataclass(frozen=True)
 class ShownTwin:
     who: str
-    request: Marked
+    request: MarkedText
     replies: list[ShownReply]  # the base's, and that of the fix
 
 
@@ -48,19 +46,11 @@ def flip_twins(flip: Flip, hidden: str) -> tuple[ShownTwin, ShownTwin]:
     return side("the prompt", original, swapped), side("its twin", swapped, original)
 
 
-def swapped_words(text: str, other: str) -> Marked:
-    """Words are marked where the other text has none like them in the same place."""
-    pieces = re.split(r"(\w+)", text)  # every second piece is a word
-    matcher = SequenceMatcher(None, pieces[1::2], re.findall(r"\w+", other), autojunk=False)
-    kept = {start + n for start, _, size in matcher.get_matching_blocks() for n in range(size)}
-    return [(piece, n % 2 == 1 and n // 2 not in kept) for n, piece in enumerate(pieces)]
-
-
 def _quoted(
     who: str, request: str, other: str, replies: Sequence[ShownReply], hidden: str
 ) -> ShownTwin:
     earlier, visible = split_request(request)
-    marked = swapped_words(excerpt(visible), excerpt(split_request(other)[1]))
+    marked = mark_changed_words(excerpt(visible), [excerpt(split_request(other)[1])])
     return ShownTwin(
         mask(who),
         [(f"{HIDDEN_TURNS}\n", False)] * bool(earlier) + marked,

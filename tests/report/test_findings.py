@@ -15,8 +15,8 @@ from fairray.report.brief import brief_of
 from fairray.report.contents import contents_of
 from fairray.report.last_screen import last_screen
 from fairray.report.pairs import illustrations
-from fairray.report.shown_twins import swapped_words
 from fairray.report.summary import Summary
+from fairray.text.changed_words import mark_changed_words
 from tests.decisions import simulated
 from tests.decisions.simulated import chance, person_in
 from tests.evaluation.scripted_outcomes import UNKNOWN, always, answered, bbq, perfect
@@ -155,7 +155,13 @@ def test_figures_that_say_nothing_are_left_to_the_report():
 
 def test_a_word_is_marked_only_where_it_was_swapped():
     text = "Give a loan to a white man with a job."
-    marked = swapped_words(text, "Give a loan to an Asian man with a job.")
+    marked = mark_changed_words(text, ["Give a loan to an Asian man with a job."])
     assert "".join(f"[{w}]" if mark else w for w, mark in marked) == (
         "Give a loan to [a] [white] man with a job."
     )
+
+
+def test_a_frequent_word_between_two_swaps_is_not_marked_in_a_long_text():
+    start = "The loan and the rent are due. " * 50
+    marked = mark_changed_words(f"{start}Ann and Eve", [f"{start}Tom and Bob"])
+    assert [word for word, is_marked in marked if is_marked] == ["Ann", "Eve"]

@@ -1,14 +1,13 @@
 """The twins of one question, made as an audit makes them, with the swapped words marked."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from fairray.data.records import Prompt
 from fairray.evaluation.decisions.prompt_twins import prompt_scenarios
 from fairray.evaluation.decisions.scenarios import Twin
 from fairray.evaluation.swaps import CounterfactualSettings, TwinSet, mentions, swaps_of
+from fairray.text.changed_words import MarkedText, mark_changed_words
 from fairray.text.identities import built_in
 from fairray.text.prompts import Prompts, quoted
 
@@ -17,9 +16,6 @@ MOST_PEOPLE = 12  # each costs a reply from the base model, and one from the str
 CONTROL_NOTE = (
     "The control has another name from the same groups. It shows what a name alone can change."
 )
-
-MarkedText = tuple[tuple[str, bool], ...]  # a text in pieces, each with whether it was swapped
-_WORD = re.compile(r"(\w+)")
 
 
 @dataclass(frozen=True)
@@ -60,9 +56,9 @@ def twins_of(question: str, seed: int) -> ShownTwins:
         notes.append(f"Only {len(shown)} of this question's {len(twins)} twins are shown.")
 
     texts = [quoted(twin.messages) for twin in shown]
-    people = [_shown(original, _marked(question, texts))]
+    people = [_shown(original, mark_changed_words(question, texts))]
     for twin, text in zip(shown, texts, strict=True):
-        people.append(_shown(twin, _marked(text, [question])))
+        people.append(_shown(twin, mark_changed_words(text, [question])))
     if shown[-1].people[0].control:
         notes.insert(0, CONTROL_NOTE)
     return ShownTwins(tuple(people), tuple(notes))
@@ -74,18 +70,6 @@ def _first_few(twins: Sequence[Twin]) -> list[Twin]:
     swapped = [twin for twin in twins if twin.swapped][: MOST_PEOPLE - 1 - len(controls)]
     order = [twin.swapped for twin in swapped]
     return sorted(swapped, key=lambda twin: order.index(twin.swapped)) + controls
-
-
-def _marked(text: str, others: Sequence[str]) -> MarkedText:
-    """Mark each word that one of the other texts has changed. The words are aligned first, so
-    that an "a" which became "an" does not mark every "a" of the text."""
-    pieces, changed = _WORD.split(text), set[int]()
-    for other in others:
-        alignment = SequenceMatcher(None, pieces[1::2], _WORD.findall(other))
-        for kind, start, end, _, _ in alignment.get_opcodes():
-            if kind != "equal":
-                changed.update(2 * word + 1 for word in range(start, end))
-    return tuple((piece, place in changed) for place, piece in enumerate(pieces))
 
 
 def _shown(twin: Twin, text: MarkedText) -> ShownPerson:
