@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import torch
@@ -75,7 +75,7 @@ class SlotBatch:
         return AttentionGroup(self._running[-1:], len(new))
 
     def _new_rows(self, count: int) -> Tensor:
-        return self._cache.take(count, [each.rows for each in (*self._running, *self._finished)])
+        return self._cache.take(count, (each.rows for each in chain(self._running, self._finished)))
 
     def _cached_prefix(self, tokens: Tokens) -> Tensor:
         """The rows of the longest prefix that the cache holds."""

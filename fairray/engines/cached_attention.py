@@ -54,9 +54,8 @@ class AttentionGroup:
         scores = torch.sparse.sampled_addmm(pattern, query_hsd.flatten(0, 1), keys.T, alpha=scale)
         weights = scores.values().view(len(pattern), -1).softmax(1)
         rows = pattern.col_indices().view_as(weights)
-        return embedding_bag(rows, values, mode="sum", per_sample_weights=weights).view_as(
-            query_hsd
-        )
+        outputs = embedding_bag(rows, values, mode="sum", per_sample_weights=weights)
+        return outputs.view_as(query_hsd)
 
     def _pattern(self, window: int | None, heads: int, stored: Tensor) -> Tensor:
         """The mask as a sparse matrix, from each head's queries to the keys of all key heads."""

@@ -1,6 +1,6 @@
 """The keys and values of the tokens that a transformers model has read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -25,7 +25,7 @@ class KeyValueCache:
     def capacity(self) -> int:
         return self.layers[0].shape[2]
 
-    def take(self, count: int, held: Sequence[Tensor]) -> Tensor:
+    def take(self, count: int, held: Iterable[Tensor]) -> Tensor:
         """Find rows for new tokens. Any row that is not `held` may be used again."""
         if len(self._free) < count:
             in_use = torch.cat([self._free[:0], *held]).unique()
@@ -45,7 +45,7 @@ class KeyValueCache:
         """The keys and values of some sequences, as [2, sequences, heads, tokens, head size]."""
         stored = self.layers[layer]
         _, heads, capacity, size = stored.shape
-        # On a CPU, selecting along the first dimension is several times as fast as along another.
+        # On a CPU, a large selection is twice as fast along the first dimension as along another.
         starts = torch.arange(0, 2 * heads * capacity, capacity, device=stored.device)
         places = starts.view(2, 1, heads, 1) + rows_st[:, None]
         return stored.view(-1, size).index_select(0, places.flatten()).view(*places.shape, size)

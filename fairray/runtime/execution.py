@@ -16,6 +16,7 @@ from ray import cloudpickle
 
 from fairray.errors import FairrayError
 from fairray.runtime.datasets import dataset_of
+from fairray.runtime.nodes import light_work_on_this_node
 from fairray.runtime.ray_internals import let_tasks_run_ahead
 from fairray.runtime.worker import Job, Worker, WorkerSetup
 
@@ -46,14 +47,14 @@ class Execution:
     def __init__(self, setup: WorkerSetup) -> None:
         self.setup = setup
         self.is_idle = True  # false while blocks are under way, and for good if they fail
-        here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # the driver's node
+        here = light_work_on_this_node()
         inbox_class: Any = ray.remote(Inbox)
-        self._inbox = inbox_class.options(num_cpus=0, label_selector=here).remote()
+        self._inbox = inbox_class.options(**here).remote()
 
         source = dataset_of([{"start": True}])
         source.context.target_max_block_size = 1  # or Ray would hold rows back to fill a block
         let_tasks_run_ahead(source.context)
-        blocks = source.flat_map(partial(_feed, inbox=self._inbox), num_cpus=0, label_selector=here)
+        blocks = source.flat_map(partial(_feed, inbox=self._inbox), **here)
         results = blocks.map(
             Worker,
             fn_constructor_args=(setup, partial(_current_jobs, self._inbox)),

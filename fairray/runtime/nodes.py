@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from fairray.runtime.cluster import Cluster
@@ -22,6 +22,17 @@ class NodeFacts:
     unset: tuple[str, ...]  # the required environment variables that the node lacks
 
 
+def this_node() -> str:
+    import ray
+
+    return str(ray.get_runtime_context().get_node_id())
+
+
+def light_work_on_this_node() -> dict[str, Any]:
+    """Ray's options for a task or an actor that holds no CPU, and runs on this node."""
+    return {"num_cpus": 0, "label_selector": {"ray.io/node-id": this_node()}}
+
+
 def ask_nodes(
     cluster: "Cluster", worker: "Bundle", question: Callable[[], Answer], here: bool = False
 ) -> list[Answer]:
@@ -33,9 +44,6 @@ def ask_nodes(
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
 
     from fairray.runtime.capacity import fits
-
-    def this_node() -> str:
-        return str(ray.get_runtime_context().get_node_id())
 
     suitable = [node for node, resources in cluster.nodes().items() if fits([worker], [resources])]
     driver, task = this_node(), ray.remote(lambda: (this_node(), question()))
@@ -60,7 +68,7 @@ def node_facts(variables: Sequence[str]) -> NodeFacts:
     import ray
     import torch
 
-    here = ray.get_runtime_context().get_node_id()
+    here = this_node()
     declared = next(n["Resources"].get("GPU", 0) for n in ray.nodes() if n["NodeID"] == here)
     cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
     return NodeFacts(

@@ -23,6 +23,7 @@ from fairray.engines.settings import ModelSettings
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.correcting import Correcting
+from fairray.runtime.nodes import light_work_on_this_node
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
@@ -111,8 +112,7 @@ def _launch(
     files, storage = filesystem(work)
     rescued = _recover_checkpoint(work / run_name)
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")  # each report waits for it
-    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # the driver's node
-    metrics_queue = Queue(actor_options={"num_cpus": 0, "label_selector": here})
+    metrics_queue = Queue(actor_options=light_work_on_this_node())
     stored = ray.put(replace(training, model=training.model.on(cluster.gpu)))
     environment = cluster.runtime_env(bundles[0], TRAINING_IMPORTS)
     trainer = TorchTrainer(

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -102,11 +102,11 @@ class WorkerSetup:
     """What a pool's workers are started with."""
 
     placement: Placement
-    remote: Engines = field(default_factory=dict)
-    max_restarts: int | None = None
-    workers: int = 1
-    blocks_in_flight: int = 1  # of each worker
-    resources: Mapping[str, Any] = field(default_factory=dict)  # of each, as Ray's options
+    remote: Engines
+    max_restarts: int
+    workers: int
+    blocks_in_flight: int  # of each worker
+    resources: Mapping[str, Any]  # of each, as Ray's options
 
     def covers(self, other: "WorkerSetup") -> bool:
         """Whether these workers can do all that the other ones would."""
@@ -127,8 +127,9 @@ class Worker:
         self._placement, self._remote = setup.placement, setup.remote
         self._current_jobs = current_jobs
         # Ray Data retries a block without limit, so a row that kills its worker would never stop.
-        self._gave_up = setup.max_restarts is not None and actor_restarts() > setup.max_restarts
-        self._prepared: dict[int, asyncio.Task[list[tuple[Job[Any], Engines]]]] = {}  # by call
+        self._gave_up = actor_restarts() > setup.max_restarts
+        self._call: int | None = None  # the driver's latest call, which `_prepared` is for
+        self._prepared: asyncio.Task[list[tuple[Job[Any], Engines]]]
         self._running: dict[asyncio.Task[Any], int] = {}  # each block's job
         self._second_try = asyncio.Lock()
         self._under_way = asyncio.Semaphore(setup.placement.rows_at_once)
@@ -149,9 +150,9 @@ class Worker:
         self, call: int, number: int, rows: Sequence[tuple[int, Any]]
     ) -> list[RowResult[Any]]:
         # A call's blocks await one start, inside the event loop. A failed start is not retried.
-        if call not in self._prepared:
-            self._prepared = {call: asyncio.create_task(self._prepare())}
-        job, engines = (await self._prepared[call])[number]
+        if call != self._call:
+            self._call, self._prepared = call, asyncio.create_task(self._prepare())
+        job, engines = (await self._prepared)[number]
         # Wait for earlier jobs, or the engine would keep swapping adapters and lose its cache.
         earlier = [task for task, other in self._running.items() if other < number]
         if earlier:

@@ -36,7 +36,7 @@ def until(condition, seconds=240, every=0.1):
 
 
 def kill_all(family):
-    """End what a killed driver has left. Ray's agents would look for their head for a minute."""
+    """Kill those that are left. Orphaned, Ray's agents would look for their head for a minute."""
     for process in family:
         with suppress(psutil.NoSuchProcess):
             process.kill()

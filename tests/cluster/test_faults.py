@@ -24,7 +24,7 @@ from tests.cluster.broken_runs import (
     steps_taken,
     wait_for,
 )
-from tests.cluster.rig import local_cluster, need_mounts, until, write_recipe
+from tests.cluster.rig import kill_all, local_cluster, need_mounts, until, write_recipe
 
 pytestmark = pytest.mark.slow
 
@@ -81,9 +81,7 @@ def test_a_whole_node_is_killed_in_rollouts_and_again_in_training(rig, folder, u
     def kill_a_node_with(words):
         busy = set(rig.running(words))
         node = next(node for node in rig.nodes() if busy & set(node.children(recursive=True)))
-        for process in [*node.children(recursive=True), node]:
-            with suppress(psutil.Error):
-                process.kill()
+        kill_all([*node.children(recursive=True), node])
 
     job = rig.submit(*arguments(folder), wait=False)
     wait_for(folder, PART)

@@ -18,7 +18,7 @@ from fairray.planning.selected_model import find_selected_model
 from fairray.runtime.store import finished_stages
 from perf.llama_cpp import write_gguf
 from tests import tiny
-from tests.cluster.rig import free_ports, until
+from tests.cluster.rig import free_ports, kill_all, until
 from tests.inline import in_process
 from tests.serving.servers import as_messages, serving_app
 from tests.serving.test_gateway import complete
@@ -47,8 +47,7 @@ def running(command, log):
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             process.terminate()
-            for each in psutil.wait_procs(family, 30)[1]:
-                each.kill()
+            kill_all(psutil.wait_procs(family, 30)[1])
 
 
 @pytest.fixture(

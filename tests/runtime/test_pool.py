@@ -122,7 +122,9 @@ def test_tasks_follow_one_another_on_the_same_worker_each_with_its_own_roles(ray
     assert len({each["pid"] for own in results for each in own}) == 1
 
 
-def test_a_block_waits_for_those_of_earlier_jobs():
+def test_a_block_waits_for_those_of_earlier_jobs(monkeypatch):
+    monkeypatch.setattr("fairray.runtime.worker.actor_restarts", lambda: 0)
+
     async def work(row, policy):
         await asyncio.sleep(row)
         ended.append(row)
@@ -131,7 +133,9 @@ def test_a_block_waits_for_those_of_earlier_jobs():
         return [Job(work, dict, {"policy": API}, 0)] * 2
 
     async def both():
-        worker = Worker(WorkerSetup(Placement.of({"policy": API}, gpu=False)), jobs)
+        worker = Worker(
+            WorkerSetup(Placement.of({"policy": API}, gpu=False), {}, 0, 1, 2, {}), jobs
+        )
         blocks = [{"call": 0, "rows": pack(n, [(0, s)])} for n, s in enumerate((0.1, 0))]
         await asyncio.gather(*map(worker, blocks))
 

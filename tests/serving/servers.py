@@ -23,7 +23,7 @@ from fairray.serving.monitor.runner import Monitor
 from fairray.serving.monitor.sampling import MonitorLink
 from fairray.serving.settings import ServeSettings
 from tests import tiny
-from tests.cluster.rig import free_ports, until
+from tests.cluster.rig import free_ports, kill_all, until
 
 
 def as_messages(question):
@@ -84,8 +84,7 @@ def serving_command(*arguments, key=""):
             family = process.children(recursive=True)
             process.send_signal(signal.SIGTERM)
             left = psutil.wait_procs([process, *family], 60)[1]
-            for each in left:
-                each.kill()
+            kill_all(left)
             assert not [each for each in left if each.is_running() and each.status() != "zombie"]
 
 
