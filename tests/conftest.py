@@ -1,7 +1,11 @@
 import gc
+import os
 
 import pytest
 from hypothesis import settings
+
+# Otherwise a stray call starts a default Ray, which contacts the cloud metadata address.
+os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 
 pytest.register_assert_rewrite("tests.engines.contract")
 

@@ -35,7 +35,7 @@ def _stream(cluster, setup, jobs, blocks):
     async def all_at_once():
         return await asyncio.gather(*(worker({"call": 0, "rows": block}) for block in blocks))
 
-    worker = Worker(replace(setup, max_restarts=None), current_jobs)
+    worker = Worker(setup, current_jobs)
     yield from (result["rows"] for result in asyncio.run(all_at_once()))
 
 
@@ -83,6 +83,7 @@ def in_process(training=False, search=False):
         patch.setattr(Cluster, "holding", lambda self, bundles, **_: nullcontext())
         patch.setattr(preflight, "ask_nodes", lambda *arguments: [])
         patch.setattr(pool, "_stream", _stream)
+        patch.setattr("fairray.runtime.worker.actor_restarts", lambda: 0)
         if training:
             patch.setattr("fairray.runtime.train._launch", _launch)
         if search:
