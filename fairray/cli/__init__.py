@@ -1,5 +1,7 @@
 """The `fairray` command. Each command imports its own code, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -7,6 +9,8 @@ import typer
 
 from fairray.cli import applications, comparing, data, measuring, results, running, serving
 from fairray.errors import FairrayError, InputError
+
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 app = typer.Typer(
     help="Measure a language model's social bias, reduce it, and show what changed.",
@@ -34,6 +38,10 @@ app.add_typer(data_app, name="data")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Importing torch and Ray makes millions of lasting objects. Python's collector would spend
+    # seconds on scanning them, during the imports and again at the exit.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(arguments)
     except FairrayError as error:
