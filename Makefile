@@ -25,7 +25,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 test-vllm: .venv-vllm/installed
-	VLLM_CPU_KVCACHE_SPACE=1 .venv-vllm/bin/pytest -m vllm tests/engines
+	VLLM_CPU_KVCACHE_SPACE=1 .venv-vllm/bin/pytest -m vllm tests/engines tests/runtime
 
 test-llama-cpp: .venv/installed .llama-cpp/bin/llama-server
 	PATH="$$PATH:$(abspath .llama-cpp/bin)" $(BIN)/pytest -m llama_cpp tests/engines

@@ -73,6 +73,23 @@ def test_a_kept_worker_makes_room_for_other_work(stage, cluster):
     assert stage()["pid"] != first["pid"]
 
 
+@pytest.mark.vllm
+def test_vllm_is_kept_too_and_ends_when_other_work_starts(stage, cluster, adapters):
+    vllm = {"backend": "vllm", "max_length": 256, "concurrency": 4}
+    adapted, base, again = (stage(each, **vllm) for each in (adapters[0], None, adapters[0]))
+    assert adapted["pid"] == base["pid"] == again["pid"]
+    assert again["score"] == pytest.approx(adapted["score"], abs=1e-4)
+    assert base["score"] != pytest.approx(adapted["score"], abs=1e-3)
+
+    # vLLM's model is in a child process. While that lives, a GPU has no memory for other work.
+    children = psutil.Process(base["pid"]).children(recursive=True)
+    assert any(each.name().startswith("VLLM") for each in children)
+    with start_workers(os.getpid, cluster) as searchers:
+        searchers.everyone(int)
+        left = psutil.wait_procs(children, timeout=5)[1]
+        assert not [each for each in left if each.status() != "zombie"]
+
+
 def test_a_worker_that_dies_between_stages_or_fails_in_one_is_replaced(stage):
     first = stage()
     os.kill(first["pid"], signal.SIGKILL)
