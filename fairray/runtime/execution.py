@@ -5,9 +5,9 @@ blocks, and the next stage finds the workers ready, with their models loaded.
 """
 
 import asyncio
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import ray
@@ -21,21 +21,28 @@ from fairray.runtime.ray_internals import let_tasks_run_ahead
 from fairray.runtime.worker import Job, Worker, WorkerSetup
 
 FEEDER_DIED = "The task that hands rows to the workers has died."
+# A block that waits in Ray Data takes 8 KB of the driver's memory, so the driver sends only this
+# many beyond those that the workers hold. It sends more when half of them have been taken.
+WAITING_BLOCKS = 1024
+
+CallBlock = dict[str, Any]  # a block's `rows`, and the number of the `call` that they belong to
 
 
 class Inbox:
     """An actor that passes the driver's blocks to the execution, and its jobs to the workers."""
 
     def __init__(self) -> None:
-        self._jobs, self._calls = b"", count()
-        self._waiting: asyncio.Queue[list[bytes]] = asyncio.Queue()
+        self._jobs, self._requests = b"", count()
+        self._waiting: asyncio.Queue[list[CallBlock]] = asyncio.Queue()
 
-    async def put(self, jobs: bytes, blocks: list[bytes]) -> None:
+    async def set_jobs(self, jobs: bytes) -> None:
         self._jobs = jobs
+
+    async def put(self, blocks: list[CallBlock]) -> None:
         self._waiting.put_nowait(blocks)
 
-    async def blocks(self, call: int) -> list[bytes]:
-        if call != next(self._calls):  # Ray would drop the first blocks of a task that it retries
+    async def blocks(self, request: int) -> list[CallBlock]:
+        if request != next(self._requests):  # Ray would drop the first blocks of a retried task
             raise RuntimeError(FEEDER_DIED)
         return await self._waiting.get()
 
@@ -45,7 +52,7 @@ class Inbox:
 
 class Execution:
     def __init__(self, setup: WorkerSetup) -> None:
-        self.setup = setup
+        self.setup, self._calls = setup, count()
         self.is_idle = True  # false while blocks are under way, and for good if they fail
         here = light_work_on_this_node()
         inbox_class: Any = ray.remote(Inbox)
@@ -70,11 +77,20 @@ class Execution:
         )
         self._results = _rows_of(results)
 
-    def run(self, jobs: Sequence[Job[Any]], blocks: list[bytes]) -> Iterator[bytes]:
+    def run(self, jobs: Sequence[Job[Any]], blocks: Iterable[bytes]) -> Iterator[bytes]:
         """One result for each block, in the order in which they finish."""
         self.is_idle = False
-        ray.get(self._inbox.put.remote(cloudpickle.dumps(jobs), blocks))
-        for _ in blocks:
+        ray.get(self._inbox.set_jobs.remote(cloudpickle.dumps(jobs)))
+        call, under_way = next(self._calls), 0
+        unsent = ({"call": call, "rows": block} for block in blocks)
+        most = self.setup.workers * self.setup.blocks_in_flight + WAITING_BLOCKS
+        while more := list(islice(unsent, most - under_way)):
+            ray.get(self._inbox.put.remote(more))
+            under_way += len(more)
+            while under_way > most - WAITING_BLOCKS // 2:
+                yield next(self._results)
+                under_way -= 1
+        for _ in range(under_way):
             yield next(self._results)
         self.is_idle = True
 
@@ -83,10 +99,9 @@ class Execution:
         ray.kill(self._inbox)
 
 
-def _feed(_: object, inbox: Any) -> Iterator[dict[str, Any]]:
-    for call in count():
-        for block in ray.get(inbox.blocks.remote(call)):
-            yield {"call": call, "rows": block}
+def _feed(_: object, inbox: Any) -> Iterator[CallBlock]:
+    for request in count():
+        yield from ray.get(inbox.blocks.remote(request))
 
 
 async def _current_jobs(inbox: Any) -> Sequence[Job[Any]]:

@@ -1,7 +1,7 @@
 """A function mapped over rows by a Ray Data pool of actors that hold the engines."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -98,7 +98,7 @@ class Pool:
                     held = min(held, ceil(len(to_try) / size))
                 in_flight = ceil(held / block_rows)
                 setup = WorkerSetup(placement, remote, restarts, size, in_flight, resources)
-                jobs, blocks = _jobs(tasks, cluster, size), [*_packed(tasks, to_try, block_rows)]
+                jobs, blocks = _jobs(tasks, cluster, size), _packed(tasks, to_try, block_rows)
                 try:
                     with closing(_stream(cluster, setup, jobs, blocks)) as results:
                         yield from map(unpack, results)
@@ -139,7 +139,7 @@ def _packed(tasks: Sequence[PoolTask], keys: Sequence[Key], size: int) -> Iterat
 
 
 def _stream(
-    cluster: Cluster, setup: WorkerSetup, jobs: Sequence[Job[Any]], blocks: list[bytes]
+    cluster: Cluster, setup: WorkerSetup, jobs: Sequence[Job[Any]], blocks: Iterable[bytes]
 ) -> Generator[bytes, None, None]:
     """Run the blocks on the workers that the cluster has kept, or else on new ones."""
     from fairray.runtime.execution import Execution

@@ -59,6 +59,25 @@ def test_a_row_that_raises_and_one_that_kills_its_worker_are_set_aside(ray, tmp_
     }
 
 
+def test_rows_are_read_only_a_little_ahead_of_the_workers(ray, tmp_path, monkeypatch):
+    class Rows(list):
+        def __getitem__(self, index):
+            read.append(index)
+            return super().__getitem__(index)
+
+    async def work(row, policy):
+        return {"row": row}
+
+    monkeypatch.setattr("fairray.runtime.execution.WAITING_BLOCKS", 8)
+    read, ahead = [], []
+    task = PoolTask(Job(work, dict, {"policy": API}, 0), Rows(range(61)), tmp_path)
+    with ExitStack() as stack, closing(Pool([task], Cluster(ClusterSettings(), stack))) as pool:
+        pool.finish(tmp_path, lambda done, total: ahead.append(len(read) - done))
+
+    assert read_rows(tmp_path / "rows.parquet", dict) == [{"row": row} for row in range(61)]
+    assert max(ahead) == 6 + 8 - 1  # the worker's six and the waiting eight, less the one just done
+
+
 def test_ray_datas_timeout_does_not_end_a_stage_that_waits(ray, tmp_path, monkeypatch):
     async def work(row, policy):
         await asyncio.sleep(1)
