@@ -29,33 +29,18 @@ def reload_authentication() -> None:
 
 
 @contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    previous = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, previous)
-
-
-@contextmanager
 def head_on_loopback(**options: Any) -> Iterator[None]:
-    """Run a new Ray on loopback. The public switch for that is only read when Ray is imported.
-
-    Even with `include_dashboard=False`, Ray would wait for the dashboard's process to start. That
-    process then only gathers usage statistics, so it is left out.
-    """
+    """Run a new Ray on loopback. The public switch for that is only read when Ray is imported."""
     import ray
     from ray._private import ray_constants
-    from ray._private.node import Node
 
-    with _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False):
-        try:
-            with _replaced(Node, "start_api_server", lambda self, **_: None):
-                ray.init("local", _node_ip_address=LOOPBACK, include_dashboard=False, **options)
-            yield
-        finally:
-            ray.shutdown()
+    previous, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+    try:
+        ray.init("local", _node_ip_address=LOOPBACK, **options)
+        yield
+    finally:
+        ray.shutdown()
+        ray_constants.ENABLE_RAY_CLUSTER = previous
 
 
 def default_launcher() -> str:
@@ -73,8 +58,11 @@ def launching_with(script: str) -> Iterator[None]:
     """
     from ray._private import ray_constants
 
-    with _replaced(ray_constants, "SETUP_WORKER_FILENAME", script):
+    previous, ray_constants.SETUP_WORKER_FILENAME = ray_constants.SETUP_WORKER_FILENAME, script
+    try:
         yield
+    finally:
+        ray_constants.SETUP_WORKER_FILENAME = previous
 
 
 def prepare_worker(arguments: list[str]) -> list[str]:

@@ -90,6 +90,6 @@ def local_ray(cpus: int | None = None) -> Iterator[None]:
         if sys.platform == "linux":  # on macOS, the system's libraries do not survive a fork
             os.environ.update(stack.enter_context(fork_server(variables)))
         workers = {"env_vars": variables}
-        with head_on_loopback(num_cpus=cpus, runtime_env=workers):
+        with head_on_loopback(num_cpus=cpus, include_dashboard=False, runtime_env=workers):
             os.environ.update(user_home)
             yield

@@ -41,7 +41,6 @@ def test_a_private_ray_stays_on_loopback_and_its_workers_keep_the_users_home(clu
     for each in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):  # Ray ends its idle workers at any time
             sockets += each.net_connections("tcp")
-            assert not any(part.endswith("dashboard.py") for part in each.cmdline())
             heads += [each] * (each.name() == "gcs_server" and each.status() != "zombie")
     [head] = heads
     assert Path(head.environ()["HOME"], "ray_bootstrap_config.yaml").exists()

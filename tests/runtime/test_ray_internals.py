@@ -20,7 +20,6 @@ RELIED_ON = [
     ("ray:init", '"_node_ip_address"'),
     ("ray._private.services:get_node_ip_address", "ray_constants.ENABLE_RAY_CLUSTER"),
     ("ray._private.node:Node", "self.all_processes"),
-    ("ray._private.node:Node", "self.start_api_server("),
     ("ray._private.node:Node", "ray_constants.SETUP_WORKER_FILENAME"),
     ("ray._private.workers.setup_worker", "args.serialized_runtime_env_context"),
     ("ray._private.state:GlobalState", '"NumRestarts"'),
