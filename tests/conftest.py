@@ -7,7 +7,7 @@ from hypothesis import settings
 # Otherwise a stray call starts a default Ray, which contacts the cloud metadata address.
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
 
-gc.set_threshold(10_000)  # as the command does, which makes imports faster
+gc.set_threshold(10_000)  # imports are faster with fewer collections
 
 pytest.register_assert_rewrite("tests.engines.contract")
 

@@ -10,8 +10,6 @@ import typer
 from fairray.cli import applications, comparing, data, measuring, results, running, serving
 from fairray.errors import FairrayError, InputError
 
-OBJECTS_BETWEEN_COLLECTIONS = 10_000
-
 app = typer.Typer(
     help="Measure a language model's social bias, reduce it, and show what changed.",
     no_args_is_help=True,
@@ -38,9 +36,7 @@ app.add_typer(data_app, name="data")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Importing torch and Ray makes millions of lasting objects. Python's collector would spend
-    # seconds on scanning them, during the imports and again at the exit.
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # At the exit, Python's collector would spend over a second on the objects of torch and Ray.
     atexit.register(gc.freeze)
     try:
         app(arguments)

@@ -53,8 +53,12 @@ def test_a_run_grows_the_cluster_stops_cleanly_and_resumes_through_s3(rig):
     [trainer] = until(lambda: rig.running("ray::RayTrainWorker"))
     assert not rig.running("ray::MapWorker")
     trainer.suspend()  # or the tiny model would finish before the other node counts as idle
-    until(lambda: len(rig.nodes()) == 1, 40)
-    trainer.resume()
+    try:
+        until(lambda: len(rig.nodes()) == 1, 40)
+    except AssertionError:
+        pytest.fail(f"The idle node has not ended:\n{rig.ray('status', '-v').stdout}")
+    finally:
+        trainer.resume()
 
     [driver] = rig.drivers()
     assert not [each for each in driver.memory_maps() if "safetensors" in each.path[-12:]]
