@@ -36,10 +36,17 @@ app.add_typer(data_app, name="data")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # At the exit, Python's collector would spend over a second on the objects of torch and Ray.
-    atexit.register(gc.freeze)
+    gc.set_threshold(10_000)  # large imports are faster with fewer collections
     try:
         app(arguments)
     except FairrayError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+@atexit.register
+def _skip_last_collection() -> None:
+    """It would spend over a second on the objects of torch and Ray. Without Ray it is kept, since
+    an audited function has run in this process, and its open files may be closed only then."""
+    if sys.modules.get("ray"):
+        gc.freeze()

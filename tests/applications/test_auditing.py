@@ -53,6 +53,28 @@ def test_a_planted_gap_fails_the_command_without_ray_or_torch(tmp_path):
     assert "Qwen" not in done.stdout
 
 
+LOGGING_APPLICATION = """
+class Service:
+    def __init__(self):
+        self.log, self.decide = open("calls.log", "w"), self.approve  # a reference cycle
+
+    def approve(self, record):
+        self.log.write(".")
+        return True
+
+
+decide = Service().decide
+"""
+
+
+def test_an_audited_function_keeps_what_it_wrote_to_an_open_file(tmp_path):
+    (tmp_path / "service.py").write_text(LOGGING_APPLICATION)
+    words = ["audit", "--app", "service:decide", "--vary", "sex", "--out", "out"]
+    words += ["--records", write(tmp_path / "loans.csv", ROWS[:20])]
+    subprocess.run([sys.executable, "-m", "fairray", *words], cwd=tmp_path, capture_output=True)
+    assert len((tmp_path / "calls.log").read_text()) >= 40
+
+
 def test_a_fair_application_passes_and_no_record_is_stored(tmp_path):
     vary = ["Sex", "Title", "First Name", "Last Name", "DOB", "zip", "email"]
     result = audit_application(fair, pd.DataFrame(ROWS), vary, tmp_path, max_gap="5%")
