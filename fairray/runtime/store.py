@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -101,11 +102,10 @@ class Store:
         folder, started = self._place(name, depends), time.monotonic()
         counts = work(folder)
         self._check_claim()
-        libraries = {"fairray": __version__} | {library: version(library) for library in LIBRARIES}
         seconds = round(time.monotonic() - started, 1)
         plain = to_jsonable_python(depends)
         key, now = _key(name, depends), f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-        manifest = Manifest(FORMAT, name, key, plain, libraries, seconds, counts, now)
+        manifest = Manifest(FORMAT, name, key, plain, _versions(), seconds, counts, now)
         write_json(folder / "manifest.json", manifest)
         remove_tree(folder / WORK)
         self.stages[name] = StoredStage(folder, manifest)
@@ -118,6 +118,11 @@ class Store:
 
     def _place(self, name: str, depends: Mapping[str, Any]) -> Place:
         return self.folder / "stages" / f"{name}-{_key(name, depends)[:12]}"
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"fairray": __version__} | {library: version(library) for library in LIBRARIES}
 
 
 def _first_damaged(stage: Place) -> Place | None:

@@ -1,9 +1,10 @@
 """Records to and from Parquet and JSON."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,6 +30,10 @@ UNSET = (
     b',"context_only":[]',
     b',"row_temperature":null',
 )
+
+
+# Building a record's validator takes longer than reading a small file with it.
+_adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class DamagedFile(InputError):
@@ -75,7 +80,7 @@ def read_rows(path: Place, kind: type[Record]) -> list[Record]:
 
 
 def stream_rows(path: Place, kind: type[Record]) -> Iterator[Record]:
-    adapter, (files, name) = TypeAdapter(kind), filesystem(path)
+    adapter, (files, name) = _adapter(kind), filesystem(path)
     with files.open_input_file(name) as file, _parsing(path):
         table = pq.ParquetFile(file)
         for group in range(table.num_row_groups):
@@ -89,7 +94,7 @@ def write_json(path: Place, value: Any) -> None:
 
 def read_json(path: Place, kind: type[Record]) -> Record:
     try:
-        return TypeAdapter(kind).validate_json(path.read_bytes())
+        return cast(Record, _adapter(kind).validate_json(path.read_bytes()))
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             raise DamagedFile(path) from error

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -14,19 +16,25 @@ RESAMPLES = 3999
 MAX_BINS = 400  # more clusters are first dealt into this many bins, which bounds the time
 
 
+@lru_cache(maxsize=2)  # an audit resamples the same scenarios for each of its figures
+def _resamples(clusters: int) -> tuple[Codes, Floats, Floats, np.random.Generator]:
+    """Each cluster's bin, how often each resample draws each bin, each resample's widening, and
+    the generator as it stands after those draws."""
+    random, bins = np.random.default_rng(0), min(clusters, MAX_BINS)
+    bin_of = random.permutation(clusters) % bins
+    draws = random.multinomial(bins, [1 / bins] * bins, RESAMPLES).astype(float)
+    # With few clusters, resampling varies too little. This widens it as a t interval would.
+    widening = np.sqrt(bins / random.chisquare(bins - 1 or 1, RESAMPLES))
+    return bin_of, draws, widening, random
+
+
 class Resampler:
     """Draws clusters with replacement. All sums use the same draws, so comparisons are paired."""
 
     def __init__(self, clusters: Codes) -> None:
         self._clusters = renumber(clusters)[0]
-        self._random = np.random.default_rng(0)
-        self._bins = min(len(self._clusters), MAX_BINS)
-        self._bin_of = self._random.permutation(len(self._clusters)) % self._bins
-        self._draws = self._random.multinomial(self._bins, [1 / self._bins] * self._bins, RESAMPLES)
-        # With few clusters, resampling varies too little. This widens it as a t interval would.
-        self._widening = np.sqrt(
-            self._bins / self._random.chisquare(self._bins - 1 or 1, RESAMPLES)
-        )
+        self._bin_of, self._draws, self._widening, random = _resamples(len(self._clusters))
+        self._bins, self._random = self._draws.shape[1], deepcopy(random)
 
     def means(self, clusters: Codes, *columns: Floats) -> Floats:
         """The mean of each column, in each resample. The rows belong to these clusters."""
