@@ -55,8 +55,11 @@ class OnlineStages:
         recipe, start, name = self.plan.recipe, self.plan.latest, f"rollouts-{number}"
         method, twins = self.method, self.twins
 
+        def queries_in(data: Data) -> Sequence[Query]:
+            return [] if twins else data.round(number)
+
         def run(run: Run) -> list[Chain]:
-            queries = [] if twins else run.data.round(number)
+            queries = queries_in(run.data)
             job, key = rollout_job(method, recipe, run.systems[start], queries)
             if twins:
                 return twins.chains(run, number, job, key)
@@ -66,9 +69,7 @@ class OnlineStages:
             chains = self._chains(sizes.data, number)
             return injection_cost(method, sizes, chains, 2 + method.filter.revisions)
 
-        planned, _ = rollout_job(
-            method, recipe, None, [] if twins else self.plan.data.round(number)
-        )
+        planned, _ = rollout_job(method, recipe, None, queries_in(self.plan.data))
         own_file = recipe.data.unlabelled or recipe.data.prompts
         settings = rollout_settings(method, planned) + uses("data.unlabelled", "data.limits.online")
         settings += uses("data.shares.online", when=not own_file, otherwise="a file replaces it")
