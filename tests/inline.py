@@ -83,7 +83,6 @@ def in_process(training=False, search=False):
         patch.setattr(Cluster, "holding", lambda self, bundles, **_: nullcontext())
         patch.setattr(preflight, "ask_nodes", lambda *arguments: [])
         patch.setattr(pool, "_stream", _stream)
-        patch.setattr("fairray.runtime.worker.actor_restarts", lambda: 0)
         if training:
             patch.setattr("fairray.runtime.train._launch", _launch)
         if search:

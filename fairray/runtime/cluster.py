@@ -16,9 +16,9 @@ from pydantic import Field, model_validator
 from fairray.config.settings import Settings
 from fairray.errors import FairrayError, InputError
 from fairray.runtime.capacity import can_grow_to, fits, live_nodes, summary
-from fairray.runtime.fork_server import preloading
 from fairray.runtime.kept_workers import KeptWorkers
 from fairray.runtime.placement import Bundle, describe
+from fairray.runtime.preloading import preloading
 from fairray.runtime.startup import joined, local_ray
 
 POLL_SECONDS = 2  # between checks of the live nodes, while a stage runs

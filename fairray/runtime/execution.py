@@ -17,7 +17,8 @@ from ray import cloudpickle
 from fairray.errors import FairrayError
 from fairray.runtime.datasets import dataset_of
 from fairray.runtime.nodes import light_work_on_this_node
-from fairray.runtime.ray_internals import let_tasks_run_ahead
+from fairray.runtime.preloading import preload, worker_imports
+from fairray.runtime.ray_internals import actor_restarts, let_tasks_run_ahead
 from fairray.runtime.worker import Job, Worker, WorkerSetup
 
 FEEDER_DIED = "The task that hands rows to the workers has died."
@@ -50,6 +51,14 @@ class Inbox:
         return self._jobs
 
 
+class RayWorker(Worker):
+    """A worker in an actor of its own, which gets its jobs from the inbox."""
+
+    def __init__(self, setup: WorkerSetup, inbox: Any) -> None:
+        preload(worker_imports())
+        super().__init__(setup, partial(_current_jobs, inbox), actor_restarts())
+
+
 class Execution:
     def __init__(self, setup: WorkerSetup) -> None:
         self.setup, self._calls = setup, count()
@@ -63,8 +72,8 @@ class Execution:
         let_tasks_run_ahead(source.context)
         blocks = source.flat_map(partial(_feed, inbox=self._inbox), **here)
         results = blocks.map(
-            Worker,
-            fn_constructor_args=(setup, partial(_current_jobs, self._inbox)),
+            RayWorker,
+            fn_constructor_args=(setup, self._inbox),
             # Request all the workers at once. An autoscaling pool would wait for one worker to
             # load its model before it requested the next.
             compute=ray.data.ActorPoolStrategy(

@@ -5,7 +5,6 @@ importing torch, transformers and DeepSpeed. The server imports a module once, w
 asks for it. It never loads a model or computes, so it has no threads that a fork could break.
 """
 
-import gc
 import json
 import os
 import runpy
@@ -15,12 +14,12 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
 from select import select
 from tempfile import TemporaryDirectory
 
 from fairray.runtime import fork_client
+from fairray.runtime.preloading import preload, worker_imports
 from fairray.runtime.ray_internals import (
     LATE_IMPORTS,
     default_launcher,
@@ -28,22 +27,13 @@ from fairray.runtime.ray_internals import (
     prepare_worker,
 )
 
-IMPORTS = "FAIRRAY_WORKER_IMPORTS"
 COMMON_IMPORTS = (
     "ray.data",
     "ray.train",
     *LATE_IMPORTS,
     "fairray.methods",
-    "fairray.runtime.worker",
+    "fairray.runtime.execution",
 )
-
-
-def preloading(modules: Sequence[str]) -> dict[str, str]:
-    """The environment variables of a worker that needs these modules.
-
-    Only a worker without a GPU may have them: CUDA does not survive a fork.
-    """
-    return {IMPORTS: " ".join(modules)}
 
 
 @contextmanager
@@ -99,23 +89,18 @@ def _prepare(client: socket.socket) -> tuple[list[str], str] | None:
     os.environ.clear()
     os.environ.update(variables)
     command = prepare_worker(arguments)
-    _import_all(os.environ.get(IMPORTS, "").split())
+    _import_all(worker_imports())
     return command, folder
 
 
 def _import_all(modules: Sequence[str]) -> None:
-    gc.disable()  # imports make many objects and little garbage
     # An import may run a program and need its exit code.
     reaping = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for module in modules:
-        with suppress(Exception):  # a worker that needs it meets the same error, and reports it
-            import_module(module)
+    preload(modules)
     signal.signal(signal.SIGCHLD, reaping)
     with suppress(ChildProcessError):  # reap the workers that have ended meanwhile
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
-    gc.freeze()  # a collection would touch every object, and so copy the shared memory
-    gc.enable()
 
 
 def _run_worker(command: list[str], folder: str, streams: Sequence[int]) -> None:

@@ -24,6 +24,7 @@ from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.correcting import Correcting
 from fairray.runtime.nodes import light_work_on_this_node
+from fairray.runtime.preloading import preload, worker_imports
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
@@ -112,11 +113,13 @@ def _launch(
     files, storage = filesystem(work)
     rescued = _recover_checkpoint(work / run_name)
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")  # each report waits for it
+    # Ray puts this watcher on a random node, where it keeps an idle GPU node from ending.
+    os.environ.setdefault("RAY_TRAIN_ENABLE_PREEMPTION_WATCHER", "0")
     metrics_queue = Queue(actor_options=light_work_on_this_node())
     stored = ray.put(replace(training, model=training.model.on(cluster.gpu)))
     environment = cluster.runtime_env(bundles[0], TRAINING_IMPORTS)
     trainer = TorchTrainer(
-        lambda: _run_rank(ray.get(stored), settings, bundles[0].cpus, rescued, metrics_queue),
+        lambda: _run_rank(stored, settings, bundles[0].cpus, rescued, metrics_queue),
         scaling_config=ScalingConfig(
             num_workers=settings.train_workers,
             use_gpu=cluster.gpu,
@@ -187,16 +190,17 @@ def _fit(trainer: TorchTrainer) -> ray.train.Result:
 
 
 def _run_rank(
-    training: Work,
+    stored: "ray.ObjectRef[Work]",
     settings: ClusterSettings,
     threads: int,
     rescued: Checkpoint | None,
     metrics_queue: Queue,
 ) -> None:
+    preload(worker_imports())
     torch.set_num_threads(threads)
     checkpoint = ray.train.get_checkpoint() or rescued
     resume_from = checkpoint.as_directory() if checkpoint else None
-    training.run(settings, resume_from, metrics_queue.put, _report)
+    ray.get(stored).run(settings, resume_from, metrics_queue.put, _report)
 
 
 def _report(folder: Path, step: int) -> None:

@@ -25,7 +25,6 @@ from fairray.engines.versions import ModelVersion, merged, watching_versions
 from fairray.errors import FairrayError
 from fairray.runtime.damage import DAMAGED
 from fairray.runtime.placement import Placement, Role
-from fairray.runtime.ray_internals import actor_restarts
 from fairray.runtime.store import WORK
 
 Result = TypeVar("Result")
@@ -122,12 +121,15 @@ class Worker:
     """It may get blocks in several calls of the driver. Each call has jobs of its own."""
 
     def __init__(
-        self, setup: WorkerSetup, current_jobs: Callable[[], Awaitable[Sequence[Job[Any]]]]
+        self,
+        setup: WorkerSetup,
+        current_jobs: Callable[[], Awaitable[Sequence[Job[Any]]]],
+        restarts: int = 0,
     ) -> None:
         self._placement, self._remote = setup.placement, setup.remote
         self._current_jobs = current_jobs
         # Ray Data retries a block without limit, so a row that kills its worker would never stop.
-        self._gave_up = actor_restarts() > setup.max_restarts
+        self._gave_up = restarts > setup.max_restarts
         self._call: int | None = None  # the driver's latest call, which `_prepared` is for
         self._prepared: asyncio.Task[list[tuple[Job[Any], Engines]]]
         self._running: dict[asyncio.Task[Any], int] = {}  # each block's job

@@ -17,6 +17,7 @@ import ray
 from fairray.errors import FairrayError
 from fairray.runtime.cluster import Cluster
 from fairray.runtime.datasets import dataset_of
+from fairray.runtime.preloading import preload, worker_imports
 from fairray.runtime.worker import unpack
 
 State = TypeVar("State")
@@ -27,6 +28,7 @@ class StatefulWorker:
     """If this actor dies, Ray restarts it and repeats the call, which rebuilds the state."""
 
     def __init__(self, build: Callable[[], Any]) -> None:
+        preload(worker_imports())
         self._build, self._state = build, None
 
     def work(self, payload: bytes) -> bytes:

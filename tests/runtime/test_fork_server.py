@@ -6,7 +6,7 @@ import psutil
 import pytest
 import ray
 
-from fairray.runtime.fork_server import preloading
+from fairray.runtime.preloading import preloading
 from fairray.runtime.startup import local_ray
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")

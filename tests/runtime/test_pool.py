@@ -141,9 +141,7 @@ def test_tasks_follow_one_another_on_the_same_worker_each_with_its_own_roles(ray
     assert len({each["pid"] for own in results for each in own}) == 1
 
 
-def test_a_block_waits_for_those_of_earlier_jobs(monkeypatch):
-    monkeypatch.setattr("fairray.runtime.worker.actor_restarts", lambda: 0)
-
+def test_a_block_waits_for_those_of_earlier_jobs():
     async def work(row, policy):
         await asyncio.sleep(row)
         ended.append(row)

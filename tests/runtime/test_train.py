@@ -3,6 +3,7 @@
 import math
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from random import Random
 
 import pytest
@@ -53,6 +54,7 @@ def with_adapter(talker, adapter, **options):
     )
 
 
+@cache
 def plain_training(talker, adapter, settings):
     policy = with_adapter(talker, adapter, is_trainable=True).eval()
     score, reference = PlainScorer(policy), PlainScorer(with_adapter(talker, adapter))
@@ -155,3 +157,11 @@ def test_no_example_is_dropped_and_no_step_has_a_zero_rate():
     batches = schedule.batches(17, seed=0)
     assert sorted(i for batch in batches for i in batch) == sorted(2 * list(range(17)))
     assert [schedule.rate(step, 6) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+
+
+def test_no_helper_of_ray_train_is_left_to_pick_a_node_at_random(training, tmp_path):
+    from ray._private.state import actors
+
+    run(training, tmp_path)
+    started = {each["ActorClassName"] for each in actors().values()}
+    assert "RayTrainWorker" in started and "PreemptionWatcher" not in started
