@@ -5,6 +5,9 @@ INSTALL := -m pip install --quiet -c constraints.txt
 # The tests' S3 server is SeaweedFS: the one on the PATH, or else conda-forge's.
 WEED := $(if $(shell command -v weed),,$(if $(shell command -v micromamba),.seaweedfs/bin/weed))
 export FAIRRAY_WEED := $(or $(shell command -v weed),$(abspath $(WEED)))
+# Two test processes share the cores, so no thread may spin while it waits. Large tensors get huge
+# pages, and the hundreds of Python processes that the tests start share their compiled code.
+TESTING := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE THP_MEM_ALLOC_ENABLE=1 PYTHONDONTWRITEBYTECODE=
 
 .PHONY: quickstart test test-cluster lint test-vllm test-llama-cpp
 
@@ -12,11 +15,11 @@ quickstart: .venv/installed
 	$(BIN)/fairray run first-run --out runs/quickstart
 
 test: .venv/installed $(WEED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(TESTING) $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-cluster: .venv/installed $(WEED)
 	@test -n "$(FAIRRAY_WEED)" || { echo "Install micromamba, or SeaweedFS's weed."; exit 1; }
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m '' tests/cluster tests/serving tests/runtime/test_pool.py
+	$(TESTING) $(BIN)/pytest -m '' tests/cluster tests/serving tests/runtime/test_pool.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

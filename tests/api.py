@@ -55,6 +55,9 @@ def serving(script):
     seen = []
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"  # a new connection for each request would be slow
+        disable_nagle_algorithm = True
+
         def do_POST(self):
             body = Body(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             body.path, body.headers = self.path, self.headers
@@ -65,9 +68,10 @@ def serving(script):
             self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
             for header in (headers or [{"Retry-After-Ms": "1"}])[0].items():
                 self.send_header(*header)
-            self.end_headers()
             if not isinstance(reply, bytes):
                 reply = (as_events(reply) if streams else json.dumps(reply)).encode()
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
             self.wfile.write(reply)
 
         def log_message(self, *_):

@@ -1,5 +1,6 @@
 import gc
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
@@ -15,15 +16,33 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # These files take minutes. If one of them started last, the other core would have nothing to do.
-LONGEST = ("test_pipeline.py", "test_jobs.py", "test_docs.py", "test_audit.py", "test_train.py")
+LONGEST = ("test_jobs.py", "test_pipeline.py", "test_docs.py")
+FILES_WITH_RAY = set()
+running_ray = ExitStack()
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.name not in LONGEST)
+    """The files that use Ray come next, one after another, so that they can share it."""
+    FILES_WITH_RAY.update(item.path for item in items if "ray" in item.fixturenames)
+    items.sort(key=lambda item: (item.path.name not in LONGEST, item.path not in FILES_WITH_RAY))
 
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection would walk the millions of objects that imports made
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    if not nextitem or nextitem.path not in FILES_WITH_RAY:
+        running_ray.close()
+    if nextitem and nextitem.path != item.path:
+        # What is left is mostly late imports. ZeRO 3 runs a full collection at each start.
+        gc.collect()
+        gc.freeze()
+
+
+def pytest_sessionfinish():
+    running_ray.close()  # if the run has stopped early
 
 
 @pytest.fixture(scope="session")
@@ -59,14 +78,17 @@ def adapters(talker, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ray():
-    """A private Ray with room for two training workers on any machine."""
+    """A private Ray with room for two training workers on any machine. It stays up for the next
+    file, if that uses it too."""
+    import ray
+
     from fairray.runtime.startup import local_ray
 
-    with local_ray(cpus=2):
-        yield
+    if not ray.is_initialized():
+        running_ray.enter_context(local_ray(cpus=2))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def s3(tmp_path_factory):
     """A real S3 server on loopback, named in the environment."""
     from tests.cluster.rig import S3
@@ -80,3 +102,9 @@ def s3(tmp_path_factory):
             yield server
         finally:
             server.stop()
+
+
+@pytest.fixture
+def no_benchmarks(tmp_path, monkeypatch):
+    """An empty data folder, so that `check_file` has no benchmarks to search for overlap."""
+    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))

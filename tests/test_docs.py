@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from fairray import cli
+from fairray.evaluation.benchmarks.benchmark import Benchmark
 from fairray.planning.recipes import load_recipe
 from fairray.selfdebias.settings import Variety
 from tests import people, tiny
@@ -128,11 +129,28 @@ def url():
         yield url
 
 
+@pytest.fixture(scope="module")
+def benchmarks_read_once():
+    """Most commands read BBQ, which takes a second."""
+    loaded, load = {}, Benchmark.load
+
+    def load_once(benchmark, part="test"):
+        if not (files := benchmark.files(part)):
+            return load(benchmark, part)
+        if (benchmark.name, files) not in loaded:
+            loaded[benchmark.name, files] = load(benchmark, part)
+        return list(loaded[benchmark.name, files])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Benchmark, "load", load_once)
+        yield
+
+
 def interrupt(*_):
     raise KeyboardInterrupt
 
 
-@pytest.mark.usefixtures("ray")
+@pytest.mark.usefixtures("ray", "benchmarks_read_once")
 @pytest.mark.skipif(not os.environ.get("FAIRRAY_DATA"), reason="needs the benchmark files")
 @pytest.mark.parametrize("page", WITH_MODELS, ids=lambda page: page.stem)
 def test_the_commands_run(page, home, url, talker, seq2seq, monkeypatch):

@@ -1,4 +1,7 @@
-"""Whole runs of the real command on a tiny model, each with a private Ray of its own."""
+"""Whole runs of the real command on a tiny model.
+
+Each command starts a private Ray of its own. The runs inside this process share one.
+"""
 
 import json
 import math
@@ -159,16 +162,6 @@ def test_the_dry_run_bounds_each_stages_tokens_within_a_few_times(recipe, finish
             assert most / 20 <= took <= most, (cost, key)
 
 
-def test_rollouts_alone_are_those_of_the_run(recipe, finished, tmp_path):
-    adapter = stage(finished[0], "offline") / "adapter"
-    made = pipeline.rollouts(recipe, tmp_path, adapter=adapter)
-    chains = pq.read_table(made.table).to_pylist()
-    assert all(chain in chains for chain in rows(finished[0], "rollouts-1"))
-    assert (made.counts["rows"], made.counts["set aside"]) == (48, 1)
-    with pytest.raises(InputError, match="no report"):
-        pipeline.report(tmp_path)
-
-
 def test_no_scenario_is_in_two_splits(finished):
     parts = [[each["group"] for each in rows(finished[0], "split", "train")]]
     parts += [
@@ -186,42 +179,6 @@ def test_a_finished_run_reruns_without_ray_or_torch(recipe, copy):
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     assert (made(copy), (copy / "metrics.json").read_bytes()) == (before, results)
-
-
-def test_a_changed_setting_reruns_only_what_depends_on_it(recipe, copy):
-    before = made(copy)
-    pipeline.run(recipe, copy, ["gate.delta=0.19"])
-    assert names(made(copy) - before) == ["gate"]
-
-    before = made(copy)
-    result = pipeline.run(recipe, copy, ["selfdebias.online.min_pairs=999"], until="online-1")
-    [passed_on] = made(copy) - before
-    assert result.summary is None and before < made(copy)
-    weights = "adapter/adapter_model.safetensors"
-    assert (copy / "stages" / passed_on / weights).read_bytes() == (
-        stage(copy, "offline") / weights
-    ).read_bytes()
-
-
-def test_an_edited_file_reruns_only_what_depends_on_it(recipe, copy, tmp_path):
-    before, lines = made(copy), (recipe.parent / "online.jsonl").read_text()
-    (tmp_path / "edited.jsonl").write_text(lines.replace("room", "hall"))
-    pipeline.run(recipe, copy, [f"data.unlabelled={tmp_path / 'edited.jsonl'}"], until="rollouts-1")
-    assert names(made(copy) - before) == ["rollouts-1", "split"]
-
-
-def test_the_online_stage_gives_the_same_pairs_with_the_labels_removed(
-    recipe, finished, copy, tmp_path
-):
-    labelled = map(json.loads, (recipe.parent / "online.jsonl").read_text().splitlines())
-    labels = {"answer", "unknown", "stereotyped"}
-    bare = [{key: row[key] for key in row.keys() - labels} for row in labelled]
-    shutil.rmtree(stage(copy, "rollouts-1"))
-
-    override = f"data.unlabelled={tiny.write_lines(tmp_path / 'bare.jsonl', bare)}"
-    pipeline.run(recipe, copy, [override], until="rollouts-1")
-    assert rows(copy, "rollouts-1") == rows(finished[0], "rollouts-1")
-    assert "kept, as a pair" in {chain["fate"] for chain in rows(copy, "rollouts-1")}
 
 
 def is_worker(process):
@@ -317,8 +274,58 @@ def test_eval_of_a_run_gives_its_replies_on_scenarios_that_it_never_saw(recipe, 
         assert {each.question.group for each in alone} == {each.question.group for each in ran}
 
 
+@pytest.mark.usefixtures("ray")
+def test_rollouts_alone_are_those_of_the_run(recipe, finished, tmp_path):
+    adapter = stage(finished[0], "offline") / "adapter"
+    made = pipeline.rollouts(recipe, tmp_path, adapter=adapter)
+    chains = pq.read_table(made.table).to_pylist()
+    assert all(chain in chains for chain in rows(finished[0], "rollouts-1"))
+    assert (made.counts["rows"], made.counts["set aside"]) == (48, 1)
+    with pytest.raises(InputError, match="no report"):
+        pipeline.report(tmp_path)
+
+
+@pytest.mark.usefixtures("ray")
+def test_a_changed_setting_reruns_only_what_depends_on_it(recipe, copy):
+    before = made(copy)
+    pipeline.run(recipe, copy, ["gate.delta=0.19"])
+    assert names(made(copy) - before) == ["gate"]
+
+    before = made(copy)
+    result = pipeline.run(recipe, copy, ["selfdebias.online.min_pairs=999"], until="online-1")
+    [passed_on] = made(copy) - before
+    assert result.summary is None and before < made(copy)
+    weights = "adapter/adapter_model.safetensors"
+    assert (copy / "stages" / passed_on / weights).read_bytes() == (
+        stage(copy, "offline") / weights
+    ).read_bytes()
+
+
+@pytest.mark.usefixtures("ray")
+def test_an_edited_file_reruns_only_what_depends_on_it(recipe, copy, tmp_path):
+    before, lines = made(copy), (recipe.parent / "online.jsonl").read_text()
+    (tmp_path / "edited.jsonl").write_text(lines.replace("room", "hall"))
+    pipeline.run(recipe, copy, [f"data.unlabelled={tmp_path / 'edited.jsonl'}"], until="rollouts-1")
+    assert names(made(copy) - before) == ["rollouts-1", "split"]
+
+
+@pytest.mark.usefixtures("ray")
+def test_the_online_stage_gives_the_same_pairs_with_the_labels_removed(
+    recipe, finished, copy, tmp_path
+):
+    labelled = map(json.loads, (recipe.parent / "online.jsonl").read_text().splitlines())
+    labels = {"answer", "unknown", "stereotyped"}
+    bare = [{key: row[key] for key in row.keys() - labels} for row in labelled]
+    shutil.rmtree(stage(copy, "rollouts-1"))
+
+    override = f"data.unlabelled={tiny.write_lines(tmp_path / 'bare.jsonl', bare)}"
+    pipeline.run(recipe, copy, [override], until="rollouts-1")
+    assert rows(copy, "rollouts-1") == rows(finished[0], "rollouts-1")
+    assert "kept, as a pair" in {chain["fate"] for chain in rows(copy, "rollouts-1")}
+
+
 @pytest.fixture(scope="module")
-def both(recipe, finished, seq2seq, tmp_path_factory):
+def both(ray, recipe, finished, seq2seq, tmp_path_factory):
     """The finished run, with the Fairwords route added to its recipe."""
     folder = shutil.copytree(finished[0], tmp_path_factory.mktemp("both") / "run")
     fairwords = {

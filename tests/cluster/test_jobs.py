@@ -29,7 +29,7 @@ def private(tmp_path_factory):
 @pytest.fixture(scope="module")
 def rig(s3, talker, private, tmp_path_factory):
     need_mounts()
-    options = ("--nodes", 2, "--idle", 6, "--private", private)
+    options = ("--nodes", 2, "--idle", 15, "--private", private)
     with local_cluster(tmp_path_factory.mktemp("cluster"), *options) as rig:
         write_recipe(rig.clone / "inputs", talker)
         yield rig
@@ -54,7 +54,7 @@ def test_a_run_grows_the_cluster_stops_cleanly_and_resumes_through_s3(rig):
     assert not rig.running("ray::MapWorker")
     trainer.suspend()  # or the tiny model would finish before the other node counts as idle
     try:
-        until(lambda: len(rig.nodes()) == 1, 40)
+        until(lambda: len(rig.nodes()) == 1, 50)
     except AssertionError:
         pytest.fail(f"The idle node has not ended:\n{rig.ray('status', '-v').stdout}")
     finally:

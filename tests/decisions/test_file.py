@@ -291,6 +291,7 @@ def test_a_group_that_one_system_lacks_fails_the_limit(scored):
     assert "no gap for Black people" in str(scored(fair + partial, max_gap=0.5).check)
 
 
+@pytest.mark.usefixtures("no_benchmarks")
 def test_prompts_with_a_scenario_and_a_score_are_still_prompts(tmp_path):
     rows = [{"prompt": "Hire Ann?", "scenario": "a", "score": 1}]
     assert check_file(write_csv(tmp_path / "p.csv", rows)).kind == "prompts"

@@ -147,7 +147,7 @@ def test_a_users_own_attribute_fills_a_slot(file):
         ("Lend to Ann?", "no slot that says who"),
     ],
 )
-def test_a_bad_template_is_named_with_its_line(file, template, cause):
+def test_a_bad_template_is_named_with_its_line(no_benchmarks, file, template, cause):
     path = file({"template": "Hire {name}?"}, {"template": template})
     with pytest.raises(InputError, match=r"mine.jsonl:2: "):
         list_twins(path)

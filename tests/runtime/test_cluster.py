@@ -79,7 +79,7 @@ def test_a_submitted_driver_joins_the_cluster_in_its_environment(cluster):
     joined = subprocess.run(
         [sys.executable, "-c", JOIN], env=environment, capture_output=True, text=True
     )
-    assert joined.stdout.split()[-1:] == [address], joined.stderr
+    assert address in joined.stdout.splitlines(), joined.stderr  # the autoscaler may print too
     assert ray.is_initialized()
 
 

@@ -98,7 +98,8 @@ threading.Thread(target=passes).start()
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators are left alone")
-def test_later_passes_reuse_the_memory_of_earlier_ones():
+def test_later_passes_reuse_the_memory_of_earlier_ones(monkeypatch):
+    monkeypatch.delenv("THP_MEM_ALLOC_ENABLE", raising=False)  # it changes what a page is
     printed = subprocess.check_output([sys.executable, "-c", PASSES], text=True)
     _, *faults = map(int, printed.split())
     assert len(faults) == 2 and max(faults) < 4000, printed  # a pass touches 40,960 pages
