@@ -119,6 +119,30 @@ def let_tasks_run_ahead(context: Any) -> None:
     context._max_num_blocks_in_streaming_gen_buffer = None
 
 
+def request_nodes_only_while_waiting(trainer: Any) -> None:
+    """Make a Ray Train trainer withdraw its request to the autoscaler once its workers run.
+
+    The autoscaler may count an idle node towards that request, and then never ends the node.
+    """
+    from ray.train.v2._internal.execution.scaling_policy import FixedScalingPolicy, NoopDecision
+
+    class Policy(FixedScalingPolicy):
+        is_requesting = True
+
+        def make_decision_for_non_running_worker_group(self) -> Any:
+            self.is_requesting = True
+            return super().make_decision_for_non_running_worker_group()
+
+        def make_decision_for_running_worker_group(self, *_: Any, **__: Any) -> Any:
+            if self.is_requesting:
+                self._cancel_resource_request()  # type: ignore[no-untyped-call]
+                self.is_requesting = False
+            return NoopDecision()
+
+    run, own = trainer._initialize_and_run_controller, Policy(trainer.scaling_config)
+    trainer._initialize_and_run_controller = lambda **given: run(**given | {"scaling_policy": own})
+
+
 def has_autoscaler_v2() -> bool:
     from ray.autoscaler.v2.utils import is_autoscaler_v2
 

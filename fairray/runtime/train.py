@@ -25,6 +25,7 @@ from fairray.runtime.cluster import Cluster, ClusterSettings
 from fairray.runtime.correcting import Correcting
 from fairray.runtime.nodes import light_work_on_this_node
 from fairray.runtime.preloading import preload, worker_imports
+from fairray.runtime.ray_internals import request_nodes_only_while_waiting
 from fairray.runtime.schedule import LoraSettings, Schedule
 from fairray.runtime.store import WORK
 from fairray.runtime.tables import read_json, write_json
@@ -135,6 +136,7 @@ def _launch(
             failure_config=FailureConfig(max_failures=settings.max_restarts),
         ),
     )
+    request_nodes_only_while_waiting(trainer)
 
     def forward_metrics() -> None:
         for metrics in iter(metrics_queue.get, None):

@@ -52,11 +52,13 @@ def test_a_run_grows_the_cluster_stops_cleanly_and_resumes_through_s3(rig):
     until(lambda: "attempts         done" in rig.logs(job), every=1)
     [trainer] = until(lambda: rig.running("ray::RayTrainWorker"))
     assert not rig.running("ray::MapWorker")
+    until(lambda: any("tokenizers" in each.path for each in trainer.memory_maps()))  # it has begun
     trainer.suspend()  # or the tiny model would finish before the other node counts as idle
     try:
         until(lambda: len(rig.nodes()) == 1, 50)
+        assert "from request_resources()" not in rig.ray("status").stdout
     except AssertionError:
-        pytest.fail(f"The idle node has not ended:\n{rig.ray('status', '-v').stdout}")
+        pytest.fail(f"An idle node is kept, or may be:\n{rig.ray('status', '-v').stdout}")
     finally:
         trainer.resume()
 

@@ -159,7 +159,7 @@ def test_no_example_is_dropped_and_no_step_has_a_zero_rate():
     assert [schedule.rate(step, 6) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
 
 
-def test_no_helper_of_ray_train_is_left_to_pick_a_node_at_random(training, tmp_path):
+def test_no_helper_of_ray_train_is_put_on_a_random_node(training, tmp_path):
     from ray._private.state import actors
 
     run(training, tmp_path)
