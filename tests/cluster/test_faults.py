@@ -127,7 +127,10 @@ def test_a_search_worker_is_killed(rig):
     wait_for(broken, "/work/cpu.json")
     rig.running("ray::StatefulWorker")[0].kill()
     assert rig.finish(job) == "SUCCEEDED", rig.logs(job)
-    assert rows(broken, "search", "curve") == rows(whole, "search", "curve")
+    for ours, theirs in zip(*(rows(f, "search", "curve") for f in (broken, whole)), strict=True):
+        # A new worker fills its prefix cache in another order, which can change a loss's last bit.
+        losses = {key: pytest.approx(theirs[key]) for key in ("loss", "held_out")}
+        assert ours == theirs | losses
 
 
 def test_the_disk_is_full_at_a_checkpoint(rig, unbroken, tmp_path):
