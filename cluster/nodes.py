@@ -122,6 +122,7 @@ def run_node(address: str, host: str, cpus: str, gpus: str) -> None:
         min_worker_port=0,
         max_worker_port=0,
         dashboard_agent_listen_port=0,
+        include_log_monitor=False,  # all nodes share one folder of logs, which the head watches
     )
 
 

@@ -119,6 +119,7 @@ def python_without_fairray(folder):
     for each in Path(sysconfig.get_path("purelib")).iterdir():
         if "fairray" not in each.name:
             (site / each.name).symlink_to(each)
+    (site / "faster_imports.pth").write_text("import gc; gc.set_threshold(10_000)\n")
     python = folder / "bin" / "python"
     assert subprocess.run(
         [python, "-I", "-c", "import fairray"], cwd=folder, capture_output=True
