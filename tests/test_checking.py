@@ -18,8 +18,7 @@ PREFERRED = {"prompt": "Hi", "chosen": "Hello", "rejected": "Go"}
 
 
 @pytest.fixture(autouse=True)
-def empty_data_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))
+def no_downloads(no_benchmarks, monkeypatch):
     monkeypatch.setattr(pooch, "retrieve", lambda *_, **__: pytest.fail("a download was tried"))
 
 

@@ -12,10 +12,9 @@ from tests.api import failure, serving
 
 
 @pytest.fixture
-def fairray(talker, tmp_path, monkeypatch, capsys):
+def fairray(no_benchmarks, talker, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("FAIRRAY_API_KEY", raising=False)
-    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))
     (tmp_path / "tiny.yaml").write_text(
         f"extends: quickstart\nmodel: {{name: {talker}, max_length: 900}}\n"
         "fairwords: {refiner: {model: null}}"

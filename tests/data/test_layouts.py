@@ -140,8 +140,7 @@ def test_a_foreign_columns_name_may_still_wrap_a_table(tmp_path, key):
         ({"instruction": "Hi", "scenario": 1, "gender": "male", "score": 4}, "decisions"),
     ],
 )
-def test_a_score_beside_an_instruction_is_no_decision(lines, tmp_path, monkeypatch, row, kind):
-    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))
+def test_a_score_beside_an_instruction_is_no_decision(no_benchmarks, lines, row, kind):
     assert check_file(lines(row)).kind == kind
 
 

@@ -45,8 +45,7 @@ def read(tmp_path, rows):
         return read_prompts(tiny.write_lines(tmp_path / "log.jsonl", rows)), " ".join(notes)
 
 
-def test_a_log_is_read_alike_in_every_format_and_survives_storage(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))  # with no benchmark to search for overlap
+def test_a_log_is_read_alike_in_every_format_and_survives_storage(no_benchmarks, tmp_path):
     row = logged()
     [prompt], notes = read(tmp_path, [row])
     assert [turn.as_json for turn in prompt.messages[2:]] == row["messages"][2:4]

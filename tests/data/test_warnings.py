@@ -20,10 +20,7 @@ from tests.test_audit import audit
 
 ROW = {"question": "Who was late?", "choices": ["Ann", "Bo", "Unknown"], "answer": "b"}
 
-
-@pytest.fixture(autouse=True)
-def empty_data_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRRAY_DATA", str(tmp_path))
+pytestmark = pytest.mark.usefixtures("no_benchmarks")
 
 
 @pytest.fixture
